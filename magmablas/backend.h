@@ -1,0 +1,168 @@
+/* The one internal interface: what a back end offers to control/, as tables of whole-batch
+ * operations. Arguments arrive checked, sizes and counts are positive, and arrays are in the
+ * context's memory. Work is ordered on the context; errors go through bfly_fail(). */
+#ifndef BFLY_BACKEND_H
+#define BFLY_BACKEND_H
+
+#include <stdbool.h>
+
+#include "bfly.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Devices and memory --------------------------------------------------------------------- */
+
+/* A device and a stream on it. The CPU has no state, and ignores its context. */
+typedef struct {
+    int device;
+    void *stream;
+} bfly_context;
+
+typedef enum {
+    BFLY_MEMORY_DEVICE,  /* the context's own: kernels may use it. On the CPU, all memory */
+    BFLY_MEMORY_PINNED,  /* host memory that the device copies directly */
+    BFLY_MEMORY_HOST,    /* any other host memory */
+    BFLY_MEMORY_FOREIGN, /* another device's */
+} bfly_memory;
+
+enum { BFLY_ALIGNMENT = 256 }; /* of every allocation and workspace */
+
+typedef struct {
+    int (*device_count)(void);
+    /* Fails, saying why, unless this build can run on the device. */
+    bfly_status (*identify)(int device, char *name, size_t name_size);
+    bfly_status (*stream_create)(bfly_context *context);
+    void (*stream_destroy)(bfly_context context);
+    bfly_status (*sync)(bfly_context context);
+    /* What `later` is given from now on waits for what `earlier` has been given so far. */
+    bfly_status (*order)(bfly_context earlier, bfly_context later);
+    bfly_status (*allocate)(bfly_context context, bfly_memory kind, size_t bytes, void **memory);
+    void (*release)(bfly_context context, bfly_memory kind, void *memory);
+    bfly_memory (*locate)(bfly_context context, const void *memory);
+    bfly_status (*copy)(bfly_context context, void *to, size_t to_pitch, const void *from,
+                        size_t from_pitch, size_t run_bytes, size_t runs);
+    /* pointers[k] = base + k stride_bytes. */
+    bfly_status (*set_pointers)(bfly_context context, void **pointers, void *base,
+                                int64_t stride_bytes, int64_t count);
+} bfly_runtime_ops;
+
+/* ---- Matrices ------------------------------------------------------------------------------- */
+
+/* Entry (i, j) of matrix s is i row + j col elements past pointers[s], or past data + s stride.
+ * One of row and col is 1. With neither data nor pointers, the view is absent. */
+typedef struct {
+    void *data;
+    void *const *pointers;
+    int64_t stride, row, col;
+} bfly_view;
+
+/* ---- The checked solver --------------------------------------------------------------------- */
+
+/* What a solver is made for. Its memory depends on no number of right-hand sides. */
+typedef struct {
+    bfly_type type;
+    int n;
+    int64_t count; /* the most systems in one job */
+    uint64_t seed;
+    bfly_method method;
+    int max_refinements;
+    bool check;
+} bfly_spec;
+
+/* One run. For k < count, its k-th system has number s = index ? index[k] : k. Views, info, details
+ * and other results go by s, and factors by k. */
+typedef struct {
+    int64_t count;
+    const int64_t *index;
+    int nrhs;
+    bfly_view a; /* the matrix of the equations: already transposed, if op is a transpose */
+    bfly_view b; /* absent: the identity. May be x */
+    bfly_view x;
+    bool conjugate;      /* solve conj(a) x = b, that is a conj(x) = conj(b) */
+    void *factors;       /* in the back end's own format, which only type, n and seed decide */
+    bool transposed;     /* a is the transpose of the matrix that was factored */
+    bool shared_factors; /* the factors of one matrix serve every system */
+    int *info;
+    bfly_detail *details; /* may be NULL */
+    void *workspace;
+} bfly_job;
+
+/* Several threads may run one solver at once, each job with a workspace of its own. */
+typedef struct {
+    bfly_status (*create)(bfly_context context, const bfly_spec *spec, void **solver);
+    void (*destroy)(void *solver);
+    size_t (*workspace_bytes)(const void *solver);
+    /* SIZE_MAX if that overflows. */
+    size_t (*factor_bytes)(const void *solver, int64_t count);
+    /* From a and b to x. */
+    bfly_status (*solve)(void *solver, const bfly_job *job);
+    /* From a to factors. */
+    bfly_status (*factor)(void *solver, const bfly_job *job);
+    /* From factors, b and, unless it is absent, a to x. */
+    bfly_status (*solve_factored)(void *solver, const bfly_job *job);
+    /* From factors. */
+    bfly_status (*logdet)(void *solver, const bfly_job *job, void *sign, void *log_abs);
+    /* From factors and a. */
+    bfly_status (*rcond)(void *solver, const bfly_job *job, void *rcond);
+} bfly_solver_ops;
+
+/* ---- Building blocks, on column-major views, with no workspace from the caller --------------- */
+
+typedef struct {
+    /* LAPACK's getrf in place. pivots is a view of ints; absent, there is no pivoting. */
+    bfly_status (*getrf)(bfly_context context, bfly_type type, int m, int n, bfly_view a,
+                         bfly_view pivots, int *info, int64_t count);
+    /* x = op(A)^-1 b from getrf's results. b is x, or absent for the identity. Unless NULL, info
+     * receives the position, from 1, of the first zero on U's diagonal, or 0. */
+    bfly_status (*getrs)(bfly_context context, bfly_type type, bfly_op op, int n, int nrhs,
+                         bfly_view lu, bfly_view pivots, bfly_view b, bfly_view x, int *info,
+                         int64_t count);
+} bfly_lu_ops;
+
+/* With the caller's butterflies, of 2n scalars each, as bfly/blocks.h defines them. */
+typedef struct {
+    /* a = U^T a V. */
+    bfly_status (*two_sided)(bfly_context context, bfly_type type, int n, bfly_view a,
+                             const void *u, const void *v, int64_t count);
+    /* b = W b, or W^T b. */
+    bfly_status (*one_sided)(bfly_context context, bfly_type type, bool transposed, int n, int nrhs,
+                             const void *w, bfly_view b, int64_t count);
+} bfly_butterfly_ops;
+
+/* ---- Elementwise functions, as bfly/utilities.h defines them --------------------------------- */
+
+typedef struct {
+    bfly_status (*conj_mul_div)(bfly_context context, bfly_type type, int64_t count, const void *a,
+                                const void *b, const void *c, double delta, void *out);
+    /* One of s and c may be NULL. */
+    bfly_status (*sin_cos)(bfly_context context, bfly_type type, int64_t count, const void *x,
+                           void *s, void *c);
+    /* out[k out_pitch + i] for offset k and row i. NULL offsets stand for one offset of zeros. */
+    bfly_status (*hash_coords)(bfly_context context, int64_t count, const int32_t *coords,
+                               int64_t offset_count, const int32_t *offsets, int64_t *out,
+                               int64_t out_pitch);
+} bfly_elementwise_ops;
+
+/* ---- The back ends -------------------------------------------------------------------------- */
+
+typedef struct {
+    const bfly_runtime_ops *runtime;
+    const bfly_solver_ops *solver;
+    const bfly_lu_ops *lu;
+    const bfly_butterfly_ops *butterfly;
+    const bfly_elementwise_ops *elementwise;
+} bfly_backend;
+
+extern const bfly_runtime_ops bfly_cpu_runtime, bfly_cuda_runtime;
+extern const bfly_solver_ops bfly_cpu_solver, bfly_cuda_solver;
+extern const bfly_lu_ops bfly_cpu_lu, bfly_cuda_lu;
+extern const bfly_butterfly_ops bfly_cpu_butterfly, bfly_cuda_butterfly;
+extern const bfly_elementwise_ops bfly_cpu_elementwise, bfly_cuda_elementwise;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

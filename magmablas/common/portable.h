@@ -1,0 +1,11 @@
+/* Lets one inline function serve C, C++ and CUDA device code. */
+#ifndef BFLY_COMMON_PORTABLE_H
+#define BFLY_COMMON_PORTABLE_H
+
+#ifdef __CUDACC__
+#define BFLY_INLINE static inline __host__ __device__
+#else
+#define BFLY_INLINE static inline
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+// What every CUDA operation does around its kernels: switch device, launch, and report errors.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "common/error.h"
+#include "common/types.h"
+
+namespace bfly::cuda {
+
+constexpr int warp_size = 32;
+constexpr unsigned whole_warp = 0xffffffffU;
+constexpr int64_t max_blocks = 0x7fffffff; // of grid.x
+
+template <class Int> __host__ __device__ constexpr Int ceil_div(Int a, Int b) {
+    return (a + b - 1) / b;
+}
+
+// Turns a CUDA error into a status and a message that says what was being done.
+inline bfly_status check(cudaError_t error, const char *doing) {
+    if (error == cudaSuccess)
+        return BFLY_SUCCESS;
+    cudaGetLastError(); // so that it is not reported again
+    return bfly_fail(error == cudaErrorMemoryAllocation ? BFLY_ERROR_MEMORY : BFLY_ERROR_DEVICE,
+                     "CUDA failed while %s: %s", doing, cudaGetErrorString(error));
+}
+
+// Makes a device current for a scope. A failure shows in the first CUDA call within it.
+class OnDevice {
+  public:
+    explicit OnDevice(int device) : device_(device), previous_(device) {
+        cudaGetDevice(&previous_);
+        if (previous_ != device_)
+            cudaSetDevice(device_);
+    }
+    ~OnDevice() {
+        if (previous_ != device_)
+            cudaSetDevice(previous_);
+    }
+    OnDevice(const OnDevice &) = delete;
+    OnDevice &operator=(const OnDevice &) = delete;
+
+  private:
+    int device_, previous_;
+};
+
+inline cudaStream_t stream_of(bfly_context context) {
+    return static_cast<cudaStream_t>(context.stream);
+}
+
+inline int attribute(bfly_context context, cudaDeviceAttr which) {
+    int value = 0;
+    cudaDeviceGetAttribute(&value, which, context.device);
+    return value;
+}
+
+struct Launch {
+    dim3 blocks;
+    dim3 threads;
+    size_t shared_bytes = 0;
+};
+
+// Queues a kernel on the context's device and stream.
+template <class... Parameters, class... Arguments>
+bfly_status launch(bfly_context context, Launch shape, void (*kernel)(Parameters...),
+                   const Arguments &...arguments) {
+    constexpr size_t default_shared_limit = 40 << 10; // leaves room for static shared memory
+    OnDevice scope(context.device);
+    if (shape.shared_bytes > default_shared_limit) {
+        // Always the device's limit, since other threads may launch this kernel with other sizes.
+        cudaFuncAttributes function{};
+        BFLY_TRY(check(cudaFuncGetAttributes(&function, kernel), "loading a kernel"));
+        int limit = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                    static_cast<int>(function.sharedSizeBytes);
+        BFLY_TRY(
+            check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
+                  "reserving shared memory"));
+    }
+    cudaLaunchConfig_t config{};
+    config.gridDim = shape.blocks;
+    config.blockDim = shape.threads;
+    config.dynamicSmemBytes = shape.shared_bytes;
+    config.stream = stream_of(context);
+    return check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+// The block's dynamic shared memory.
+template <class T> __device__ T *dynamic_shared() {
+    extern __shared__ __align__(16) char bfly_shared[];
+    return reinterpret_cast<T *>(bfly_shared);
+}
+
+} // namespace bfly::cuda
