@@ -1,0 +1,3 @@
+# The tests of bfly.h, and the support library that every test, example and benchmark shares.
+
+add_subdirectory(support)

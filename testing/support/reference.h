@@ -1,0 +1,24 @@
+/* LAPACK for a type known only at run time. Matrices are packed, column-major and on the host, and
+ * the integers returned are LAPACK's info. */
+#ifndef TESTING_REFERENCE_H
+#define TESTING_REFERENCE_H
+
+#include "scalar.h"
+
+/* These three neither allocate nor scan their input, so they are fair to time. */
+int test_gesv(bfly_type type, int n, int nrhs, void *A, int *pivots, void *B);
+int test_getrf(bfly_type type, int m, int n, void *A, int *pivots);
+int test_getrs(bfly_type type, bfly_op op, int n, int nrhs, const void *LU, const int *pivots,
+               void *B);
+
+int test_getri(bfly_type type, int n, void *LU, const int *pivots);
+
+/* gecon's estimate, in the 1-norm, from A itself; 0 if getrf meets a zero pivot. */
+double test_gecon(bfly_type type, int n, const void *A);
+
+/* A random matrix with `lower` and `upper` diagonals beside the main one, whose singular values
+ * fall geometrically from `norm` to norm / condition. */
+int test_latms(bfly_type type, int n, int lower, int upper, double condition, double norm, void *A,
+               uint64_t seed);
+
+#endif

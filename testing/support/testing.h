@@ -1,0 +1,12 @@
+/* Everything that tests, examples and benchmarks share. */
+#ifndef TESTING_H
+#define TESTING_H
+
+#include "buffer.h"
+#include "families.h"
+#include "harness.h"
+#include "judge.h"
+#include "reference.h"
+#include "scalar.h"
+
+#endif
