@@ -1,0 +1,95 @@
+// Elementary complex functions for device code. libcu++ has Annex G's special values, but for
+// finite arguments it overflows early, and loses digits near the axes and the unit circle.
+#ifndef BFLY_COMPLEX_DEVICE_H
+#define BFLY_COMPLEX_DEVICE_H
+
+#include <cuda/std/complex>
+#include <cuda/std/limits>
+
+#include "core.h"
+
+namespace bfly::detail::device {
+
+using ::cuda::std::complex;
+using ::cuda::std::numeric_limits;
+using ::cuda::std::proj;
+
+template <class T> BFLY_HOST_DEVICE bool is_finite(complex<T> z) {
+    return ::cuda::std::isfinite(z.real()) && ::cuda::std::isfinite(z.imag());
+}
+
+// A power of four that lets z's modulus be taken with neither overflow nor underflow.
+template <class T> BFLY_HOST_DEVICE T modulus_scale(complex<T> z) {
+    constexpr T grow = T(0x1p64), shrink = T(0x1p-2);
+    T size = std::fmax(std::fabs(z.real()), std::fabs(z.imag()));
+    if (size < numeric_limits<T>::min() * grow)
+        return grow;
+    return size > numeric_limits<T>::max() * shrink ? shrink : T(1);
+}
+
+// The root's larger part is t = sqrt((|x| + |z|) / 2), and its smaller |y| / 2t.
+template <class T> BFLY_HOST_DEVICE complex<T> sqrt(complex<T> z) {
+    if (!is_finite(z))
+        return ::cuda::std::sqrt(z);
+    T x = z.real(), y = z.imag(), scale = modulus_scale(z);
+    if (x == 0 && y == 0)
+        return {T(0), y};
+    T larger =
+        std::sqrt((std::fabs(x * scale) + std::hypot(x * scale, y * scale)) / 2) / std::sqrt(scale);
+    T smaller = std::fabs(y) / (2 * larger);
+    return {x < 0 ? smaller : larger, std::copysign(x < 0 ? larger : smaller, y)};
+}
+
+// x^2 + y^2 - 1 for x >= y >= 0 near the unit circle, carrying each rounding error along.
+template <class T> BFLY_HOST_DEVICE T norm_minus_one(T x, T y) {
+    // As multiply-adds, the squares cannot be fused into the sums below.
+    T xx = std::fma(x, x, T(0)), yy = std::fma(y, y, T(0));
+    T sum = xx + yy, sum_error = (xx - sum) + yy;
+    return ((sum - 1) + sum_error) + (std::fma(x, x, -xx) + std::fma(y, y, -yy));
+}
+
+template <class T> BFLY_HOST_DEVICE complex<T> log(complex<T> z) {
+    T x = std::fabs(z.real()), y = std::fabs(z.imag()), scale = modulus_scale(z);
+    T modulus = std::hypot(x * scale, y * scale), angle = std::atan2(z.imag(), z.real());
+    if (modulus > T(0.75) && modulus < T(1.25))
+        return {std::log1p(norm_minus_one(std::fmax(x, y), std::fmin(x, y))) / 2, angle};
+    return {std::log(modulus) - std::log(scale), angle};
+}
+
+// Beyond this |x|, e^-|x| is lost beside e^|x|; short of it, neither overflows.
+constexpr int large_exponent = 64;
+
+// weight e^x (re + im i) for large x, in four factors: the product may be finite when e^x is not.
+template <class T> BFLY_HOST_DEVICE complex<T> times_exp(T re, T im, T x, T weight) {
+    T root = std::fmin(std::exp(x / 4), numeric_limits<T>::max());
+    return complex<T>(re, im) * (root * weight) * root * root * root;
+}
+
+template <class T> BFLY_HOST_DEVICE complex<T> exp(complex<T> z) {
+    if (!is_finite(z) || z.real() < large_exponent)
+        return ::cuda::std::exp(z);
+    return times_exp(std::cos(z.imag()), std::sin(z.imag()), z.real(), T(1));
+}
+
+// sin z = sin x cosh y + i cos x sinh y.
+template <class T> BFLY_HOST_DEVICE complex<T> sin(complex<T> z) {
+    T x = z.real(), y = z.imag();
+    if (!is_finite(z) || std::fabs(y) < large_exponent)
+        return ::cuda::std::sin(z);
+    return times_exp(std::sin(x), y < 0 ? -std::cos(x) : std::cos(x), std::fabs(y), T(0.5));
+}
+
+// cos z = cos x cosh y - i sin x sinh y.
+template <class T> BFLY_HOST_DEVICE complex<T> cos(complex<T> z) {
+    T x = z.real(), y = z.imag();
+    // On the axes libcu++ gives the zero part the wrong sign.
+    if (x == 0 && !::cuda::std::isnan(y))
+        return {std::cosh(y), std::signbit(y) ? x : -x};
+    if (!is_finite(z) || std::fabs(y) < large_exponent)
+        return ::cuda::std::cos(z);
+    return times_exp(std::cos(x), y < 0 ? std::sin(x) : -std::sin(x), std::fabs(y), T(0.5));
+}
+
+} // namespace bfly::detail::device
+
+#endif
