@@ -1,0 +1,25 @@
+# The extension module. As a part of bfly's build it travels with its own copy of the library; as
+# the top of a build (pip's -Ccmake.source-dir=python) it links an installed one.
+
+cmake_minimum_required(VERSION 3.22)
+project(bfly_python LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(bfly REQUIRED)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+else()
+  set(CMAKE_INSTALL_RPATH $ORIGIN)
+  install(FILES $<TARGET_FILE:bfly> RENAME $<TARGET_SONAME_FILE_NAME:bfly>
+          DESTINATION bfly COMPONENT python)
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+# bfly's warnings apply to the module, and not to nanobind's sources, which are compiled with it.
+get_directory_property(warnings COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/module.cpp)
+target_compile_options(_core PRIVATE ${warnings})
+target_link_libraries(_core PRIVATE bfly::bfly)
+install(TARGETS _core LIBRARY DESTINATION bfly COMPONENT python)

@@ -1,0 +1,49 @@
+"""NumPy's arrays, and whatever NumPy makes an array of."""
+
+import numpy as np
+
+from .._core import CPU, Queue
+from .base import Array, Shape, WritableKind
+
+_DLPACK_VERSION = (1, 0)  # the first that carries a read-only array
+_HOST_QUEUE = Queue(CPU, 0)
+
+
+class NumPy(WritableKind):
+    name = "NumPy"
+
+    def adopt(self, name: str, x: object) -> Array:
+        return np.asarray(x)
+
+    def device(self, x: Array) -> int:
+        return CPU
+
+    def queue(self, device: int) -> Queue:
+        return _HOST_QUEUE
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        return x.astype(dtype, copy=False)
+
+    def copy(self, x: Array) -> Array:
+        return x.copy(order="C")
+
+    def broadcast(self, x: Array, shape: Shape) -> Array:
+        return np.broadcast_to(x, shape)
+
+    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
+        return np.empty(shape, dtype)
+
+    def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
+        return np.full(shape, value, dtype)
+
+    def export(self, x: Array) -> object:
+        return x.__dlpack__(max_version=_DLPACK_VERSION)
+
+    def any(self, x: Array) -> bool:
+        return bool(np.count_nonzero(x))  # starts sooner than x.any()
+
+    def result(self, x: Array) -> Array:
+        return x if x.ndim else x[()]
+
+
+KIND = NumPy()

@@ -1,0 +1,65 @@
+"""PyTorch's tensors."""
+
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch.autograd.forward_ad import unpack_dual
+from torch.utils.dlpack import to_dlpack
+
+from .._core import CPU, Queue
+from .._plans import queue_for
+from .base import Array, Shape, WritableKind
+
+
+class PyTorch(WritableKind):
+    name = "PyTorch"
+
+    def adopt(self, name: str, x: Array) -> Array:
+        if not isinstance(x, torch.Tensor) or x.layout is not torch.strided:
+            raise TypeError(f"{name} must be a dense tensor")
+        if not (x.is_cuda or x.is_cpu):
+            raise ValueError(f"{name} is on {x.device}; bfly runs on the CPU and on CUDA devices")
+        if unpack_dual(x).tangent is not None:
+            raise NotImplementedError(f"{name} has a tangent; bfly has no forward-mode derivatives")
+        return x
+
+    def device(self, x: Array) -> int:
+        return int(x.get_device())
+
+    def queue(self, device: int) -> Queue:
+        # The handle alone, as PyTorch's compiler asks for it: a Stream object takes microseconds.
+        return queue_for(device, 0 if device == CPU else torch._C._cuda_getCurrentRawStream(device))
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        target = getattr(torch, dtype)
+        return x if x.dtype is target else x.to(target)
+
+    def copy(self, x: Array) -> Array:
+        return x.clone(memory_format=torch.contiguous_format)
+
+    def broadcast(self, x: Array, shape: Shape) -> Array:
+        return x.expand(shape)
+
+    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
+        return like.new_empty(shape, dtype=getattr(torch, dtype))
+
+    def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
+        return like.new_full(shape, value, dtype=getattr(torch, dtype))
+
+    def export(self, x: Array) -> object:
+        if x.is_conj() or x.is_neg():
+            raise BufferError("DLPack cannot carry a lazy conjugation or negation")
+        return to_dlpack(x)
+
+    def type_name(self, dtype: object) -> str:
+        return str(dtype).removeprefix("torch.")
+
+    def to_numpy(self, x: Array) -> NDArray[Any]:
+        return super().to_numpy(x.cpu())
+
+    def needs_gradient(self, *arrays: Array) -> bool:
+        return any(x.requires_grad for x in arrays) and bool(torch.is_grad_enabled())
+
+
+KIND = PyTorch()

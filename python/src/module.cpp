@@ -1,0 +1,177 @@
+// bfly._core: the C interface, function by function, with statuses as exceptions and without the
+// GIL. The Python package has already settled shapes, types and devices.
+#include "view.h"
+
+#include <memory>
+#include <new>
+#include <stdexcept>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace {
+
+constexpr size_t workspace_alignment = 256;
+
+// nanobind turns this into MemoryError.
+struct OutOfMemory : std::bad_alloc {
+    const char *what() const noexcept override { return bfly_last_error(); }
+};
+
+void check(bfly_status status) {
+    if (status == BFLY_ERROR_ARGUMENT || status == BFLY_ERROR_LIMIT)
+        throw std::invalid_argument(bfly_last_error());
+    if (status == BFLY_ERROR_MEMORY)
+        throw OutOfMemory();
+    if (status < 0)
+        throw std::runtime_error(bfly_last_error());
+}
+
+// Owns a C object. Destroying one may wait for the device, so other threads run meanwhile.
+template <class T, void (*destroy)(T *)> struct Owner {
+    T *handle = nullptr;
+
+    Owner() = default;
+    Owner(const Owner &) = delete;
+    Owner &operator=(const Owner &) = delete;
+    ~Owner() {
+        if (!handle) // also after a constructor has thrown, which runs without the GIL
+            return;
+        const nb::gil_scoped_release unlocked;
+        destroy(handle);
+    }
+};
+
+struct Queue : Owner<bfly_queue, bfly_queue_destroy> {
+    Queue(int device, uintptr_t stream) {
+        if (device != BFLY_DEVICE_CPU)
+            check(bfly_queue_create_on_stream(&handle, device, reinterpret_cast<void *>(stream)));
+    }
+};
+
+// A plan holds no workspace: each run brings one from its arrays' own allocator.
+struct Plan : Owner<bfly_plan, bfly_plan_destroy> {
+    Plan(const Queue &queue, bfly_type type, int n, int nrhs, int64_t count, bool pivot) {
+        bfly_options options = BFLY_OPTIONS_INIT;
+        options.method = pivot ? BFLY_METHOD_PIVOT : BFLY_METHOD_AUTO;
+        options.caller_workspace = 1;
+        check(bfly_plan_create(&handle, queue.handle, type, n, nrhs, count, &options));
+    }
+
+    size_t workspace_size() const { return bfly_plan_workspace_size(handle) + workspace_alignment; }
+
+    void *align(const View &workspace) const {
+        void *start = workspace.data<void>();
+        size_t room = workspace.bytes();
+        if (!std::align(workspace_alignment, bfly_plan_workspace_size(handle), start, room))
+            throw std::invalid_argument("the workspace is too small for the plan");
+        return start;
+    }
+};
+
+struct Factors : Owner<bfly_factors, bfly_factors_destroy> {
+    Factors(const Plan &plan, int64_t count) {
+        check(bfly_factors_create(&handle, plan.handle, count));
+    }
+};
+
+void solve(const Plan &plan, bfly_op op, const Factors *factors, const View &a, const View &b,
+           const View &x, const View &info, const View &workspace) {
+    if (factors)
+        check(bfly_solve_factored(plan.handle, op, factors->handle, a.batch(), b.batch(), x.batch(),
+                                  info.data<int>(), nullptr, info.count(), plan.align(workspace)));
+    else
+        check(bfly_solve(plan.handle, op, a.batch(), b.batch(), x.batch(), info.data<int>(),
+                         nullptr, info.count(), plan.align(workspace)));
+}
+
+void invert(const Plan &plan, const View &a, const View &x, const View &info,
+            const View &workspace) {
+    check(bfly_invert(plan.handle, a.batch(), x.batch(), info.data<int>(), nullptr, info.count(),
+                      plan.align(workspace)));
+}
+
+void factor(const Plan &plan, Factors &factors, const View &a, const View &info,
+            const View &workspace) {
+    check(bfly_factor(plan.handle, a.batch(), factors.handle, info.data<int>(), nullptr,
+                      plan.align(workspace)));
+}
+
+void logdet(const Plan &plan, const Factors &factors, const View &sign, const View &log_abs) {
+    check(bfly_logdet(plan.handle, factors.handle, sign.data<void>(), log_abs.data<void>()));
+}
+
+template <auto for_float, auto for_double, class... Views>
+void trigonometry(const Queue &queue, const View &x, const Views &...out) {
+    check(x.holds<float>()
+              ? for_float(queue.handle, x.count(), x.data<float>(), out.template data<float>()...)
+              : for_double(queue.handle, x.count(), x.data<double>(),
+                           out.template data<double>()...));
+}
+
+void conj_mul_div(const Queue &queue, double delta, const View &a, const View &b, const View &c,
+                  const View &out) {
+    using C = bfly_cfloat;
+    using Z = bfly_cdouble;
+    check(a.holds<C>() ? bfly_cconj_mul_div(queue.handle, a.count(), a.data<C>(), b.data<C>(),
+                                            c.data<C>(), static_cast<float>(delta), out.data<C>())
+                       : bfly_zconj_mul_div(queue.handle, a.count(), a.data<Z>(), b.data<Z>(),
+                                            c.data<Z>(), delta, out.data<Z>()));
+}
+
+void hash_coords(const Queue &queue, const View &coords, const View &out) {
+    check(bfly_hash_coords(queue.handle, out.count(), coords.data<int32_t>(), out.data<int64_t>()));
+}
+
+void hash_coords_offsets(const Queue &queue, const View &coords, const View &offsets,
+                         const View &out) {
+    constexpr int64_t coord_width = 4, offset_width = 3;
+    check(bfly_hash_coords_offsets(queue.handle, coords.count() / coord_width,
+                                   coords.data<int32_t>(), offsets.count() / offset_width,
+                                   offsets.data<int32_t>(), out.data<int64_t>()));
+}
+
+} // namespace
+
+NB_MODULE(_core, m) {
+    const nb::call_guard<nb::gil_scoped_release> unlocked;
+    const nb::keep_alive<1, 2> needs_first_argument;
+    nb::set_leak_warnings(false); // cached plans last as long as the process
+
+    m.attr("MAX_N") = static_cast<int>(BFLY_MAX_N);
+    m.attr("CPU") = static_cast<int>(BFLY_DEVICE_CPU);
+    m.def("version", bfly_version);
+    m.def("device_count", bfly_device_count, unlocked);
+    m.def("info_name", bfly_info_name);
+
+    nb::enum_<bfly_type>(m, "Type")
+        .value("float32", BFLY_S)
+        .value("float64", BFLY_D)
+        .value("complex64", BFLY_C)
+        .value("complex128", BFLY_Z);
+    nb::enum_<bfly_op>(m, "Op")
+        .value("N", BFLY_NO_TRANS)
+        .value("T", BFLY_TRANS)
+        .value("C", BFLY_CONJ_TRANS);
+
+    nb::class_<View>(m, "View").def(nb::init<View::Array, size_t>());
+    nb::class_<Queue>(m, "Queue", nb::dynamic_attr()).def(nb::init<int, uintptr_t>(), unlocked);
+    nb::class_<Factors>(m, "Factors")
+        .def(nb::init<const Plan &, int64_t>(), needs_first_argument, unlocked);
+    nb::class_<Plan>(m, "Plan")
+        .def(nb::init<const Queue &, bfly_type, int, int, int64_t, bool>(), needs_first_argument,
+             unlocked)
+        .def_prop_ro("workspace_size", &Plan::workspace_size)
+        .def("solve", solve, "op"_a, "factors"_a.none(), "a"_a, "b"_a, "x"_a, "info"_a,
+             "workspace"_a, unlocked)
+        .def("invert", invert, unlocked)
+        .def("factor", factor, unlocked)
+        .def("logdet", logdet, unlocked);
+
+    m.def("sin", &trigonometry<bfly_ssin, bfly_dsin, View>, unlocked);
+    m.def("cos", &trigonometry<bfly_scos, bfly_dcos, View>, unlocked);
+    m.def("sincos", &trigonometry<bfly_ssincos, bfly_dsincos, View, View>, unlocked);
+    m.def("conj_mul_div", conj_mul_div, unlocked);
+    m.def("hash_coords", hash_coords, unlocked);
+    m.def("hash_coords_offsets", hash_coords_offsets, unlocked);
+}

@@ -1,0 +1,117 @@
+"""Bad systems and bad arguments are reported, and the report says which."""
+
+import numpy as np
+import pytest
+from numpy.linalg import LinAlgError
+from systems import assert_close, matrices
+
+import bfly
+from bfly import Info
+
+CALLS = {
+    "solve": lambda a, b, **options: bfly.solve(a, b, **options),
+    "inv": lambda a, b, **options: bfly.inv(a, **options),
+    "factor": lambda a, b, **options: bfly.factor(a, **options),
+    "factored": lambda a, b, **options: bfly.factor(a, return_info=True)[0].solve(b, **options),
+}
+
+
+def with_bad_systems():
+    a = matrices((2, 3), 3)
+    a[0, 1, 2] = 0
+    a[1, 2, 0, 0] = np.nan
+    return a
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_bad_systems_raise_or_show_in_info(framework, call):
+    a, b = framework.put(with_bad_systems()), framework.put(np.ones(3))
+    message = r"2 of 6 systems: \[0, 1\] is singular, \[1, 2\] is not finite"
+    with pytest.raises(LinAlgError, match=message):
+        CALLS[call](a, b)
+    _, info = CALLS[call](a, b, return_info=True)
+    assert framework.get(info).tolist() == [[0, Info.SINGULAR, 0], [0, 0, Info.NOT_FINITE]]
+
+
+def test_neighbours_of_bad_systems_are_solved(framework):
+    a, b = with_bad_systems(), np.ones(3)
+    x, info = map(framework.get, bfly.solve(framework.put(a), framework.put(b), return_info=True))
+    good = info == Info.SOLVED
+    assert_close(x[good], np.linalg.solve(a[good], b), 3)
+    assert good.sum() == 4 and np.isnan(x[~good]).all()
+
+
+def test_only_the_first_indices_are_named():
+    with pytest.raises(LinAlgError, match=r"^1000 of 1000 .*\[4\] is singular, \.\.\.$"):
+        bfly.inv(np.zeros((1000, 2, 2)))
+
+
+def test_an_answer_that_underflows_is_inaccurate():
+    with pytest.raises(LinAlgError, match="the system is inaccurate"):
+        bfly.solve(np.float32([[1e30]]), np.float32([1e-30]))
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_ill_conditioned_systems_warn_the_caller(framework, call):
+    a = np.array([np.eye(2), [[1, 1], [1, 1 + 2.0**-51]]])
+    with pytest.warns(bfly.IllConditionedWarning, match=r"\[1\] is ill-conditioned") as caught:
+        CALLS[call](framework.put(a), framework.put(np.ones(2)))
+    assert caught.pop(bfly.IllConditionedWarning).filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "error", "message"),
+    [
+        ((3,), (3,), LinAlgError, r"a must be a square .* \(3,\)"),
+        ((2, 3), (2,), LinAlgError, r"a must be a square .* \(2, 3\)"),
+        ((3, 3), (), ValueError, r"b must have .* not \(\)"),
+        ((3, 3), (4,), ValueError, r"b must have .* not \(4,\)"),
+        ((5, 3, 3), (5, 3), ValueError, r"pass b\[\.\.\., None\]"),
+        ((5, 3, 3), (4, 3, 1), ValueError, r"a's batch \(5,\) and b's batch \(4,\)"),
+    ],
+)
+def test_wrong_shapes(framework, a, b, error, message):
+    with pytest.raises(error, match=message):
+        bfly.solve(framework.put(np.ones(a)), framework.put(np.ones(b)))
+
+
+def test_an_order_past_the_limit_is_refused_before_any_copy():
+    with pytest.raises(ValueError, match="limit of 8192"):
+        bfly.inv(np.broadcast_to(np.int8(1), (10**6, 10**6)))
+
+
+def test_half_precision_is_refused(framework):
+    with pytest.raises(TypeError, match="b has the unsupported type float16"):
+        bfly.solve(framework.put(np.eye(2)), framework.put(np.ones(2, np.float16)))
+
+
+@pytest.mark.parametrize("dtype", [np.longdouble, object, str, "timedelta64[s]"])
+def test_other_types_are_refused(dtype):
+    with pytest.raises(TypeError, match="a has the unsupported type"):
+        bfly.inv(np.eye(2, dtype=int).astype(dtype))
+
+
+def test_unknown_trans():
+    with pytest.raises(ValueError, match=r"trans must be .* not 'H'"):
+        bfly.factor(np.eye(2)).solve(np.ones(2), trans="H")
+
+
+@pytest.mark.frameworks("torch", "cupy", "jax")
+def test_mixed_kinds(framework):
+    with pytest.raises(TypeError, match=r"a is a \w+ array but b is a NumPy array"):
+        bfly.solve(framework.put(np.eye(2)), np.ones(2))
+
+
+@pytest.mark.frameworks("torch-cuda")
+def test_mixed_devices(framework):
+    with pytest.raises(ValueError, match="a is on CUDA device 0 but b is on the CPU"):
+        bfly.solve(framework.put(np.eye(2)), framework.put(np.ones(2)).cpu())
+
+
+@pytest.mark.frameworks("torch-cpu")
+def test_tensors_without_dense_memory(framework):
+    a = framework.put(np.eye(2))
+    with pytest.raises(ValueError, match="a is on meta"):
+        bfly.inv(a.to("meta"))
+    with pytest.raises(TypeError, match="a must be a dense tensor"):
+        bfly.inv(a.to_sparse())
