@@ -11,6 +11,7 @@
 #define BFLY_CONTROL_BATCH_H
 
 #include "common/types.h"
+#include "span.h"
 
 #define BFLY_LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -68,6 +69,13 @@ static inline bfly_operand bfly_array(const char *name, int use, const void *dat
  * itself or with another operand. Operands may interleave in any way that shares none. */
 bfly_status bfly_check_operands(const bfly_queue *queue, bfly_operand *operands, int operand_count);
 
+/* Whether two checked operands, both present, are the same entries in the same places. */
+bool bfly_operands_coincide(const bfly_operand *a, const bfly_operand *b);
+
+/* The bytes of a checked strided operand. Its columns, or rows if it is row-major, are the inner
+ * repeat, and its matrices the outer. */
+bfly_span bfly_operand_span(const bfly_operand *operand);
+
 /* The view of a checked batch whose matrices are rows x cols. */
 bfly_view bfly_batch_view(bfly_batch batch, int64_t rows, int64_t cols);
 
@@ -76,10 +84,12 @@ static inline bfly_view bfly_transposed(bfly_view view) {
     return (bfly_view){view.data, view.pointers, view.stride, view.col, view.row};
 }
 
-/* The view of a strided batch from its matrix `first` on. */
+/* The view of a batch from its matrix `first` on. */
 static inline bfly_view bfly_view_from(bfly_view view, int64_t first, size_t element_size) {
     if (view.data)
         view.data = bfly_view_matrix(&view, first, element_size);
+    else if (view.pointers)
+        view.pointers += first;
     return view;
 }
 

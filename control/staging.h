@@ -27,4 +27,7 @@ typedef bfly_status bfly_chunk_work(bfly_queue *queue, const bfly_view *views, i
 bfly_status bfly_stage(bfly_queue *queue, const bfly_operand *operands, int operand_count,
                        int64_t count, bfly_chunk_work *work, void *argument);
 
+/* The most items that bfly_stage gives `work` at once. */
+int64_t bfly_stage_chunk(const bfly_operand *operands, int operand_count, int64_t count);
+
 #endif

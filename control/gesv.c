@@ -1,0 +1,162 @@
+/* The one-call solvers. A CUDA queue keeps its latest solver, since making one there costs more
+ * than solving a small batch. */
+#include <stdlib.h>
+
+#include "common/error.h"
+#include "queue.h"
+#include "staging.h"
+
+enum { MAX_JOB_COUNT = 1 << 22 }; /* bounds the info that stands in for the caller's */
+enum { MATRIX, RHS, SOLUTION, INFO, OPERANDS };
+
+typedef struct {
+    bfly_spec spec;
+    void *solver;
+    void *workspace;
+    int *spare_info; /* in the workspace's allocation */
+    int *flagged;    /* pinned: whether any system was not solved */
+    int nrhs;
+} engine;
+
+static void stop(bfly_queue *queue, engine *e) {
+    bfly_free(queue, e->workspace);
+    if (e->solver)
+        bfly_queue_backend(queue)->solver->destroy(e->solver);
+    e->workspace = e->solver = NULL;
+}
+
+/* After a failure too, the engine is to be stopped. */
+static bfly_status start(bfly_queue *queue, engine *e, const bfly_spec *spec) {
+    const bfly_solver_ops *ops = bfly_queue_backend(queue)->solver;
+    void *solver = NULL;
+    BFLY_TRY(ops->create(bfly_queue_context(queue), spec, &solver));
+    e->solver = solver;
+    e->spec = *spec;
+    size_t bytes = bfly_aligned(ops->workspace_bytes(solver));
+    BFLY_TRY(bfly_malloc(queue, &e->workspace, bytes + (size_t)spec->count * sizeof(int)));
+    e->spare_info = (void *)((char *)e->workspace + bytes);
+    return BFLY_SUCCESS;
+}
+
+static bfly_status solve_chunk(bfly_queue *queue, const bfly_view *views, int64_t count,
+                               void *argument) {
+    const engine *e = argument;
+    const bfly_backend *backend = bfly_queue_backend(queue);
+    size_t size = bfly_scalar_size(e->spec.type);
+    int *info = views[INFO].data;
+    for (int64_t first = 0; first < count; first += e->spec.count) {
+        bfly_job job = {.count = count - first < e->spec.count ? count - first : e->spec.count,
+                        .nrhs = e->nrhs,
+                        .a = bfly_view_from(views[MATRIX], first, size),
+                        .b = bfly_view_from(views[RHS], first, size),
+                        .x = bfly_view_from(views[SOLUTION], first, size),
+                        .info = info ? info + first : e->spare_info,
+                        .workspace = e->workspace};
+        BFLY_TRY(backend->solver->solve(e->solver, &job));
+        BFLY_TRY(bfly_queue_services(queue)->find_nonzero(bfly_queue_context(queue), job.info,
+                                                          job.count, e->flagged));
+    }
+    return BFLY_SUCCESS;
+}
+
+static bfly_status solve(bfly_queue *queue, engine *e, const bfly_operand *operands) {
+    e->nrhs = (int)operands[RHS].cols;
+    *e->flagged = 0;
+    bfly_status status = bfly_stage(queue, operands, OPERANDS, operands[RHS].count, solve_chunk, e);
+    BFLY_TRY(bfly_queue_sync(queue));
+    BFLY_TRY(status);
+    return *e->flagged ? BFLY_CHECK_INFO : BFLY_SUCCESS;
+}
+
+static bfly_status solve_on_cpu(const bfly_spec *spec, const bfly_operand *operands) {
+    int flagged = 0;
+    engine e = {.flagged = &flagged};
+    bfly_status status = start(NULL, &e, spec);
+    if (status == BFLY_SUCCESS)
+        status = solve(NULL, &e, operands);
+    stop(NULL, &e);
+    return status;
+}
+
+static void destroy_engine(bfly_queue *queue, void *object) {
+    engine *e = object;
+    stop(queue, e);
+    bfly_free_pinned(queue, e->flagged);
+    free(e);
+}
+
+static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec,
+                                   const bfly_operand *operands) {
+    bfly_kept *place = bfly_queue_kept(queue, BFLY_KEPT_SOLVER);
+    if (!place->object)
+        *place = (bfly_kept){calloc(1, sizeof(engine)), destroy_engine};
+    engine *e = place->object;
+    if (!e)
+        return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a solver");
+    if (!e->flagged) {
+        void *memory = NULL;
+        BFLY_TRY(bfly_malloc_pinned(queue, &memory, sizeof *e->flagged));
+        e->flagged = memory;
+    }
+    if (!e->workspace || e->spec.type != spec->type || e->spec.n != spec->n ||
+        e->spec.count < spec->count) {
+        stop(queue, e);
+        BFLY_TRY(start(queue, e, spec));
+    }
+    return solve(queue, e, operands);
+}
+
+static bfly_operand packed(const char *name, int use, const void *data, bfly_type type, int rows,
+                           int cols, int64_t count) {
+    return bfly_matrices(name, use | BFLY_STAGEABLE, bfly_strided(data, 0, (int64_t)rows * cols),
+                         bfly_scalar(type), rows, cols, count);
+}
+
+static bfly_status gesv(bfly_queue *queue, bfly_type type, int n, int nrhs, const void *A,
+                        const void *B, void *X, int *info, int64_t count) {
+    BFLY_TRY(bfly_check_order("n", n));
+    BFLY_TRY(bfly_check_count("nrhs", nrhs));
+    BFLY_TRY(bfly_check_count("count", count));
+    if (n == 0 || nrhs == 0 || count == 0)
+        return BFLY_SUCCESS;
+    bfly_operand operands[OPERANDS] = {
+        [MATRIX] = packed("A", BFLY_IN, A, type, n, n, count),
+        [RHS] = packed("B", BFLY_IN | BFLY_IN_PLACE, B, type, n, nrhs, count),
+        [SOLUTION] = packed("X", BFLY_OUT | BFLY_IN_PLACE, X, type, n, nrhs, count),
+        [INFO] = bfly_array("info", BFLY_OUT | BFLY_OPTIONAL | BFLY_STAGEABLE, info,
+                            BFLY_ELEMENT(int), 1, count),
+    };
+    BFLY_TRY(bfly_check_operands(queue, operands, OPERANDS));
+
+    const bfly_options defaults = BFLY_OPTIONS_INIT;
+    int64_t chunk = bfly_stage_chunk(operands, OPERANDS, count);
+    bfly_spec spec = {type,
+                      n,
+                      chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT,
+                      defaults.seed,
+                      defaults.method,
+                      defaults.max_refinements,
+                      !defaults.skip_check};
+    return bfly_queue_is_cpu(queue) ? solve_on_cpu(&spec, operands)
+                                    : solve_on_device(queue, &spec, operands);
+}
+
+bfly_status bfly_sgesv_batched(bfly_queue *queue, int n, int nrhs, const float *A, const float *B,
+                               float *X, int *info, int64_t count) {
+    return gesv(queue, BFLY_S, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_dgesv_batched(bfly_queue *queue, int n, int nrhs, const double *A, const double *B,
+                               double *X, int *info, int64_t count) {
+    return gesv(queue, BFLY_D, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_cgesv_batched(bfly_queue *queue, int n, int nrhs, const bfly_cfloat *A,
+                               const bfly_cfloat *B, bfly_cfloat *X, int *info, int64_t count) {
+    return gesv(queue, BFLY_C, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_zgesv_batched(bfly_queue *queue, int n, int nrhs, const bfly_cdouble *A,
+                               const bfly_cdouble *B, bfly_cdouble *X, int *info, int64_t count) {
+    return gesv(queue, BFLY_Z, n, nrhs, A, B, X, info, count);
+}

@@ -1,0 +1,63 @@
+/* What plans and stored factors hold. */
+#ifndef BFLY_CONTROL_PLAN_H
+#define BFLY_CONTROL_PLAN_H
+
+#include "backend.h"
+
+/* What factors must have in common with a plan. */
+typedef struct {
+    int device;
+    bfly_type type;
+    int n;
+    uint64_t seed;
+    int64_t count;
+    int *sizes; /* `count` orders, or NULL if all are n */
+} bfly_systems;
+
+/* The systems of one order. */
+typedef struct {
+    int n;
+    int64_t count;
+    const int64_t *index; /* their numbers; NULL if the plan has one size */
+    void *solver;         /* NULL if n is 0 */
+} bfly_group;
+
+/* A workspace holds the solvers' own, which they use in turn; then, for an A of stride 0, the info
+ * and the factors of that one matrix. */
+struct bfly_plan {
+    bfly_queue *queue;
+    bfly_systems systems;
+    int nrhs;
+    bfly_group *groups; /* by rising order; none if the plan has nothing to do */
+    int group_count;
+    int64_t *index; /* the groups' lists, in the queue's memory */
+    size_t workspace_bytes, shared_info_offset, shared_factors_offset;
+    void *workspace;
+};
+
+/* Each group's factors follow those of the group before. */
+struct bfly_factors {
+    bfly_queue *queue;
+    bfly_systems systems;
+    char *memory;
+    bool factored;
+};
+
+/* How many of a run's `count` systems are in the group. */
+static inline int64_t bfly_group_count(const bfly_group *group, int64_t count) {
+    return group->index ? group->count : count;
+}
+
+/* The room that those systems' factors take; more than BFLY_MAX_SPAN if that overflows. */
+size_t bfly_group_factor_bytes(const bfly_plan *plan, const bfly_group *group, int64_t count);
+
+/* Gives `systems` a copy of its sizes, for the caller to free. */
+bfly_status bfly_copy_sizes(bfly_systems *systems, const int *sizes);
+
+/* Refuses a NULL plan, and a count that it cannot run. */
+bfly_status bfly_check_plan(const bfly_plan *plan, int64_t count);
+
+/* Refuses a NULL plan, and factors that are NULL or do not fit it. */
+bfly_status bfly_check_factors(const bfly_plan *plan, const bfly_factors *factors);
+
+#endif

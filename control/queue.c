@@ -1,0 +1,126 @@
+/* Queues: a back end, a device and a stream. */
+#include "queue.h"
+
+#include <stdlib.h>
+
+#include "common/error.h"
+
+enum { NAME_SIZE = 256 };
+
+struct bfly_queue {
+    const bfly_backend *backend;
+    bfly_context context;
+    bool owns_stream;
+    char name[NAME_SIZE];
+    bfly_kept kept[BFLY_KEPT_KINDS];
+};
+
+static const bfly_backend cpu = {&bfly_cpu_runtime, &bfly_cpu_solver, &bfly_cpu_lu,
+                                 &bfly_cpu_butterfly, &bfly_cpu_elementwise};
+#if BFLY_HAVE_CUDA
+static const bfly_backend cuda = {&bfly_cuda_runtime, &bfly_cuda_solver, &bfly_cuda_lu,
+                                  &bfly_cuda_butterfly, &bfly_cuda_elementwise};
+#else
+static const bfly_backend cuda = {0};
+#endif
+
+const bfly_backend *bfly_queue_backend(const bfly_queue *queue) {
+    return queue ? queue->backend : &cpu;
+}
+
+const bfly_service_ops *bfly_queue_services(const bfly_queue *queue) {
+#if BFLY_HAVE_CUDA
+    if (!bfly_queue_is_cpu(queue))
+        return &bfly_cuda_services;
+#endif
+    (void)queue;
+    return &bfly_cpu_services;
+}
+
+bfly_context bfly_queue_context(const bfly_queue *queue) {
+    return queue ? queue->context : (bfly_context){BFLY_DEVICE_CPU, NULL};
+}
+
+bfly_kept *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind) {
+    return &queue->kept[kind];
+}
+
+int bfly_device_count(void) {
+    return cuda.runtime ? cuda.runtime->device_count() : 0;
+}
+
+static bfly_status create(bfly_queue **queue, bfly_context context, bool owns_stream) {
+    const bfly_backend *backend = context.device == BFLY_DEVICE_CPU ? &cpu : &cuda;
+    if (!queue)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "queue is NULL");
+    if (!backend->runtime)
+        return bfly_fail(BFLY_ERROR_NO_DEVICE,
+                         "CUDA device %d is unusable: this bfly was built without CUDA",
+                         context.device);
+    bfly_queue *made = calloc(1, sizeof *made);
+    if (!made)
+        return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a queue");
+    bfly_status status = backend->runtime->identify(context.device, made->name, sizeof made->name);
+    if (status == BFLY_SUCCESS && owns_stream)
+        status = backend->runtime->stream_create(&context);
+    if (status < 0) {
+        free(made);
+        return status;
+    }
+    made->backend = backend;
+    made->context = context;
+    made->owns_stream = owns_stream;
+    *queue = made;
+    return BFLY_SUCCESS;
+}
+
+bfly_status bfly_queue_create(bfly_queue **queue, int device) {
+    if (device < BFLY_DEVICE_AUTO)
+        return bfly_fail(BFLY_ERROR_ARGUMENT,
+                         "device is %d, not a CUDA device, BFLY_DEVICE_CPU or BFLY_DEVICE_AUTO",
+                         device);
+    if (device == BFLY_DEVICE_AUTO) {
+        if (bfly_device_count() > 0 && create(queue, (bfly_context){0, NULL}, true) == BFLY_SUCCESS)
+            return BFLY_SUCCESS;
+        device = BFLY_DEVICE_CPU;
+    }
+    return create(queue, (bfly_context){device, NULL}, true);
+}
+
+bfly_status bfly_queue_create_on_stream(bfly_queue **queue, int device, void *stream) {
+    if (device < 0)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "device is %d, but a stream needs a CUDA device",
+                         device);
+    return create(queue, (bfly_context){device, stream}, false);
+}
+
+void bfly_queue_destroy(bfly_queue *queue) {
+    if (!queue)
+        return;
+    for (int kind = 0; kind < BFLY_KEPT_KINDS; kind++)
+        if (queue->kept[kind].object)
+            queue->kept[kind].destroy(queue, queue->kept[kind].object);
+    if (queue->owns_stream)
+        queue->backend->runtime->stream_destroy(queue->context);
+    free(queue);
+}
+
+bfly_status bfly_queue_sync(bfly_queue *queue) {
+    return bfly_queue_backend(queue)->runtime->sync(bfly_queue_context(queue));
+}
+
+int bfly_queue_device(const bfly_queue *queue) {
+    return bfly_queue_context(queue).device;
+}
+
+void *bfly_queue_stream(const bfly_queue *queue) {
+    return bfly_queue_context(queue).stream;
+}
+
+const char *bfly_queue_name(const bfly_queue *queue) {
+    static _Thread_local char cpu_name[NAME_SIZE];
+    if (queue)
+        return queue->name;
+    cpu.runtime->identify(BFLY_DEVICE_CPU, cpu_name, sizeof cpu_name);
+    return cpu_name;
+}

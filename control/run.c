@@ -1,0 +1,249 @@
+/* Runs a plan: checks a call's arguments, and gives each group of systems its job. Nothing here
+ * allocates or waits. */
+#include <inttypes.h>
+
+#include "batch.h"
+#include "common/error.h"
+#include "plan.h"
+#include "queue.h"
+
+typedef enum { SOLVE, INVERT, FACTOR, SOLVE_FACTORED, LOGDET, RCOND } task;
+
+/* The arrays that a call may have. Those it lacks are left zero, which makes them empty. */
+enum { MATRIX, RHS, SOLUTION, INFO, DETAILS, SIGN, REAL_RESULT, WORKSPACE, OPERANDS };
+
+typedef struct {
+    task task;
+    bfly_op op;
+    int64_t count;
+    const bfly_factors *factors;
+    bfly_operand operands[OPERANDS];
+} call;
+
+/* ---- Describing a call ---------------------------------------------------------------------- */
+
+/* With mixed sizes, every matrix of a batch is checked as if it were the largest. */
+static int largest_order(const bfly_plan *plan) {
+    return plan->group_count > 0 ? plan->groups[plan->group_count - 1].n : 0;
+}
+
+static bfly_operand matrices(const bfly_plan *plan, const char *name, int use, bfly_batch batch,
+                             int cols, int64_t count) {
+    return bfly_matrices(name, use, batch, bfly_scalar(plan->systems.type), largest_order(plan),
+                         cols, count);
+}
+
+static void add_matrix(call *c, const bfly_plan *plan, bfly_batch A) {
+    c->operands[MATRIX] = matrices(plan, "A", BFLY_IN, A, largest_order(plan), c->count);
+}
+
+static void add_sides(call *c, const bfly_plan *plan, bfly_batch B, bfly_batch X) {
+    c->operands[RHS] = matrices(plan, "B", BFLY_IN | BFLY_IN_PLACE, B, plan->nrhs, c->count);
+    c->operands[SOLUTION] = matrices(plan, "X", BFLY_OUT | BFLY_IN_PLACE, X, plan->nrhs, c->count);
+}
+
+static void add_outcomes(call *c, int *info, bfly_detail *details) {
+    c->operands[INFO] = bfly_array("info", BFLY_OUT, info, BFLY_ELEMENT(int), 1, c->count);
+    c->operands[DETAILS] = bfly_array("details", BFLY_OUT | BFLY_OPTIONAL, details,
+                                      BFLY_ELEMENT(bfly_detail), 1, c->count);
+}
+
+static void add_real_result(call *c, const bfly_plan *plan, const char *name, void *result) {
+    c->operands[REAL_RESULT] =
+        bfly_array(name, BFLY_OUT, result, bfly_real_scalar(plan->systems.type), 1, c->count);
+}
+
+static void add_workspace(call *c, const bfly_plan *plan, void *workspace) {
+    const bfly_element aligned_byte = {1, BFLY_ALIGNMENT, BFLY_ALIGNMENT};
+    c->operands[WORKSPACE] =
+        bfly_array("workspace", BFLY_OUT, workspace ? workspace : plan->workspace, aligned_byte,
+                   (int64_t)plan->workspace_bytes, 1);
+}
+
+/* ---- One group's part of a call ------------------------------------------------------------- */
+
+/* An ld of 0 stands for the group's own order. */
+static bfly_view group_view(const bfly_operand *operand, int rows, int cols) {
+    if (!bfly_view_present(&operand->view))
+        return operand->view;
+    bfly_view view = bfly_batch_view(operand->batch, rows, cols);
+    view.stride = operand->view.stride;
+    return view;
+}
+
+static bfly_job job_of(const bfly_plan *plan, const bfly_group *group, const call *c) {
+    const bfly_operand *operands = c->operands;
+    int n = group->n, nrhs = c->task == INVERT ? n : plan->nrhs;
+    bfly_view a = group_view(&operands[MATRIX], n, n);
+    bool transposed = c->op != BFLY_NO_TRANS;
+    return (bfly_job){
+        .count = bfly_group_count(group, c->count),
+        .index = group->index,
+        .nrhs = nrhs,
+        .a = transposed ? bfly_transposed(a) : a,
+        .b = group_view(&operands[RHS], n, nrhs),
+        .x = group_view(&operands[SOLUTION], n, nrhs),
+        .conjugate = c->op == BFLY_CONJ_TRANS && bfly_is_complex(plan->systems.type),
+        .transposed = transposed && c->factors,
+        .shared_factors = c->factors && c->factors->systems.count < c->count,
+        .info = operands[INFO].view.data,
+        .details = operands[DETAILS].view.data,
+        .workspace = operands[WORKSPACE].view.data,
+    };
+}
+
+/* A system of order 0 is solved, its determinant is 1, and so is its condition. */
+static bfly_status report_empty(const bfly_plan *plan, const bfly_group *group, const call *c) {
+    static const int solved = BFLY_SOLVED;
+    static const bfly_detail exact = {0, BFLY_ROUTE_NOPIV, 0};
+    static const float float_one[2] = {1, 0};
+    static const double double_one[2] = {1, 0}, zero = 0;
+    const void *one = bfly_is_double(plan->systems.type) ? (const void *)double_one : float_one;
+    const void *values[OPERANDS] = {[INFO] = &solved,
+                                    [DETAILS] = &exact,
+                                    [SIGN] = one,
+                                    [REAL_RESULT] = c->task == RCOND ? one : &zero};
+    const bfly_service_ops *services = bfly_queue_services(plan->queue);
+    for (int i = 0; i < OPERANDS; i++)
+        if (values[i] && c->operands[i].view.data)
+            BFLY_TRY(services->fill(bfly_queue_context(plan->queue), c->operands[i].view.data,
+                                    group->index, group->count, values[i],
+                                    c->operands[i].element.size));
+    return BFLY_SUCCESS;
+}
+
+/* Factors the one matrix of an A of stride 0 into the workspace, and solves with that. */
+static bfly_status solve_shared(const bfly_plan *plan, void *solver, bfly_job job) {
+    const bfly_solver_ops *ops = bfly_queue_backend(plan->queue)->solver;
+    char *workspace = job.workspace;
+    job.factors = workspace + plan->shared_factors_offset;
+    job.shared_factors = true;
+    bfly_job factoring = {.count = 1,
+                          .nrhs = job.nrhs,
+                          .a = job.a,
+                          .factors = job.factors,
+                          .info = (void *)(workspace + plan->shared_info_offset),
+                          .workspace = workspace};
+    BFLY_TRY(ops->factor(solver, &factoring));
+    return ops->solve_factored(solver, &job);
+}
+
+static bfly_status run_group(const bfly_plan *plan, const bfly_group *group, const call *c,
+                             void *factors) {
+    if (group->n == 0)
+        return report_empty(plan, group, c);
+    const bfly_solver_ops *ops = bfly_queue_backend(plan->queue)->solver;
+    void *real_result = c->operands[REAL_RESULT].view.data;
+    bfly_job job = job_of(plan, group, c);
+    job.factors = factors;
+    switch (c->task) {
+    case FACTOR:
+        return ops->factor(group->solver, &job);
+    case SOLVE_FACTORED:
+        return ops->solve_factored(group->solver, &job);
+    case LOGDET:
+        return ops->logdet(group->solver, &job, c->operands[SIGN].view.data, real_result);
+    case RCOND:
+        return ops->rcond(group->solver, &job, real_result);
+    default:
+        if (job.count > 1 && job.a.data && job.a.stride == 0)
+            return solve_shared(plan, group->solver, job);
+        return ops->solve(group->solver, &job);
+    }
+}
+
+static bfly_status run(const bfly_plan *plan, call *c) {
+    bool has_sides = c->task == SOLVE || c->task == SOLVE_FACTORED;
+    if (plan->group_count == 0 || c->count == 0 || (has_sides && plan->nrhs == 0))
+        return BFLY_SUCCESS;
+    if (c->factors && c->task != FACTOR && !c->factors->factored)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "factors hold nothing yet: call bfly_factor first");
+    BFLY_TRY(bfly_check_operands(plan->queue, c->operands, OPERANDS));
+    char *factors = c->factors ? c->factors->memory : NULL;
+    for (int g = 0; g < plan->group_count; g++) {
+        BFLY_TRY(run_group(plan, &plan->groups[g], c, factors));
+        if (factors)
+            factors += bfly_group_factor_bytes(plan, &plan->groups[g], c->factors->systems.count);
+    }
+    return BFLY_SUCCESS;
+}
+
+/* ---- The public functions ------------------------------------------------------------------- */
+
+bfly_status bfly_solve(const bfly_plan *plan, bfly_op op, bfly_batch A, bfly_batch B, bfly_batch X,
+                       int *info, bfly_detail *details, int64_t count, void *workspace) {
+    BFLY_TRY(bfly_check_plan(plan, count));
+    BFLY_TRY(bfly_check_op(op));
+    call c = {.task = SOLVE, .op = op, .count = count};
+    add_matrix(&c, plan, A);
+    add_sides(&c, plan, B, X);
+    add_outcomes(&c, info, details);
+    add_workspace(&c, plan, workspace);
+    return run(plan, &c);
+}
+
+bfly_status bfly_invert(const bfly_plan *plan, bfly_batch A, bfly_batch X, int *info,
+                        bfly_detail *details, int64_t count, void *workspace) {
+    BFLY_TRY(bfly_check_plan(plan, count));
+    call c = {.task = INVERT, .count = count};
+    add_matrix(&c, plan, A);
+    c.operands[SOLUTION] = matrices(plan, "X", BFLY_OUT, X, largest_order(plan), count);
+    add_outcomes(&c, info, details);
+    add_workspace(&c, plan, workspace);
+    return run(plan, &c);
+}
+
+bfly_status bfly_factor(const bfly_plan *plan, bfly_batch A, bfly_factors *factors, int *info,
+                        bfly_detail *details, void *workspace) {
+    BFLY_TRY(bfly_check_factors(plan, factors));
+    call c = {.task = FACTOR, .count = factors->systems.count, .factors = factors};
+    add_matrix(&c, plan, A);
+    add_outcomes(&c, info, details);
+    add_workspace(&c, plan, workspace);
+    BFLY_TRY(run(plan, &c));
+    factors->factored = true;
+    return BFLY_SUCCESS;
+}
+
+bfly_status bfly_solve_factored(const bfly_plan *plan, bfly_op op, const bfly_factors *factors,
+                                bfly_batch A, bfly_batch B, bfly_batch X, int *info,
+                                bfly_detail *details, int64_t count, void *workspace) {
+    BFLY_TRY(bfly_check_factors(plan, factors));
+    BFLY_TRY(bfly_check_plan(plan, count));
+    BFLY_TRY(bfly_check_op(op));
+    int64_t factored = factors->systems.count;
+    if (count != factored && count != 0 && factored != 1)
+        return bfly_fail(BFLY_ERROR_ARGUMENT,
+                         "count is %" PRId64 ", but factors are those of %" PRId64 " matrices",
+                         count, factored);
+    if (count > factored && !A.data && A.pointers)
+        return bfly_fail(BFLY_ERROR_ARGUMENT,
+                         "A is a pointer array, but one matrix that serves many must be strided");
+    call c = {.task = SOLVE_FACTORED, .op = op, .count = count, .factors = factors};
+    c.operands[MATRIX] =
+        matrices(plan, "A", BFLY_IN | BFLY_OPTIONAL, A, largest_order(plan), factored);
+    add_sides(&c, plan, B, X);
+    add_outcomes(&c, info, details);
+    add_workspace(&c, plan, workspace);
+    return run(plan, &c);
+}
+
+bfly_status bfly_logdet(const bfly_plan *plan, const bfly_factors *factors, void *sign,
+                        void *log_abs) {
+    BFLY_TRY(bfly_check_factors(plan, factors));
+    call c = {.task = LOGDET, .count = factors->systems.count, .factors = factors};
+    c.operands[SIGN] =
+        bfly_array("sign", BFLY_OUT, sign, bfly_scalar(plan->systems.type), 1, c.count);
+    add_real_result(&c, plan, "log_abs", log_abs);
+    return run(plan, &c);
+}
+
+bfly_status bfly_rcond(const bfly_plan *plan, const bfly_factors *factors, bfly_batch A,
+                       void *rcond, void *workspace) {
+    BFLY_TRY(bfly_check_factors(plan, factors));
+    call c = {.task = RCOND, .count = factors->systems.count, .factors = factors};
+    add_matrix(&c, plan, A);
+    add_real_result(&c, plan, "rcond", rcond);
+    add_workspace(&c, plan, workspace);
+    return run(plan, &c);
+}
