@@ -93,7 +93,7 @@ bfly_status two_sided(bfly_context context, bfly_type type, int n, bfly_view a, 
     return with_type(type, [&](auto scalar, auto real) {
         using T = decltype(scalar);
         const T *left = static_cast<const T *>(u), *right = static_cast<const T *>(v);
-        if (n <= max_tiled_order)
+        if (fits_tiled(n, a))
             return launch_tiled<T, decltype(real)>(context, pairing, a, left, right, count);
         constexpr unsigned threads = 512;
         const int span = pairing.chained() ? pairing.groups() : 1;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
 
 #include "bfly/complex/core.h"
 #include "cuda/butterfly_pairs.cuh"
@@ -82,7 +83,8 @@ template <class T, class Real> class RowOfU {
 // One row of each matrix of a bundle. A short last bundle repeats the last matrix.
 template <class T> class Rows {
   public:
-    __device__ Rows(const bfly_view &a, int64_t bundle, int64_t count, int row) : ld_(a.col) {
+    __device__ Rows(const bfly_view &a, int64_t bundle, int64_t count, int row)
+        : ld_(static_cast<int>(a.col)) {
 #pragma unroll
         for (int k = 0; k < Pack<T>::size; k++) {
             int64_t s = bundle * Pack<T>::size + k;
@@ -108,7 +110,7 @@ template <class T> class Rows {
 
   private:
     T *rows_[Pack<T>::size];
-    int64_t ld_;
+    int ld_;
 };
 
 // A task is one group of columns of one bundle. Block b does `span` tasks from b span on, in rounds
@@ -172,6 +174,11 @@ __global__ void __launch_bounds__(max_tiled_order, 2)
         }
         slot = previous; // slot + lanes, in a ring of lanes + 1
     }
+}
+
+// Offsets within a matrix have 32 bits, which saves registers and instructions.
+inline bool fits_tiled(int n, const bfly_view &a) {
+    return n <= max_tiled_order && a.col <= INT_MAX / n;
 }
 
 template <class T, class Real>
