@@ -1,3 +1,4 @@
 # The tests of bfly.h, and the support library that every test, example and benchmark shares.
 
 add_subdirectory(support)
+add_subdirectory(solver)

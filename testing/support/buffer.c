@@ -8,6 +8,11 @@
 
 enum { ALIGNMENT = 256 };
 
+bool test_is_garbage(const void *host, size_t bytes) {
+    const unsigned char *first = host;
+    return bytes == 0 || (*first == TEST_GARBAGE && memcmp(first, first + 1, bytes - 1) == 0);
+}
+
 static bool on_cpu(const test_buffer *buffer) {
     return bfly_queue_device(buffer->queue) == BFLY_DEVICE_CPU;
 }

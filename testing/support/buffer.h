@@ -13,6 +13,7 @@ extern "C" {
 
 /* The byte that fills what nothing should read or write: NaN as a real, -1 as an integer. */
 enum { TEST_GARBAGE = 0xff };
+bool test_is_garbage(const void *host, size_t bytes);
 
 typedef struct {
     bfly_queue *queue;

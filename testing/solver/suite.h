@@ -1,0 +1,12 @@
+/* Everything that the solver's test programs use. */
+#ifndef TESTING_SUITE_H
+#define TESTING_SUITE_H
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sizes.h"
+#include "verdict.h"
+
+#endif

@@ -1,0 +1,129 @@
+/* What a plan's options and optional arguments do. */
+#include "suite.h"
+
+static int64_t count_refined(const trial *t) {
+    int64_t refined = 0;
+    for (int64_t k = 0; k < t->count; k++)
+        refined += t->details[k].route == BFLY_ROUTE_RBT && t->details[k].refinements > 0;
+    return refined;
+}
+
+/* From n = 32 on, most Gaussian systems need a step of refinement after the butterflies. */
+static void refinement(bfly_type type) {
+    for (int n = next_sample_size(31); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
+        t.options.method = BFLY_METHOD_RBT;
+        t.options.max_refinements = BFLY_MAX_REFINEMENTS;
+        trial_check(&t);
+        CHECK(count_refined(&t) >= t.count / 3, "only %d were refined", (int)count_refined(&t));
+        t.options.max_refinements = 0;
+        trial_run(&t);
+        for (int k = 0; k < t.count; k++) /* with no step allowed, the bound may be out of reach */
+            judge_outcome(&t, k, t.info[k] <= BFLY_INACCURATE ? t.info[k] : BFLY_SOLVED);
+        trial_destroy(&t);
+    }
+}
+
+static void skip_check(bfly_type type) {
+    int turn = 0;
+    for (int n = next_size(0); n; n = next_size(n), turn++) {
+        trial t = trial_create(type, TEST_DOMINANT, n, 1 + turn % 2, batch_count(n) + 2);
+        trial_draw(&t, 1, TEST_ZERO_COLUMN, 0);
+        trial_draw(&t, 3, TEST_NAN, 0);
+        t.options.skip_check = 1;
+        for (int method = BFLY_METHOD_RBT; method < METHODS; method++) {
+            t.options.method = method;
+            t.call = (turn + method) % 2 ? CALL_FACTORED : CALL_SOLVE;
+            trial_check(&t);
+            /* Unrefined butterflies promise no bound, but a wrong answer has eta near 1. */
+            double bound =
+                method == BFLY_METHOD_RBT ? cbrt(test_eps(type)) : test_error_bound(type, n);
+            for (int k = 0; k < t.count; k += 2)
+                CHECK(trial_error(&t, k) <= bound, "system %d has eta %g", k, trial_error(&t, k));
+        }
+        trial_destroy(&t);
+    }
+}
+
+static void seed(bfly_type type) {
+    for (int n = next_sample_size(3); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
+        trial other = trial_create(type, TEST_GAUSSIAN, n, 1, t.count);
+        t.options.method = other.options.method = BFLY_METHOD_RBT;
+        other.options.seed = (uint64_t)1 << 63;
+        trial_run(&t);
+        trial_check(&other);
+        CHECK(test_distance(type, t.count * n, t.X, other.X) > 0, "the seed changes no bit");
+        trial_destroy(&other);
+        trial_destroy(&t);
+    }
+}
+
+/* A workspace of garbage, and then of an earlier run's remains, gives what the plan's own does. */
+static void caller_workspace(bfly_type type) {
+    int turn = 0;
+    for (int n = next_sample_size(0); n; n = next_sample_size(n), turn++) {
+        trial own = trial_create(type, EVERY_FAMILY, n, 2, TEST_FAMILIES);
+        trial t = trial_create(type, EVERY_FAMILY, n, 2, TEST_FAMILIES);
+        t.call = own.call = turn % 2 ? CALL_FACTORED : CALL_SOLVE;
+        t.options.method = own.options.method = BFLY_METHOD_RBT;
+        t.options.caller_workspace = 1;
+        trial_run(&own);
+        trial_stage(&t);
+        for (int run = 0; run < 2; run++) {
+            REQUIRE(trial_launch(&t));
+            trial_collect(&t);
+            for (int k = 0; k < t.count; k++)
+                judge_same_bits(&t, k, &own, k);
+        }
+        trial_release(&t);
+        trial_destroy(&t);
+        trial_destroy(&own);
+    }
+}
+
+/* A plan runs fewer systems than it was made for, without details, and writes nothing further. */
+static void short_run(bfly_type type) {
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
+        int64_t some = t.count - 2;
+        const trial_staging *s = &t.staged;
+        trial_stage(&t);
+        REQUIRE(bfly_solve(s->plan, t.op, s->a.batch, s->b.batch, s->x.batch, s->info.data, NULL,
+                           some, NULL));
+        trial_collect(&t);
+        double eta = test_worst_error(type, t.op, n, 1, t.A, t.B, t.X, some);
+        CHECK(eta <= test_error_bound(type, n), "eta is %g", eta);
+        CHECK(test_is_garbage(trial_x(&t, some), (size_t)2 * n * test_size(type)) &&
+                  test_is_garbage(t.info + some, 2 * sizeof(int)),
+              "systems past the count were written");
+        trial_release(&t);
+        trial_destroy(&t);
+    }
+}
+
+static void workspace_limit(bfly_type type) {
+    const size_t limit = (size_t)1 << 30;
+    const int64_t count = (int64_t)1 << 32;
+    bfly_options options = BFLY_OPTIONS_INIT;
+    options.caller_workspace = 1;
+    for (int n = 2; n <= 2048; n *= 4) {
+        bfly_plan *plan = NULL;
+        REQUIRE(bfly_plan_create(&plan, test.queue, type, n, n, count, &options));
+        size_t bytes = bfly_plan_workspace_size(plan);
+        CHECK(bytes <= limit, "n = %d needs %zu bytes", n, bytes);
+        bfly_plan_destroy(plan);
+    }
+}
+
+int main(int argc, char **argv) {
+    static const test_case cases[] = {
+        {"refinement", .per_type = refinement},
+        {"skip_check", .per_type = skip_check},
+        {"seed", .per_type = seed},
+        {"caller_workspace", .per_type = caller_workspace},
+        {"short_run", .per_type = short_run},
+        {"workspace_limit", .per_type = workspace_limit},
+    };
+    return test_main(argc, argv, cases, TEST_LENGTH(cases));
+}

@@ -1,0 +1,158 @@
+/* bfly_solve in every kernel: each method, each family, and each route. */
+#include "suite.h"
+
+/* Systems that suit the method are solved, and by its first route. */
+static void check_first_route(bfly_type type, bfly_method method, test_family family, int nrhs) {
+    for (int n = next_size(0); n; n = next_size(n)) {
+        trial t = trial_create(type, family, n, nrhs, batch_count(n));
+        t.options.method = method;
+        trial_check(&t);
+        judge_first_route(&t);
+        trial_destroy(&t);
+    }
+}
+
+static void rbt(bfly_type type) {
+    check_first_route(type, BFLY_METHOD_RBT, TEST_GAUSSIAN, 1);
+}
+
+static void pivot(bfly_type type) {
+    check_first_route(type, BFLY_METHOD_PIVOT, TEST_GAUSSIAN, 1);
+}
+
+static void nopiv(bfly_type type) {
+    check_first_route(type, BFLY_METHOD_NOPIV, TEST_DOMINANT, 1);
+    if (!test.quick)
+        check_first_route(type, BFLY_METHOD_NOPIV, TEST_DEFINITE, 2);
+}
+
+static void automatic(bfly_type type) {
+    check_first_route(type, BFLY_METHOD_AUTO, TEST_GAUSSIAN, 3);
+}
+
+static void many_columns(bfly_type type) {
+    static const int columns[] = {2, 4, 5, 8, 9, 16, 17, 33, 70};
+    int turn = 0;
+    for (int n = next_size(0); n; n = next_size(n)) {
+        for (int method = BFLY_METHOD_RBT; method <= BFLY_METHOD_PIVOT; method++) {
+            int nrhs = columns[turn++ % TEST_LENGTH(columns)];
+            trial t = trial_create(type, TEST_GAUSSIAN, n, nrhs, batch_count(n));
+            t.options.method = method;
+            trial_check(&t);
+            judge_first_route(&t);
+            trial_destroy(&t);
+        }
+    }
+}
+
+/* Good and bad systems side by side. */
+static void families(bfly_type type) {
+    int turn = 0;
+    for (int n = next_size(0); n; n = next_size(n)) {
+        int rounds = n <= 32 && !test.quick ? 4 : 1;
+        trial t = trial_create(type, EVERY_FAMILY, n, 1, (int64_t)rounds * TEST_FAMILIES);
+        for (int i = 0; i < (test.quick ? 1 : METHODS - 1); i++) {
+            t.options.method = BFLY_METHOD_RBT + turn++ % (METHODS - 1);
+            trial_check(&t);
+        }
+        trial_destroy(&t);
+    }
+}
+
+/* Without pivoting the anti-identity has a zero pivot. */
+static void second_route(bfly_type type) {
+    for (int n = next_size(1); n; n = next_size(n)) {
+        trial t = trial_create(type, TEST_DOMINANT, n, 2, batch_count(n));
+        for (int64_t k = 1; k < t.count; k += 3)
+            trial_draw(&t, k, TEST_ANTI_IDENTITY, 0);
+        t.options.method = BFLY_METHOD_NOPIV;
+        trial_check(&t);
+        for (int64_t k = 0; k < t.count; k++)
+            CHECK(t.details[k].route ==
+                      (k % 3 == 1 ? BFLY_ROUTE_PARTIAL_PIVOTING : BFLY_ROUTE_NOPIV),
+                  "system %d took %s", (int)k, bfly_route_name(t.details[k].route));
+        trial_destroy(&t);
+    }
+}
+
+/* Partial pivoting grows the last column of G to 2^(n - 1). */
+static void last_route(bfly_type type) {
+    for (int n = next_size(15); n; n = next_size(n)) {
+        trial t = trial_create(type, TEST_GROWTH, n, 2, 3);
+        trial_draw(&t, 1, TEST_DOMINANT, 0);
+        t.options.method = BFLY_METHOD_PIVOT;
+        trial_check(&t);
+        for (int k = 0; k < t.count; k++)
+            CHECK(t.details[k].route ==
+                      (k == 1 ? BFLY_ROUTE_PARTIAL_PIVOTING : BFLY_ROUTE_COMPLETE_PIVOTING),
+                  "system %d took %s", k, bfly_route_name(t.details[k].route));
+        trial_destroy(&t);
+    }
+}
+
+/* Rows and columns scaled by powers of two change no digit of the true answer, and must cost few
+ * of the computed one. A small eta alone would not show that. */
+static void scaling(bfly_type type) {
+    enum { MOST_EXPONENT = 26 };
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_POSITIVE, n, 1, batch_count(n));
+        trial plain = trial_create(type, TEST_POSITIVE, n, 1, t.count);
+        double *scales = test_malloc(t.count * n * sizeof *scales);
+        test_random random = {n};
+        for (int64_t k = 0; k < t.count * n; k++) {
+            int64_t system = k / n, l = k % n;
+            void *A = trial_a(&t, system);
+            double row = ldexp(1, test_below(&random, 2 * MOST_EXPONENT) - MOST_EXPONENT);
+            scales[k] = ldexp(1, test_below(&random, 2 * MOST_EXPONENT) - MOST_EXPONENT);
+            test_set(type, t.B, k, test_get(type, t.B, k) * row);
+            for (int64_t m = 0; m < n; m++) {
+                test_set(type, A, l + m * n, test_get(type, A, l + m * n) * row);
+                test_set(type, A, m + l * n, test_get(type, A, m + l * n) * scales[k]);
+            }
+        }
+        t.options.method = BFLY_METHOD_RBT;
+        trial_check(&t);
+        for (int64_t k = 0; k < t.count * n; k++)
+            test_set(type, plain.X, k, test_get(type, t.X, k) * scales[k]);
+        for (int k = 0; k < t.count; k++) {
+            double eta = trial_error(&plain, k);
+            CHECK(t.info[k] != BFLY_SOLVED || eta <= 4 * test_error_bound(type, n),
+                  "system %d has eta %.3g eps without its scaling", k, eta / test_eps(type));
+        }
+        free(scales);
+        trial_destroy(&plain);
+        trial_destroy(&t);
+    }
+}
+
+/* Past the tuned sizes: several panels, the last one partial. */
+static void large(bfly_type type) {
+    int n = test.quick ? 200 : 523;
+    if (!test_wants(n))
+        return;
+    trial t = trial_create(type, TEST_DOMINANT, n, 2, 4);
+    trial_draw(&t, 1, TEST_PERMUTATION, 0);
+    trial_draw(&t, 2, TEST_ZERO_COLUMN, 0);
+    trial_draw(&t, 3, TEST_GAUSSIAN, 0);
+    for (int method = BFLY_METHOD_RBT; method < METHODS; method++) {
+        t.options.method = method;
+        trial_check(&t);
+    }
+    trial_destroy(&t);
+}
+
+int main(int argc, char **argv) {
+    static const test_case cases[] = {
+        {"rbt", .per_type = rbt},
+        {"pivot", .per_type = pivot},
+        {"nopiv", .per_type = nopiv},
+        {"auto", .per_type = automatic},
+        {"many_columns", .per_type = many_columns},
+        {"second_route", .per_type = second_route},
+        {"last_route", .per_type = last_route},
+        {"families", .per_type = families},
+        {"scaling", .per_type = scaling},
+        {"large", .per_type = large},
+    };
+    return test_main(argc, argv, cases, TEST_LENGTH(cases));
+}
