@@ -2,8 +2,10 @@
 
 add_library(bfly_trials STATIC sizes.c storage.c trial.c verdict.c)
 target_include_directories(bfly_trials PUBLIC .)
-target_link_libraries(bfly_trials PUBLIC bfly_testing)
+target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)
+target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 
-foreach(name solve layouts options factors measures)
+foreach(name solve layouts options factors measures cases one_call properties threads)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
+bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)

@@ -21,13 +21,20 @@ static struct {
     bool narrowed; /* by --n, so that a case may find nothing to check */
 } filter = {"sdcz", "", 0, INT_MAX, false};
 
+/* Of the running case. */
 static atomic_bool checked;
-static atomic_long failures; /* of the running case */
+static atomic_long failures;
+static const char *skipped;
+
 static _Thread_local char context[MESSAGE_SIZE];
 
 void test_count_check(void) {
     if (!checked)
         checked = true;
+}
+
+void test_skip(const char *reason) {
+    skipped = reason;
 }
 
 void test_context(const char *format, ...) {
@@ -134,17 +141,21 @@ static bool run_case(const test_case *chosen, bfly_type type) {
     double start = omp_get_wtime();
     failures = 0;
     checked = false;
+    skipped = NULL;
     *context = '\0';
     if (chosen->once)
         chosen->once();
     else
         chosen->per_type(type);
-    if (!checked && !filter.narrowed)
+    if (!checked && !skipped && !filter.narrowed)
         test_fail(__FILE__, __LINE__, "the case checked nothing");
-    printf("%-6s %c %s (%.1f s", failures ? "FAILED" : "ok", chosen->once ? ' ' : test_letter(type),
-           chosen->name, omp_get_wtime() - start);
+    const char *result = failures ? "FAILED" : skipped ? "skipped" : "ok";
+    printf("%-7s %c %s (%.1f s", result, chosen->once ? ' ' : test_letter(type), chosen->name,
+           omp_get_wtime() - start);
     if (failures)
         printf(", %ld failures", (long)failures);
+    if (skipped)
+        printf(", %s", skipped);
     puts(")");
     return failures == 0;
 }
@@ -169,7 +180,7 @@ int test_main(int argc, char **argv, const test_case *cases, int count) {
             }
         }
     }
-    printf("%d of %d cases passed on %s\n", ran - failed, ran, bfly_queue_name(test.queue));
+    printf("%d of %d cases failed on %s\n", failed, ran, bfly_queue_name(test.queue));
     bfly_queue_destroy(test.queue);
     return ran > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -51,6 +51,9 @@ bfly_queue *test_open_queue(const char *name);
 /* REQUIRE(call) ends the program with bfly's message unless the call returns BFLY_SUCCESS. */
 #define REQUIRE(call) test_require((call), #call, __FILE__, __LINE__)
 
+/* Says why this machine cannot run the case, which should then return. */
+void test_skip(const char *reason);
+
 /* Says what the calling thread is working on, for its later messages. */
 void test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
