@@ -2,3 +2,4 @@
 
 add_subdirectory(support)
 add_subdirectory(solver)
+add_subdirectory(interface)

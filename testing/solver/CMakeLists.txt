@@ -5,7 +5,7 @@ target_include_directories(bfly_trials PUBLIC .)
 target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)
 target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 
-foreach(name solve layouts options factors measures cases one_call properties threads)
+foreach(name solve layouts options factors measures cases one_call properties threads survey)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
 bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)

@@ -258,9 +258,9 @@ static void wide_offsets(bfly_type type) {
     enum { ROOM = 1 << 20 };
     const int64_t stride = ((int64_t)1 << 31) + ROOM;
     size_t bytes = (stride + ROOM) * test_size(type);
-    void *vast = create_vast(bytes);
+    void *vast = test.gpu && test.quick ? NULL : create_vast(bytes);
     if (!vast) {
-        test_skip("no room for 2^31 elements");
+        test_skip("needs room for 2^31 elements, and on a GPU the full mode");
         return;
     }
     for (int n = next_sample_size(0); n; n = next_sample_size(n))

@@ -1,0 +1,172 @@
+/* bfly within a CUDA program: the caller's stream, graphs, managed memory and errors. */
+#include "cuda_check.h"
+#include "refusal.h"
+#include "suite.h"
+
+typedef struct {
+    cudaStream_t stream;
+    bfly_queue *queue;
+} own_stream;
+
+static own_stream open_stream(void) {
+    own_stream own = {NULL, NULL};
+    REQUIRE_CUDA(cudaStreamCreateWithFlags(&own.stream, cudaStreamNonBlocking));
+    REQUIRE(bfly_queue_create_on_stream(&own.queue, 0, own.stream));
+    CHECK(bfly_queue_stream(own.queue) == own.stream, "the queue has another stream");
+    return own;
+}
+
+/* The stream must outlive the queue. */
+static void close_stream(own_stream own) {
+    bfly_queue_destroy(own.queue);
+    REQUIRE_CUDA(cudaStreamSynchronize(own.stream));
+    REQUIRE_CUDA(cudaStreamDestroy(own.stream));
+}
+
+/* In global mode any allocation or wait breaks the capture; an allocation on the stream would show
+ * as a node. */
+static cudaGraphExec_t capture(const trial *t, cudaStream_t stream) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t runnable = NULL;
+    size_t count = 0;
+    REQUIRE_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    REQUIRE(trial_launch(t));
+    REQUIRE_CUDA(cudaStreamEndCapture(stream, &graph));
+    REQUIRE_CUDA(cudaGraphGetNodes(graph, NULL, &count));
+    cudaGraphNode_t *nodes = test_malloc(count * sizeof(cudaGraphNode_t));
+    REQUIRE_CUDA(cudaGraphGetNodes(graph, nodes, &count));
+    for (size_t i = 0; i < count; i++) {
+        enum cudaGraphNodeType kind = cudaGraphNodeTypeEmpty;
+        REQUIRE_CUDA(cudaGraphNodeGetType(nodes[i], &kind));
+        CHECK(kind != cudaGraphNodeTypeMemAlloc && kind != cudaGraphNodeTypeHost,
+              "the graph has a node of type %d", (int)kind);
+    }
+    free(nodes);
+    REQUIRE_CUDA(cudaGraphInstantiate(&runnable, graph, 0));
+    REQUIRE_CUDA(cudaGraphDestroy(graph));
+    return runnable;
+}
+
+/* A plan's very first run is captured. It is replayed on good systems, then on every family. */
+static void check_replays(trial *t) {
+    own_stream own = open_stream();
+    t->queue = own.queue;
+    trial_stage(t);
+    cudaGraphExec_t graph = capture(t, own.stream);
+    CHECK(test_unchanged(&t->staged.info), "work ran outside the graph");
+    for (int replay = 0; replay < 2; replay++) {
+        for (int k = 0; k < t->count; k++)
+            trial_draw(t, k, replay ? EVERY_FAMILY : TEST_DOMINANT, replay);
+        trial_load(t);
+        REQUIRE_CUDA(cudaGraphLaunch(graph, own.stream));
+        trial_collect(t);
+        trial_judge(t);
+    }
+    REQUIRE_CUDA(cudaGraphExecDestroy(graph));
+    trial_release(t);
+    close_stream(own);
+}
+
+static void graphs(bfly_type type) {
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        for (trial_call call = CALL_SOLVE; call <= (n < 64 ? CALL_INVERT : CALL_FACTORED); call++) {
+            trial t =
+                trial_create(type, TEST_IDENTITY, n, call == CALL_INVERT ? n : 2, TEST_FAMILIES);
+            t.call = call;
+            t.options.method = (n + call) % METHODS;
+            check_replays(&t);
+            trial_destroy(&t);
+        }
+    }
+}
+
+static void graph_of_mixed_sizes(void) {
+    static const int sizes[] = {3, 140, 0, 20, 3, 70, 20, 1, 140};
+    trial t = trial_create(BFLY_Z, TEST_IDENTITY, 140, 2, TEST_LENGTH(sizes));
+    t.options.sizes = sizes;
+    check_replays(&t);
+    trial_destroy(&t);
+}
+
+/* A queue's own stream is ordered with the default stream, so a plain cudaMemcpy waits for it. */
+static void default_stream(void) {
+    trial t = trial_create(BFLY_Z, TEST_GAUSSIAN, 64, 1, test.quick ? 3 : 500);
+    const test_buffer *x = &t.staged.x.elements;
+    trial_stage(&t);
+    REQUIRE(trial_launch(&t));
+    REQUIRE_CUDA(cudaMemcpy(t.X, x->data, x->bytes, cudaMemcpyDeviceToHost));
+    double eta = test_worst_error(t.type, t.op, t.n, t.nrhs, t.A, t.B, t.X, t.count);
+    CHECK(eta <= test_error_bound(t.type, t.n), "eta is %g", eta);
+    trial_release(&t);
+    REQUIRE(bfly_queue_create_on_stream(&t.queue, 0, NULL));
+    trial_check(&t);
+    bfly_queue_destroy(t.queue);
+    trial_destroy(&t);
+}
+
+static void managed_memory(void) {
+    trial t = trial_create(BFLY_C, TEST_GAUSSIAN, 9, 1, batch_count(9));
+    test_buffer *a = &t.staged.a.elements;
+    void *managed = NULL;
+    trial_stage(&t);
+    REQUIRE_CUDA(cudaMallocManaged(&managed, a->bytes, cudaMemAttachGlobal));
+    t.staged.a.batch.data = memcpy(managed, t.A, a->bytes);
+    REQUIRE(trial_launch(&t));
+    trial_collect(&t);
+    trial_judge(&t);
+    REQUIRE_CUDA(cudaFree(managed));
+    trial_release(&t);
+    trial_destroy(&t);
+}
+
+/* With two devices or more, the caller's is another than the queue's. */
+static void current_device(void) {
+    int mine = bfly_device_count() - 1, now = -1;
+    trial t = trial_create(BFLY_D, TEST_GAUSSIAN, 131, 1, 2);
+    REQUIRE_CUDA(cudaSetDevice(mine));
+    trial_check(&t);
+    REQUIRE(test_gesv_batched(t.queue, t.type, t.n, t.nrhs, t.A, t.B, t.X, NULL, t.count));
+    REQUIRE_CUDA(cudaGetDevice(&now));
+    CHECK(now == mine, "the current device changed from %d to %d", mine, now);
+    REQUIRE_CUDA(cudaSetDevice(0));
+    trial_destroy(&t);
+}
+
+/* Waiting for a stream that is being captured is an error to CUDA, and so is every launch after
+ * that until the capture ends. Unlike a fault in a kernel, it leaves the device usable. */
+static void cuda_error(void) {
+    if (test.quick) {
+        test_skip("a sanitizer reports every CUDA error");
+        return;
+    }
+    own_stream own = open_stream();
+    cudaGraph_t graph = NULL;
+    trial t = trial_create(BFLY_C, TEST_GAUSSIAN, 8, 1, 3);
+    t.queue = own.queue;
+    trial_stage(&t);
+    REQUIRE_CUDA(cudaStreamBeginCapture(own.stream, cudaStreamCaptureModeGlobal));
+    REFUSED(bfly_queue_sync(own.queue), BFLY_ERROR_DEVICE,
+            cudaGetErrorString(cudaErrorStreamCaptureUnsupported));
+    REFUSED(trial_launch(&t), BFLY_ERROR_DEVICE,
+            cudaGetErrorString(cudaErrorStreamCaptureInvalidated));
+    CHECK(cudaStreamEndCapture(own.stream, &graph) != cudaSuccess, "the capture survived");
+    cudaGetLastError();
+    REQUIRE(trial_launch(&t));
+    trial_collect(&t);
+    trial_judge(&t);
+    trial_release(&t);
+    trial_destroy(&t);
+    close_stream(own);
+}
+
+int main(int argc, char **argv) {
+    static const test_case cases[] = {
+        {"graphs", .per_type = graphs},
+        {"graph_of_mixed_sizes", .once = graph_of_mixed_sizes},
+        {"default_stream", .once = default_stream},
+        {"managed_memory", .once = managed_memory},
+        {"current_device", .once = current_device},
+        {"cuda_error", .once = cuda_error},
+    };
+    return test_main(argc, argv, cases, TEST_LENGTH(cases));
+}
