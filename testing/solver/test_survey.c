@@ -55,7 +55,7 @@ static trial solve_batch(bfly_type type, test_family family, int n, int64_t coun
     size_t column_bytes = count * n * test_size(type);
     bfly_plan *plan = NULL;
     t.options.seed = seed;
-    t.options.method = seed % METHODS;
+    t.options.method = test_stream(seed, 0).state % METHODS;
     test_matrices(type, family, n, t.A, count, seed);
     test_fill(type, t.B, count * n, seed);
     REQUIRE(bfly_copy(test.queue, A.data, t.A, column_bytes * n));

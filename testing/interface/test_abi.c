@@ -1,0 +1,83 @@
+/* The values and layouts that compiled programs depend on. They may be added to, never changed. */
+#include "testing.h"
+
+#define FROZEN(expression, value)                                                                  \
+    CHECK((long)(expression) == (value), "%s is %ld, not %d", #expression, (long)(expression),     \
+          value)
+#define FIELD(type, member, offset, bytes)                                                         \
+    (FROZEN(offsetof(type, member), offset), FROZEN(sizeof(((type *)NULL)->member), bytes))
+
+static void outcomes(void) {
+    FROZEN(BFLY_SUCCESS, 0);
+    FROZEN(BFLY_CHECK_INFO, 1);
+    FROZEN(BFLY_ERROR_ARGUMENT, -1);
+    FROZEN(BFLY_ERROR_LIMIT, -2);
+    FROZEN(BFLY_ERROR_MEMORY, -3);
+    FROZEN(BFLY_ERROR_NO_DEVICE, -4);
+    FROZEN(BFLY_ERROR_DEVICE, -5);
+    FROZEN(BFLY_SOLVED, 0);
+    FROZEN(BFLY_ILL_CONDITIONED, 1);
+    FROZEN(BFLY_INACCURATE, 2);
+    FROZEN(BFLY_SINGULAR, 3);
+    FROZEN(BFLY_NOT_FINITE, 4);
+    FROZEN(BFLY_UNCHECKED, 5);
+    FROZEN(BFLY_ROUTE_RBT, 0);
+    FROZEN(BFLY_ROUTE_NOPIV, 1);
+    FROZEN(BFLY_ROUTE_PARTIAL_PIVOTING, 2);
+    FROZEN(BFLY_ROUTE_COMPLETE_PIVOTING, 3);
+}
+
+static void choices(void) {
+    FROZEN(BFLY_DEVICE_AUTO, -2);
+    FROZEN(BFLY_DEVICE_CPU, -1);
+    FROZEN(BFLY_S, 0);
+    FROZEN(BFLY_D, 1);
+    FROZEN(BFLY_C, 2);
+    FROZEN(BFLY_Z, 3);
+    FROZEN(BFLY_COL_MAJOR, 0);
+    FROZEN(BFLY_ROW_MAJOR, 1);
+    FROZEN(BFLY_NO_TRANS, 0);
+    FROZEN(BFLY_TRANS, 1);
+    FROZEN(BFLY_CONJ_TRANS, 2);
+    FROZEN(BFLY_METHOD_AUTO, 0);
+    FROZEN(BFLY_METHOD_RBT, 1);
+    FROZEN(BFLY_METHOD_PIVOT, 2);
+    FROZEN(BFLY_METHOD_NOPIV, 3);
+    CHECK(BFLY_MAX_N >= 8192 && BFLY_MAX_REFINEMENTS >= 10, "a limit was lowered");
+}
+
+/* On a 64-bit machine. Only bfly_options may grow. */
+static void layouts(void) {
+    FROZEN(sizeof(bfly_status), 4);
+    FROZEN(sizeof(bfly_cfloat), 8);
+    FROZEN(sizeof(bfly_cdouble), 16);
+
+    FROZEN(sizeof(bfly_batch), 40);
+    FIELD(bfly_batch, data, 0, 8);
+    FIELD(bfly_batch, pointers, 8, 8);
+    FIELD(bfly_batch, ld, 16, 8);
+    FIELD(bfly_batch, stride, 24, 8);
+    FIELD(bfly_batch, layout, 32, 4);
+
+    FROZEN(sizeof(bfly_detail), 8);
+    FIELD(bfly_detail, backward_error, 0, 4);
+    FIELD(bfly_detail, route, 4, 2);
+    FIELD(bfly_detail, refinements, 6, 2);
+
+    FIELD(bfly_options, size, 0, 8);
+    FIELD(bfly_options, seed, 8, 8);
+    FIELD(bfly_options, sizes, 16, 8);
+    FIELD(bfly_options, method, 24, 4);
+    FIELD(bfly_options, max_refinements, 28, 4);
+    FIELD(bfly_options, skip_check, 32, 4);
+    FIELD(bfly_options, caller_workspace, 36, 4);
+}
+
+int main(int argc, char **argv) {
+    static const test_case cases[] = {
+        {"outcomes", .once = outcomes},
+        {"choices", .once = choices},
+        {"layouts", .once = layouts},
+    };
+    return test_main(argc, argv, cases, TEST_LENGTH(cases));
+}
