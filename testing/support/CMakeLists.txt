@@ -29,7 +29,9 @@ function(bfly_register_test name program)
     else()
       add_test(NAME ${tests} COMMAND ${program} ${backend} ${arg_ARGS})
     endif()
-    set_tests_properties(${tests} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77)
+    # Idle threads that spin would take the cores from the tests running beside them.
+    set_tests_properties(${tests} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77
+                         ENVIRONMENT "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
   endforeach()
 endfunction()
 

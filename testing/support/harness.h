@@ -46,7 +46,7 @@ bfly_queue *test_open_queue(const char *name);
 /* CHECK(condition, format, ...) is the condition, and if it is false fails the case with a message.
  * Only a case's first few messages are printed. Any thread may check. */
 #define CHECK(condition, ...)                                                                      \
-    (test_counted(condition) || (test_fail(__FILE__, __LINE__, __VA_ARGS__), false))
+    test_counted((condition) || (test_fail(__FILE__, __LINE__, __VA_ARGS__), false))
 
 /* REQUIRE(call) ends the program with bfly's message unless the call returns BFLY_SUCCESS. */
 #define REQUIRE(call) test_require((call), #call, __FILE__, __LINE__)
