@@ -59,16 +59,22 @@ template <class T> BFLY_HOST_DEVICE complex<T> log(complex<T> z) {
 // Beyond this |x|, e^-|x| is lost beside e^|x|; short of it, neither overflows.
 constexpr int large_exponent = 64;
 
-// weight e^x (re + im i) for large x, in four factors: the product may be finite when e^x is not.
-template <class T> BFLY_HOST_DEVICE complex<T> times_exp(T re, T im, T x, T weight) {
-    T root = std::fmin(std::exp(x / 4), numeric_limits<T>::max());
-    return complex<T>(re, im) * (root * weight) * root * root * root;
+// 2^shift e^x (re + im i) for large x. As e^x = 2^k e^r, it may be finite when e^x is not.
+template <class T> BFLY_HOST_DEVICE complex<T> times_exp(T re, T im, T x, int shift) {
+    constexpr double ln2 = 0x1.62e42fefa39efp-1, ln2_rest = 0x1.abc9e3b39803fp-56;
+    constexpr double always_infinite = 2048;
+    constexpr int lift = 64; // keeps the digits of a subnormal part
+    double capped = std::fmin(double(x), always_infinite), k = std::rint(capped / ln2);
+    double r = std::fma(-k, ln2_rest, std::fma(-k, ln2, capped));
+    double factor = std::scalbn(std::exp(r), lift);
+    int exponent = int(k) + shift - lift;
+    return {T(std::scalbn(re * factor, exponent)), T(std::scalbn(im * factor, exponent))};
 }
 
 template <class T> BFLY_HOST_DEVICE complex<T> exp(complex<T> z) {
     if (!is_finite(z) || z.real() < large_exponent)
         return ::cuda::std::exp(z);
-    return times_exp(std::cos(z.imag()), std::sin(z.imag()), z.real(), T(1));
+    return times_exp(std::cos(z.imag()), std::sin(z.imag()), z.real(), 0);
 }
 
 // sin z = sin x cosh y + i cos x sinh y.
@@ -76,7 +82,7 @@ template <class T> BFLY_HOST_DEVICE complex<T> sin(complex<T> z) {
     T x = z.real(), y = z.imag();
     if (!is_finite(z) || std::fabs(y) < large_exponent)
         return ::cuda::std::sin(z);
-    return times_exp(std::sin(x), y < 0 ? -std::cos(x) : std::cos(x), std::fabs(y), T(0.5));
+    return times_exp(std::sin(x), y < 0 ? -std::cos(x) : std::cos(x), std::fabs(y), -1);
 }
 
 // cos z = cos x cosh y - i sin x sinh y.
@@ -87,7 +93,7 @@ template <class T> BFLY_HOST_DEVICE complex<T> cos(complex<T> z) {
         return {std::cosh(y), std::signbit(y) ? x : -x};
     if (!is_finite(z) || std::fabs(y) < large_exponent)
         return ::cuda::std::cos(z);
-    return times_exp(std::cos(x), y < 0 ? std::sin(x) : -std::sin(x), std::fabs(y), T(0.5));
+    return times_exp(std::cos(x), y < 0 ? std::sin(x) : -std::sin(x), std::fabs(y), -1);
 }
 
 } // namespace bfly::detail::device
