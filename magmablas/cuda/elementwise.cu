@@ -1,6 +1,7 @@
 // The elementwise functions on a CUDA device. Memory bounds them, so each thread issues all its
 // loads, of 16 bytes where the arrays allow it, before it computes anything.
 #include <algorithm>
+#include <cstring>
 
 #include "bfly/complex/core.h"
 #include "common/elementwise.h"
@@ -14,6 +15,17 @@ constexpr int access_bytes = 16; // the widest load or store
 
 // Neighbouring elements that move in one access.
 template <class T, int width> struct alignas(width * alignof(T)) Pack { T element[width]; };
+
+// nvcc splits the store of a struct into its elements, but not that of a built-in vector.
+template <class T, int width> __device__ void store(T *to, const Pack<T, width> &pack) {
+    if constexpr (width == 1) {
+        *to = pack.element[0];
+    } else {
+        uint4 bits;
+        memcpy(&bits, &pack, access_bytes);
+        *reinterpret_cast<uint4 *>(to) = bits;
+    }
+}
 
 // The elements before an array's first boundary of access_bytes.
 template <class T> int64_t unaligned_head(const T *array) {
@@ -72,7 +84,7 @@ template <class Function, int width> class Loaded {
         }
 #pragma unroll
         for (int k = 0; k < Function::outputs; k++)
-            *reinterpret_cast<Wide *>(arrays.out[k] + i) = out[k];
+            store(arrays.out[k] + i, out[k]);
     }
 
   private:
