@@ -1,7 +1,6 @@
 // The elementwise functions on a CUDA device. Memory bounds them, so each thread issues all its
 // loads, of 16 bytes where the arrays allow it, before it computes anything.
 #include <algorithm>
-#include <cstring>
 
 #include "bfly/complex/core.h"
 #include "common/elementwise.h"
@@ -15,17 +14,6 @@ constexpr int access_bytes = 16; // the widest load or store
 
 // Neighbouring elements that move in one access.
 template <class T, int width> struct alignas(width * alignof(T)) Pack { T element[width]; };
-
-// nvcc splits the store of a struct into its elements, but not that of a built-in vector.
-template <class T, int width> __device__ void store(T *to, const Pack<T, width> &pack) {
-    if constexpr (width == 1) {
-        *to = pack.element[0];
-    } else {
-        uint4 bits;
-        memcpy(&bits, &pack, access_bytes);
-        *reinterpret_cast<uint4 *>(to) = bits;
-    }
-}
 
 // The elements before an array's first boundary of access_bytes.
 template <class T> int64_t unaligned_head(const T *array) {
@@ -56,20 +44,21 @@ template <class Function> struct Arrays {
     typename Function::Scalar *out[Function::outputs];
 };
 
-// The inputs of `width` neighbouring elements. An output may be an input, so compilers cannot
-// move loads ahead of stores by themselves.
+// The inputs of one pack, counted from element `start`. An output may be an input, so compilers
+// cannot move loads ahead of stores by themselves.
 template <class Function, int width> class Loaded {
     using T = typename Function::Scalar;
     using Wide = Pack<T, width>;
 
   public:
-    __device__ void load(const Arrays<Function> &arrays, int64_t i) {
+    __device__ void load(const Arrays<Function> &arrays, int64_t start, int64_t pack) {
 #pragma unroll
         for (int k = 0; k < Function::inputs; k++)
-            in_[k] = *reinterpret_cast<const Wide *>(arrays.in[k] + i);
+            in_[k] = reinterpret_cast<const Wide *>(arrays.in[k] + start)[pack];
     }
 
-    __device__ void apply(Function function, const Arrays<Function> &arrays, int64_t i) const {
+    __device__ void apply(Function function, const Arrays<Function> &arrays, int64_t start,
+                          int64_t pack) const {
         Wide out[Function::outputs];
 #pragma unroll
         for (int lane = 0; lane < width; lane++) {
@@ -84,7 +73,7 @@ template <class Function, int width> class Loaded {
         }
 #pragma unroll
         for (int k = 0; k < Function::outputs; k++)
-            store(arrays.out[k] + i, out[k]);
+            reinterpret_cast<Wide *>(arrays.out[k] + start)[pack] = out[k];
     }
 
   private:
@@ -108,17 +97,17 @@ __global__ void __launch_bounds__(block_threads)
 #pragma unroll
     for (int j = 0; j < per_thread; j++)
         if (int64_t pack = first + j * block_threads; pack < packs)
-            loaded[j].load(arrays, head + pack * width);
+            loaded[j].load(arrays, head, pack);
 #pragma unroll
     for (int j = 0; j < per_thread; j++)
         if (int64_t pack = first + j * block_threads; pack < packs)
-            loaded[j].apply(function, arrays, head + pack * width);
+            loaded[j].apply(function, arrays, head, pack);
 
     if (width > 1 && first < count - packs * width) {
         int64_t i = first < head ? first : first + packs * width;
         Loaded<Function, 1> edge;
-        edge.load(arrays, i);
-        edge.apply(function, arrays, i);
+        edge.load(arrays, 0, i);
+        edge.apply(function, arrays, 0, i);
     }
 }
 
