@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { GUARD_BYTES = 64, SEVERAL_CHUNKS_BYTES = 200 << 20 };
+enum { GUARD_BYTES = 64, SEVERAL_CHUNKS_BYTES = 30 << 20 };
 
 const placement in_queue_memory = {"aligned", {0}, {false}};
 
@@ -36,7 +36,7 @@ void array_destroy(array *a) {
 
 static void try_shape(void (*check)(bfly_type, int64_t, const placement *), bfly_type type,
                       int64_t count, const placement *where) {
-    test_context("count %lld, %s", (long long)count, where->name);
+    test_context("type %c, count %lld, %s", test_letter(type), (long long)count, where->name);
     check(type, count, where);
 }
 

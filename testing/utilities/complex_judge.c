@@ -107,7 +107,7 @@ static void special_values(void) {
                                 INFINITY,
                                 NAN,
                                 formats[in].largest,
-                                formats[in].least_normal * formats[in].eps * 6};
+                                formats[in].least_normal * (6 * formats[in].eps)};
         enum { N = 2 * TEST_LENGTH(sizes), SINGLES = N * N, PAIRS = SINGLES * SINGLES };
         double values[N];
         for (int i = 0; i < N; i++)
@@ -125,7 +125,7 @@ static void special_values(void) {
 /* In turn: of moderate size, of any size, near 1, and where exp and sin start to overflow. */
 static void draw_complex(precision in, uint64_t index, int kind, double *z) {
     double re = draw_real(2 * index), im = draw_real(2 * index + 1), eps = formats[in].eps;
-    int most = ilogb(formats[in].largest), least = ilogb(formats[in].least_normal * eps * 2);
+    int most = ilogb(formats[in].largest), least = ilogb(formats[in].least_normal * (2 * eps));
     if (kind < 2) {
         double scale = kind ? draw_scale(index, least, most) : 4;
         z[0] = re * scale;

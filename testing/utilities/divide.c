@@ -62,7 +62,7 @@ static void check_call(bfly_type type, int64_t count, void *const *in, double de
 /* Every `period`-th element takes its scales from the whole range, subnormals included. */
 static void check_random(bfly_type type, int64_t count, int period, double delta, int target,
                          const placement *where) {
-    int most = ilogb(largest(type)), least = ilogb(least_normal(type) * test_eps(type) * 4);
+    int most = ilogb(largest(type)), least = ilogb(least_normal(type) * (4 * test_eps(type)));
     void *in[INPUTS];
     for (int k = 0; k < INPUTS; k++) {
         in[k] = test_malloc((size_t)count * test_size(type));
@@ -84,21 +84,18 @@ static void check_shape(bfly_type type, int64_t count, const placement *where) {
 }
 
 void divide_shapes(bfly_type type) {
-    if (test_is_complex(type))
-        for_each_shape(check_shape, type, (INPUTS + 1) * test_size(type));
+    for_each_shape(check_shape, type, (INPUTS + 1) * test_size(type));
 }
 
 void divide_whole_range(bfly_type type) {
     const double deltas[] = {0, 1e-12, least_normal(type) / 8, largest(type)};
-    for (int d = 0; test_is_complex(type) && d < TEST_LENGTH(deltas); d++)
+    for (int d = 0; d < TEST_LENGTH(deltas); d++)
         check_random(type, test.quick ? 3001 : 100001, 1, deltas[d], SEPARATE - d,
                      &in_queue_memory);
 }
 
 /* Every triple of values at which a simpler formula overflows or underflows. */
 void divide_hard_cases(bfly_type type) {
-    if (!test_is_complex(type))
-        return;
     double big = largest(type), small = least_normal(type),
            far = test_is_double(type) ? 1e250 : 1e25;
     const bfly_cdouble values[] = {0,
@@ -111,7 +108,7 @@ void divide_hard_cases(bfly_type type) {
                                    big * (1 - I),
                                    big + small * I,
                                    small * I,
-                                   small * test_eps(type) * 2};
+                                   small * (2 * test_eps(type))};
     enum { N = TEST_LENGTH(values), COUNT = N * N * N };
     static bfly_cdouble a[COUNT], b[COUNT], c[COUNT];
     for (int i = 0; i < COUNT; i++) {
@@ -137,8 +134,6 @@ static bfly_cdouble norm_over(bfly_type type, bfly_cdouble a, bfly_cdouble c, do
 }
 
 void divide_special_values(bfly_type type) {
-    if (!test_is_complex(type))
-        return;
     CHECK(norm_over(type, 3 + 4 * I, 5 * I, 0) == -5 * I, "25 / 5i is not -5i");
     CHECK(norm_over(type, largest(type), 0, 1e-12) == 0, "c = 0 with a delta does not give 0");
     CHECK(norm_over(type, 2, 1, INFINITY) == 0, "an infinite delta does not give 0");

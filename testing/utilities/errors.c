@@ -42,8 +42,6 @@ static void expect(int line, bfly_status got, bfly_status expected, const char *
 #define EMPTY(call) expect(__LINE__, call, BFLY_SUCCESS, NULL)
 
 void divide_errors(bfly_type type) {
-    if (!test_is_complex(type))
-        return;
     open_room();
     char *a = slot(0), *b = slot(1), *c = slot(2), *out = slot(3);
     EMPTY(call_divide(type, 0, NULL, NULL, NULL, 0, NULL));
@@ -63,8 +61,6 @@ void divide_errors(bfly_type type) {
 }
 
 void trig_errors(bfly_type type) {
-    if (test_is_complex(type))
-        return;
     open_room();
     char *x = slot(0), *s = slot(1), *c = slot(2), *inside_x = x + test_size(type);
     for (trig_function f = SIN; f < TRIG_FUNCTIONS; f++) {

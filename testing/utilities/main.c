@@ -1,22 +1,46 @@
-/* Tests bfly/utilities.h against long double. With the operand "every-float", the case
+/* Tests bfly/utilities.h against higher precision. With the operand "every-float", the case
  * "trig over the whole range" tries all 2^32 floats. */
 #include "arrays.h"
 
+/* In a single-precision type, and then in its double. */
+static void in_both_precisions(void (*check)(bfly_type), bfly_type single) {
+    for (bfly_type type = single; type <= single + 1; type++) {
+        test_context("type %c", test_letter(type));
+        check(type);
+    }
+}
+
+static void divide(void) {
+    in_both_precisions(divide_hard_cases, BFLY_C);
+    in_both_precisions(divide_special_values, BFLY_C);
+    in_both_precisions(divide_whole_range, BFLY_C);
+    in_both_precisions(divide_shapes, BFLY_C);
+}
+
+static void trig(void) {
+    in_both_precisions(trig_hard_cases, BFLY_S);
+    in_both_precisions(trig_shapes, BFLY_S);
+}
+
+static void trig_range(void) {
+    in_both_precisions(trig_whole_range, BFLY_S);
+}
+
+static void errors(void) {
+    hash_errors();
+    in_both_precisions(divide_errors, BFLY_C);
+    in_both_precisions(trig_errors, BFLY_S);
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
-        {"divide in every shape", .per_type = divide_shapes},
-        {"divide over the whole range", .per_type = divide_whole_range},
-        {"divide hard cases", .per_type = divide_hard_cases},
-        {"divide special values", .per_type = divide_special_values},
-        {"divide errors", .per_type = divide_errors},
-        {"trig in every shape", .per_type = trig_shapes},
-        {"trig hard cases", .per_type = trig_hard_cases},
-        {"trig over the whole range", .per_type = trig_whole_range},
-        {"trig errors", .per_type = trig_errors},
+        {"divide", .once = divide},
+        {"trig", .once = trig},
+        {"trig over the whole range", .once = trig_range},
         {"hash known values", .once = hash_known_values},
         {"hash in every shape", .once = hash_shapes},
         {"hash with many offsets", .once = hash_many_offsets},
-        {"hash errors", .once = hash_errors},
+        {"error exits", .once = errors},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

@@ -80,14 +80,11 @@ static void check_shape(bfly_type type, int64_t count, const placement *where) {
 }
 
 void trig_shapes(bfly_type type) {
-    if (!test_is_complex(type))
-        for_each_shape(check_shape, type, 3 * test_size(type));
+    for_each_shape(check_shape, type, 3 * test_size(type));
 }
 
 /* Each hard angle shares its vector with ordinary ones, and with the other hard ones. */
 void trig_hard_cases(bfly_type type) {
-    if (test_is_complex(type))
-        return;
     const double half_pi = 1.5707963267948966;
     const double hard[] = {1e8, 3e20, type == BFLY_S ? FLT_MAX : DBL_MAX, 0, INFINITY, NAN,
                            FLT_TRUE_MIN, DBL_TRUE_MIN,
@@ -106,8 +103,6 @@ void trig_hard_cases(bfly_type type) {
 
 /* Multiples of an odd step never repeat a bit pattern, and reach every sign and exponent. */
 void trig_whole_range(bfly_type type) {
-    if (test_is_complex(type))
-        return;
     const uint64_t step = 0x9e3779b97f4a7c15U;
     bool every_float = type == BFLY_S && test.operand && strcmp(test.operand, "every-float") == 0;
     int64_t count = test.quick ? 1 << 12 : 1 << 20, total = every_float ? INT64_C(1) << 32 : count;
