@@ -51,7 +51,7 @@ template <class T> BFLY_HOST_DEVICE T norm_minus_one(T x, T y) {
 template <class T> BFLY_HOST_DEVICE complex<T> log(complex<T> z) {
     T x = std::fabs(z.real()), y = std::fabs(z.imag()), scale = modulus_scale(z);
     T modulus = std::hypot(x * scale, y * scale), angle = std::atan2(z.imag(), z.real());
-    if (modulus > T(0.75) && modulus < T(1.25))
+    if (scale == 1 && modulus > T(0.75) && modulus < T(1.25))
         return {std::log1p(norm_minus_one(std::fmax(x, y), std::fmin(x, y))) / 2, angle};
     return {std::log(modulus) - std::log(scale), angle};
 }
