@@ -1,0 +1,2 @@
+// header.c, compiled as CUDA.
+#include "header.c"
