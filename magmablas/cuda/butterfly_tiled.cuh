@@ -143,19 +143,23 @@ __global__ void __launch_bounds__(max_tiled_order, 2)
         const int task = first_group + start + lane;
         const int previous = slot == 0 ? lanes : slot - 1;
         const Rows<T> rows(a, first_bundle + task / groups, count, row);
-        const Group g = start + lane < span ? pairing.group(task % groups) : Group::none();
+        const bool busy = start + lane < span;
+        const Group g = busy ? pairing.group(task % groups) : Group::none();
 
         Pack<T> x0 = rows.load(g.in[0]), x1 = rows.load(g.in[1]);
         Pack<T> x2 = rows.load(g.in[2]), x3 = rows.load(g.in[3]);
-        T w1 = weight(v + n, g.in[1]);
-        mix(x0, x1, weight(v + n, g.in[0]), g.in[0] == absent ? -w1 : w1); // alone, it is added
-        mix(x2, x3, weight(v + n, g.in[2]), weight(v + n, g.in[3]));
-
+        // Ends the last round. Placed before any use of the loads, it keeps them all in flight.
         __syncthreads();
-        own[row] = x0;
-        own[plane + row] = x1;
-        own[2 * plane + row] = x3;
-        ring[slot * n + row] = x2;
+
+        if (busy) {
+            T w1 = weight(v + n, g.in[1]);
+            mix(x0, x1, weight(v + n, g.in[0]), g.in[0] == absent ? -w1 : w1); // alone, it is added
+            mix(x2, x3, weight(v + n, g.in[2]), weight(v + n, g.in[3]));
+            own[row] = x0;
+            own[plane + row] = x1;
+            own[2 * plane + row] = x3;
+            ring[slot * n + row] = x2;
+        }
         __syncthreads();
 
         if (g.out[0] != absent) {
