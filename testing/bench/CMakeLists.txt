@@ -1,0 +1,13 @@
+# The benchmark. Its test runs every suite on a tiny batch: it judges the answers, never the times.
+
+add_executable(bfly_bench
+  bench.c main.c options.c peer.c platform_cpu.c prbt.c problem.c report.c solver.c suites.c
+  utilities.c)
+target_compile_definitions(bfly_bench PRIVATE BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
+target_link_libraries(bfly_bench PRIVATE bfly_testing)
+if(BFLY_HAVE_CUDA)
+  target_sources(bfly_bench PRIVATE platform_cuda.c)
+  target_link_libraries(bfly_bench PRIVATE CUDA::cublas CUDA::cudart_static)
+endif()
+
+bfly_register_test(bench bfly_bench ARGS all --types sz --sizes 3,16 --count 101 --repeats 1)

@@ -1,0 +1,134 @@
+/* The CPU: a system clock, memcpy, and loops over OpenBLAS's LAPACK, one system per thread. */
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "platform.h"
+#include "testing.h"
+
+enum { GETRI_BLOCK = 64 }; /* columns of workspace that let getri take its blocked path */
+
+static clockid_t clock_id;
+
+static void open_cpu(bfly_queue *queue, const options *o) {
+    (void)queue;
+    clock_id = o->cpu_time ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+    openblas_set_num_threads(1);
+}
+
+static void close_cpu(void) {}
+
+static double time_cpu(action *run, const void *argument) {
+    struct timespec start;
+    struct timespec end;
+    clock_gettime(clock_id, &start);
+    run(argument);
+    clock_gettime(clock_id, &end);
+    return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+}
+
+static double no_launches(action *run, const void *argument) {
+    (void)run;
+    (void)argument;
+    return NAN;
+}
+
+static void copy_cpu(void *to, const void *from, size_t bytes) {
+#pragma omp parallel
+    {
+        const size_t threads = (size_t)omp_get_num_threads();
+        const size_t thread = (size_t)omp_get_thread_num();
+        const size_t first = bytes * thread / threads;
+        memcpy((char *)to + first, (const char *)from + first,
+               bytes * (thread + 1) / threads - first);
+    }
+}
+
+/* ---- One system ----------------------------------------------------------------------------- */
+
+typedef struct {
+    bfly_type type;
+    int n, nrhs;
+    void *A, *X, *work;
+    int *pivots;
+} one_system;
+
+static void gesv(const one_system *s) {
+    test_gesv(s->type, s->n, s->nrhs, s->A, s->pivots, s->X);
+}
+
+static void getrf(const one_system *s) {
+    test_getrf(s->type, s->n, s->n, s->A, s->pivots);
+}
+
+static void getrs(const one_system *s) {
+    test_getrs(s->type, BFLY_NO_TRANS, s->n, s->nrhs, s->A, s->pivots, s->X);
+}
+
+/* test_getri would charge the peer for an allocation and a scan for NaN. */
+static void getrf_getri(const one_system *s) {
+    const int length = GETRI_BLOCK * s->n;
+    getrf(s);
+    if (s->type == BFLY_S)
+        LAPACKE_sgetri_work(LAPACK_COL_MAJOR, s->n, s->A, s->n, s->pivots, s->work, length);
+    else if (s->type == BFLY_D)
+        LAPACKE_dgetri_work(LAPACK_COL_MAJOR, s->n, s->A, s->n, s->pivots, s->work, length);
+    else if (s->type == BFLY_C)
+        LAPACKE_cgetri_work(LAPACK_COL_MAJOR, s->n, s->A, s->n, s->pivots, s->work, length);
+    else
+        LAPACKE_zgetri_work(LAPACK_COL_MAJOR, s->n, s->A, s->n, s->pivots, s->work, length);
+}
+
+/* ---- Loops ---------------------------------------------------------------------------------- */
+
+static void for_each_system(const peer_arrays *p, void (*routine)(const one_system *)) {
+    const size_t column = test_size(p->type) * (size_t)p->n;
+#pragma omp parallel
+    {
+        void *work = test_malloc(column * GETRI_BLOCK);
+#pragma omp for schedule(static)
+        for (size_t k = 0; k < (size_t)p->count; k++)
+            routine(&(one_system){p->type, p->n, p->nrhs, (char *)p->A + k * column * (size_t)p->n,
+                                  (char *)p->X + k * column * (size_t)p->nrhs, work,
+                                  p->pivots + k * (size_t)p->n});
+        free(work);
+    }
+}
+
+static void gesv_loop(const void *arrays) {
+    for_each_system(arrays, gesv);
+}
+
+static void getrf_loop(const void *arrays) {
+    for_each_system(arrays, getrf);
+}
+
+static void getrs_loop(const void *arrays) {
+    for_each_system(arrays, getrs);
+}
+
+static void getri_loop(const void *arrays) {
+    for_each_system(arrays, getrf_getri);
+}
+
+static const peer_routine PEERS[] = {
+    {"OpenBLAS gesv", PEER_SOLVE, BFLY_MAX_N, gesv_loop, false},
+    {"OpenBLAS gesv", PEER_INVERT, BFLY_MAX_N, gesv_loop, false},
+    {"OpenBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getri_loop, true},
+    {"OpenBLAS getrf", PEER_FACTOR, BFLY_MAX_N, getrf_loop, false},
+    {"OpenBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs_loop, false},
+    {0}};
+
+const platform CPU_PLATFORM = {.batch_systems = 1 << 16,
+                               .batch_elements = 1 << 22,
+                               .peers = PEERS,
+                               .peer_factor = getrf_loop,
+                               .open = open_cpu,
+                               .close = close_cpu,
+                               .time = time_cpu,
+                               .count_launches = no_launches,
+                               .copy = copy_cpu};

@@ -1,0 +1,124 @@
+/* A CUDA device: events, graphs, cudaMemcpyAsync, and cuBLAS's pivoted batched routines. */
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+
+#include "platform.h"
+#include "report.h"
+
+enum { MATINV_MAX_N = 32, MS_PER_SECOND = 1000 };
+
+static struct {
+    cudaStream_t stream;
+    cudaEvent_t start, end;
+    cublasHandle_t cublas;
+} device;
+
+static void require_cuda(cudaError_t error) {
+    if (error != cudaSuccess)
+        die("CUDA: %s", cudaGetErrorString(error));
+}
+
+static void require_cublas(cublasStatus_t status) {
+    if (status != CUBLAS_STATUS_SUCCESS)
+        die("cuBLAS: %s", cublasGetStatusString(status));
+}
+
+static void open_cuda(bfly_queue *queue, const options *o) {
+    if (o->cpu_time)
+        die("--cpu-time is for the CPU: say bfly_bench cpu");
+    device.stream = bfly_queue_stream(queue);
+    require_cuda(cudaSetDevice(bfly_queue_device(queue)));
+    require_cuda(cudaEventCreate(&device.start));
+    require_cuda(cudaEventCreate(&device.end));
+    require_cublas(cublasCreate(&device.cublas));
+    require_cublas(cublasSetStream(device.cublas, device.stream));
+}
+
+static void close_cuda(void) {
+    require_cublas(cublasDestroy(device.cublas));
+    require_cuda(cudaEventDestroy(device.start));
+    require_cuda(cudaEventDestroy(device.end));
+}
+
+/* The stream is idle at the first event, so the host's time to launch is counted too. */
+static double time_cuda(action *run, const void *argument) {
+    float ms = 0;
+    require_cuda(cudaStreamSynchronize(device.stream));
+    require_cuda(cudaEventRecord(device.start, device.stream));
+    run(argument);
+    require_cuda(cudaEventRecord(device.end, device.stream));
+    require_cuda(cudaEventSynchronize(device.end));
+    require_cuda(cudaEventElapsedTime(&ms, device.start, device.end));
+    return (double)ms / MS_PER_SECOND;
+}
+
+static double count_graph_nodes(action *run, const void *argument) {
+    cudaGraph_t graph = NULL;
+    size_t nodes = 0;
+    require_cuda(cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeGlobal));
+    run(argument);
+    require_cuda(cudaStreamEndCapture(device.stream, &graph));
+    require_cuda(cudaGraphGetNodes(graph, NULL, &nodes));
+    require_cuda(cudaGraphDestroy(graph));
+    return (double)nodes;
+}
+
+static void copy_cuda(void *to, const void *from, size_t bytes) {
+    require_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device.stream));
+}
+
+#define CALL_FOR_TYPE(type, name, ...)                                                             \
+    ((type) == BFLY_S   ? cublasS##name(device.cublas, __VA_ARGS__)                                \
+     : (type) == BFLY_D ? cublasD##name(device.cublas, __VA_ARGS__)                                \
+     : (type) == BFLY_C ? cublasC##name(device.cublas, __VA_ARGS__)                                \
+                        : cublasZ##name(device.cublas, __VA_ARGS__))
+
+static void getrf(const void *arrays) {
+    const peer_arrays *p = arrays;
+    require_cublas(CALL_FOR_TYPE(p->type, getrfBatched, p->n, p->A_pointers, p->n, p->pivots,
+                                 p->info, p->count));
+}
+
+static void getrs(const void *arrays) {
+    const peer_arrays *p = arrays;
+    int bad_argument = 0;
+    require_cublas(CALL_FOR_TYPE(p->type, getrsBatched, CUBLAS_OP_N, p->n, p->nrhs, p->A_pointers,
+                                 p->n, p->pivots, p->X_pointers, p->n, &bad_argument, p->count));
+}
+
+static void getrf_getrs(const void *arrays) {
+    getrf(arrays);
+    getrs(arrays);
+}
+
+static void getrf_getri(const void *arrays) {
+    const peer_arrays *p = arrays;
+    getrf(arrays);
+    require_cublas(CALL_FOR_TYPE(p->type, getriBatched, p->n, p->A_pointers, p->n, p->pivots,
+                                 p->X_pointers, p->n, p->info, p->count));
+}
+
+static void matinv(const void *arrays) {
+    const peer_arrays *p = arrays;
+    require_cublas(CALL_FOR_TYPE(p->type, matinvBatched, p->n, p->A_pointers, p->n, p->X_pointers,
+                                 p->n, p->info, p->count));
+}
+
+static const peer_routine PEERS[] = {
+    {"cuBLAS getrf+getrs", PEER_SOLVE, BFLY_MAX_N, getrf_getrs, false},
+    {"cuBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getrf_getri, false},
+    {"cuBLAS matinv", PEER_INVERT, MATINV_MAX_N, matinv, false},
+    {"cuBLAS getrf", PEER_FACTOR, BFLY_MAX_N, getrf, false},
+    {"cuBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs, false},
+    {0}};
+
+const platform CUDA_PLATFORM = {.batch_systems = 1 << 21,
+                                .batch_elements = 1 << 26,
+                                .peers_need_pointers = true,
+                                .peers = PEERS,
+                                .peer_factor = getrf,
+                                .open = open_cuda,
+                                .close = close_cuda,
+                                .time = time_cuda,
+                                .count_launches = count_graph_nodes,
+                                .copy = copy_cuda};

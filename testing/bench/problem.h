@@ -1,0 +1,30 @@
+/* A batch to time: a pool of distinct systems on the host, repeated in the queue's memory. */
+#ifndef BENCH_PROBLEM_H
+#define BENCH_PROBLEM_H
+
+#include "trial.h"
+
+typedef struct {
+    trial trial;
+    size_t a_bytes, x_bytes; /* of one system */
+    int distinct;
+    void *pool_A, *pool_B;
+    void *A, *B, *X; /* packed, in the slots of those names; X starts as B */
+} problem;
+
+/* With `identity`, B is the identity matrix and nrhs is n. */
+problem create_problem(bench *b, const trial *t, bool identity);
+void destroy_problem(problem *p);
+
+/* The row of the problem, with no figures yet. */
+row problem_row(const bench *b, const problem *p, const char *job_name);
+
+/* The worst backward error in the batch's last whole copy of the pool, in units of roundoff; Inf if
+ * an answer is not finite. X is in the queue's memory or on the host. */
+double worst_eta(const bench *b, const problem *p, const void *X);
+
+/* Sets the row's count of systems whose info is not `expected`, and its eta among the others.
+ * Fails the run if an answer that is called solved is not. */
+void judge(bench *b, const problem *p, const void *X, const int *info, int expected, row *r);
+
+#endif

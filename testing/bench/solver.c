@@ -1,0 +1,179 @@
+/* Times the checked solver's jobs. Plans and factors are created outside the timed region. */
+#include <stdlib.h>
+
+#include "peer.h"
+
+typedef struct {
+    bfly_queue *queue;
+    const problem *problem;
+    bfly_plan *plan;
+    bfly_factors *factors;
+    bfly_batch A, B, X;
+    int *info;
+    bfly_detail *details;
+    int count;
+} solver_call;
+
+static void solve(const void *argument) {
+    const solver_call *c = argument;
+    require(
+        bfly_solve(c->plan, BFLY_NO_TRANS, c->A, c->B, c->X, c->info, c->details, c->count, NULL));
+}
+
+static void invert(const void *argument) {
+    const solver_call *c = argument;
+    require(bfly_invert(c->plan, c->A, c->X, c->info, c->details, c->count, NULL));
+}
+
+static void factor(const void *argument) {
+    const solver_call *c = argument;
+    require(bfly_factor(c->plan, c->A, c->factors, c->info, c->details, NULL));
+}
+
+static void solve_factored(const void *argument) {
+    const solver_call *c = argument;
+    require(bfly_solve_factored(c->plan, BFLY_NO_TRANS, c->factors, c->A, c->B, c->X, c->info,
+                                c->details, c->count, NULL));
+}
+
+static void solve_unchecked(const void *argument) {
+    solver_call c = *(const solver_call *)argument;
+    c.A = bfly_no_batch();
+    solve_factored(&c);
+}
+
+static void solve_one_by_one(const void *argument) {
+    const solver_call *c = argument;
+    const problem *p = c->problem;
+    for (size_t k = 0; k < (size_t)c->count; k++)
+        require(test_gesv_batched(c->queue, p->trial.type, p->trial.n, p->trial.nrhs,
+                                  (char *)p->A + k * p->a_bytes, (char *)p->B + k * p->x_bytes,
+                                  (char *)p->X + k * p->x_bytes, c->info + k, 1));
+}
+
+/* In real arithmetic a job takes cubes n^3 + squares n^2 nrhs flops. */
+static const struct {
+    const char *name;
+    action *run;
+    peer_job peer;
+    double cubes, squares;
+} JOBS[] = {[JOB_SOLVE] = {"solve", solve, PEER_SOLVE, 2.0 / 3, 2},
+            [JOB_INVERT] = {"invert", invert, PEER_INVERT, 2, 0},
+            [JOB_FACTOR] = {"factor", factor, PEER_FACTOR, 2.0 / 3, 0},
+            [JOB_SOLVE_FACTORED] = {"re-solve", solve_factored, PEER_SOLVE_FACTORED, 0, 2},
+            [JOB_SOLVE_UNCHECKED] = {"re-solve-raw", solve_unchecked, PEER_SOLVE_FACTORED, 0, 2},
+            [JOB_ONE_BY_ONE] = {"one-by-one", solve_one_by_one, PEER_SOLVE, 2.0 / 3, 2}};
+
+static row job_row(const bench *b, const problem *p, job j) {
+    const double n = p->trial.n;
+    const double complex_factor = test_is_complex(p->trial.type) ? 4 : 1;
+    row r = problem_row(b, p, JOBS[j].name);
+    r.flops = complex_factor * n * n * (JOBS[j].cubes * n + JOBS[j].squares * p->trial.nrhs);
+    r.bytes =
+        (double)(j == JOB_INVERT || j == JOB_FACTOR ? 2 * p->a_bytes : p->a_bytes + 2 * p->x_bytes);
+    return r;
+}
+
+/* Details take a run of their own, so that the timed runs do not write them. */
+static void count_routes(bench *b, solver_call call, job j, row *r) {
+    const int distinct = call.problem->distinct;
+    call.details = reserve(b, SLOT_DETAILS, (size_t)call.count * sizeof(bfly_detail));
+    JOBS[j].run(&call);
+    bfly_detail *details = fetch(b, call.details, (size_t)distinct * sizeof *details);
+    int refined = 0;
+    int pivoted = 0;
+    for (int k = 0; k < distinct; k++) {
+        refined += details[k].refinements > 0;
+        pivoted += details[k].route >= BFLY_ROUTE_PARTIAL_PIVOTING;
+    }
+    free(details);
+    r->refined = (double)refined / distinct;
+    r->fallback = (double)pivoted / distinct;
+}
+
+static solver_call create_call(bench *b, const problem *p, job j) {
+    const trial *t = &p->trial;
+    solver_call call = {.queue = b->queue,
+                        .problem = p,
+                        .A = bfly_strided(p->A, 0, (int64_t)t->n * t->n),
+                        .B = bfly_strided(p->B, 0, (int64_t)t->n * t->nrhs),
+                        .X = bfly_strided(p->X, 0, (int64_t)t->n * t->nrhs),
+                        .info = reserve(b, SLOT_INFO, (size_t)t->count * sizeof(int)),
+                        .count = t->count};
+    bfly_options plan_options = BFLY_OPTIONS_INIT;
+    plan_options.method = t->method;
+    require(
+        bfly_plan_create(&call.plan, b->queue, t->type, t->n, t->nrhs, t->count, &plan_options));
+    if (JOBS[j].peer == PEER_FACTOR || JOBS[j].peer == PEER_SOLVE_FACTORED) {
+        require(bfly_factors_create(&call.factors, call.plan, t->count));
+        factor(&call);
+    }
+    return call;
+}
+
+row measure_solver(bench *b, const trial *t, job j) {
+    problem p = create_problem(b, t, j == JOB_INVERT);
+    row r = job_row(b, &p, j);
+    const solver_call call = create_call(b, &p, j);
+    if (j != JOB_ONE_BY_ONE) {
+        count_routes(b, call, j, &r);
+        r.workspace = (double)bfly_plan_workspace_size(call.plan);
+    }
+    r.ns = median_ns(b, b->options->repeats, NULL, JOBS[j].run, &call) / t->count;
+    if (t->counts_launches)
+        r.launches = b->platform->count_launches(JOBS[j].run, &call);
+    if (j == JOB_FACTOR) /* factors are judged by what they solve */
+        solve_factored(&call);
+    judge(b, &p, p.X, call.info, j == JOB_SOLVE_UNCHECKED ? BFLY_UNCHECKED : BFLY_SOLVED, &r);
+    bfly_factors_destroy(call.factors);
+    bfly_plan_destroy(call.plan);
+    measure_peer(b, &p, JOBS[j].peer, &r);
+    destroy_problem(&p);
+    return r;
+}
+
+/* ---- Host memory on a GPU queue ------------------------------------------------------------- */
+
+typedef struct {
+    bfly_queue *queue;
+    const trial *trial;
+    char *A, *B, *X;
+    int *info;
+} host_call;
+
+static void solve_from_host(const void *argument) {
+    const host_call *c = argument;
+    const trial *t = c->trial;
+    require(
+        test_gesv_batched(c->queue, t->type, t->n, t->nrhs, c->A, c->B, c->X, c->info, t->count));
+}
+
+row measure_host_memory(bench *b, const trial *t, bool pinned) {
+    problem p = create_problem(b, t, false);
+    const size_t a_bytes = p.a_bytes * (size_t)t->count;
+    const size_t x_bytes = p.x_bytes * (size_t)t->count;
+    const size_t bytes = a_bytes + 2 * x_bytes + (size_t)t->count * sizeof(int);
+    void *pinned_memory = NULL;
+    require(bfly_malloc_pinned(b->queue, &pinned_memory, bytes));
+    char *A = pinned ? pinned_memory : test_malloc(bytes);
+    char *B = A + a_bytes;
+    char *X = B + x_bytes;
+    const host_call call = {b->queue, t, A, B, X, (int *)(X + x_bytes)};
+    require(bfly_copy(b->queue, A, p.A, a_bytes));
+    require(bfly_copy(b->queue, B, p.B, x_bytes));
+    require(bfly_copy(b->queue, X, p.X, x_bytes));
+
+    row r = job_row(b, &p, JOB_SOLVE);
+    r.job = pinned ? "pinned" : "pageable";
+    r.ns = median_ns(b, b->options->repeats, NULL, solve_from_host, &call) / t->count;
+    judge(b, &p, X, call.info, BFLY_SOLVED, &r);
+    void *device_memory = reserve(b, SLOT_SPARE, a_bytes + x_bytes);
+    r.peer = "pinned copy of A and B";
+    r.peer_ns = copy_ns(b, device_memory, pinned_memory, a_bytes + x_bytes) / t->count;
+
+    if (!pinned)
+        free(A);
+    bfly_free_pinned(b->queue, pinned_memory);
+    destroy_problem(&p);
+    return r;
+}

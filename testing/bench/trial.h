@@ -1,0 +1,40 @@
+/* One point of a suite, and the measurements that can be made at it. */
+#ifndef BENCH_TRIAL_H
+#define BENCH_TRIAL_H
+
+#include "bench.h"
+
+typedef struct {
+    const char *suite;
+    bfly_type type;
+    int n, nrhs;
+    int count;
+    bfly_method method;
+    test_family family;
+    int permutation_period; /* every so many systems A is a permutation matrix; 0 for none */
+    bool counts_launches;
+    bool without_peer;
+} trial;
+
+typedef enum {
+    JOB_SOLVE,
+    JOB_INVERT,
+    JOB_FACTOR,
+    JOB_SOLVE_FACTORED,
+    JOB_SOLVE_UNCHECKED, /* from stored factors, without A */
+    JOB_ONE_BY_ONE       /* a one-call solve for each system */
+} job;
+
+/* bfly and the fastest of the peer's routines, on systems in the queue's memory. */
+row measure_solver(bench *b, const trial *t, job j);
+
+/* The one-call solver on host memory, beside a pinned copy of A and B to the device. */
+row measure_host_memory(bench *b, const trial *t, bool pinned);
+
+/* The two-sided butterfly transform, beside a copy of A. */
+row measure_prbt(bench *b, const trial *t);
+
+/* Prints a row for each utility of the trial's type, beside a copy or a plain loop. */
+void report_utilities(bench *b, const trial *t);
+
+#endif
