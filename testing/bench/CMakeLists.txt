@@ -11,3 +11,10 @@ if(BFLY_HAVE_CUDA)
 endif()
 
 bfly_register_test(bench bfly_bench ARGS all --types sz --sizes 3,16 --count 101 --repeats 1)
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME bench_table
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_table.py)
+  set_tests_properties(bench_table PROPERTIES LABELS cpu)
+endif()

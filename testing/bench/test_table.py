@@ -1,0 +1,56 @@
+"""Tests of table.py, on made-up rows."""
+
+import math
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import table
+
+DEFAULTS = dict(
+    suite="solve", job="solve", type="c", method="auto", family="gaussian", peer="peer",
+    device="gpu", hardware="card", nrhs=1, threads="-", call_us=1, eta=1, launches="-", peer_ns=1,
+    ratio=3, n=4, ns=1,
+)  # fmt: skip
+
+
+def run_table(*rows):
+    lines = [DEFAULTS.keys(), *({**DEFAULTS, **row}.values() for row in rows)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "rows.tsv")
+        path.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
+        done = subprocess.run([sys.executable, table.__file__, path], capture_output=True)
+    return (done.stdout + done.stderr).decode()
+
+
+class TableTest(unittest.TestCase):
+    def test_interpolation_is_log_log(self):
+        low, high = table.TARGETS["c", 128].ns, table.TARGETS["c", 256].ns
+        self.assertAlmostEqual(table.interpolated_ns("c", 128 * 2**0.5), (low * high) ** 0.5)
+        self.assertTrue(math.isnan(table.interpolated_ns("c", 3)))
+        self.assertTrue(math.isnan(table.interpolated_ns("d", 16)))
+
+    def test_targets_are_met_or_missed(self):
+        output = run_table(
+            dict(n=32, ns=table.TARGETS["c", 32].ns), dict(n=64, ns=1.5 * table.TARGETS["c", 64].ns)
+        )
+        self.assertRegex(output, r"\| c \| 32 \|.*\| met \|")
+        self.assertRegex(output, r"\| c \| 64 \|.*\| 1.50 times too slow \|")
+
+    def test_cliffs_are_named(self):
+        factors = {33: 1.9, 34: 2.1, 35: 3, 36: 1, 40: 2.5}
+        rows = [dict(n=n, ns=f * table.interpolated_ns("c", n)) for n, f in factors.items()]
+        self.assertIn("| ≤ 2 | 3 (c 35) | 2 of 5 | c 34-35, 40 |", run_table(*rows))
+
+    def test_cpu_may_be_a_tenth_behind(self):
+        output = run_table(dict(device="cpu", n=5, ratio=0.95), dict(device="cpu", n=7, ratio=0.8))
+        self.assertIn("| ≤ 1.1 | 1.25 (c 7) | 1 of 2 | c 7 |", output)
+
+    def test_a_bad_figure_gets_its_line(self):
+        self.assertIn("line 3", run_table({}, dict(ns="fast")))
+
+
+if __name__ == "__main__":
+    unittest.main()
