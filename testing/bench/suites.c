@@ -37,6 +37,10 @@ static void factored(bench *b, trial t) {
     show(b, measure_solver(b, &t, JOB_SOLVE_UNCHECKED));
 }
 
+static void mixed(bench *b, trial t) {
+    show(b, measure_mixed_sizes(b, &t));
+}
+
 static void fallback(bench *b, trial t) {
     t.permutation_period = 1;
     solve(b, t);
@@ -104,7 +108,7 @@ typedef struct {
     int count; /* the platform's if 0 */
     enum { ANY_DEVICE, CPU_ONLY, GPU_ONLY } device;
     bool is_workload;
-    bool is_elementwise; /* count is of elements, and there are no sizes or methods */
+    enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES } use_of_sizes;
 } suite;
 
 static const suite SUITES[] = {
@@ -125,6 +129,8 @@ static const suite SUITES[] = {
      .sizes = {8, 24, 48}, .nrhs = {NRHS_IS_N}, .is_workload = true},
     {"lattice", "workload: inverses of the site blocks of lattice QCD", inverse, "cz",
      .sizes = {6, 12, 48}, .is_workload = true},
+    {"mixed", "workload: all the sizes in one call; the peer gets them sorted", mixed, "dc",
+     .sizes = {1, 3, 8, 33, 200}, .is_workload = true, .use_of_sizes = ALL_AT_ONCE},
     {"fallback", "all, and then 1%, of the matrices are permutations", fallback, "cz",
      .sizes = {16, 32, 64, 128}},
     {"small", "100 systems on a GPU; one system a call on the CPU", small, "cz",
@@ -137,7 +143,7 @@ static const suite SUITES[] = {
     {"prbt", "the butterfly transform, beside a copy", prbt, "cz",
      .sizes = {8, 16, 32, 64, 128, 256, 512}},
     {"utilities", "the array functions, beside a copy (GPU) or a plain loop (CPU)", utilities,
-     "sdcz", .sizes = {1}, .is_elementwise = true},
+     "sdcz", .use_of_sizes = NO_SIZES},
 };
 static const suite *const SUITES_END = SUITES + sizeof SUITES / sizeof *SUITES;
 
@@ -157,7 +163,7 @@ static int count_for(const bench *b, const suite *s, int n) {
     if (b->options->count || s->count)
         return b->options->count ? b->options->count : s->count;
     int64_t count = b->platform->batch_elements / ((int64_t)n * n);
-    if (!s->is_elementwise && count > b->platform->batch_systems)
+    if (s->use_of_sizes != NO_SIZES && count > b->platform->batch_systems)
         count = b->platform->batch_systems;
     count /= b->options->shrink;
     return count < MIN_COUNT ? MIN_COUNT : (int)count;
@@ -176,6 +182,20 @@ static void run_size(bench *b, const suite *s, trial t) {
     }
 }
 
+static void run_type(bench *b, const suite *s, trial t) {
+    if (s->use_of_sizes == NO_SIZES) {
+        t.count = count_for(b, s, 1);
+        s->run(b, t);
+        return;
+    }
+    for (int i = 0; i < t.sizes->length; i++) {
+        if (s->use_of_sizes == ONE_AT_A_TIME || t.sizes->items[i] > t.n)
+            t.n = t.sizes->items[i];
+        if (s->use_of_sizes == ONE_AT_A_TIME || i + 1 == t.sizes->length)
+            run_size(b, s, t);
+    }
+}
+
 static void run_suite(bench *b, const suite *s) {
     const options *o = b->options;
     if (s->device == (b->on_cpu ? GPU_ONLY : CPU_ONLY)) {
@@ -184,18 +204,11 @@ static void run_suite(bench *b, const suite *s) {
     }
     const list sizes = given_or(&o->sizes, s->sizes);
     trial t = {.suite = s->name,
+               .sizes = &sizes,
                .family = o->family == SUITES_FAMILY ? s->family : (test_family)o->family};
     for (const char *letter = o->types ? o->types : s->types; *letter; letter++) {
         t.type = (bfly_type)(strchr(TYPE_LETTERS, *letter) - TYPE_LETTERS);
-        if (s->is_elementwise) {
-            t.count = count_for(b, s, 1);
-            s->run(b, t);
-            continue;
-        }
-        for (int i = 0; i < sizes.length; i++) {
-            t.n = sizes.items[i];
-            run_size(b, s, t);
-        }
+        run_type(b, s, t);
     }
 }
 

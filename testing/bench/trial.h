@@ -8,6 +8,7 @@ typedef struct {
     const char *suite;
     bfly_type type;
     int n, nrhs;
+    const list *sizes; /* all of the suite's */
     int count;
     bfly_method method;
     test_family family;
@@ -27,6 +28,9 @@ typedef enum {
 
 /* bfly and the fastest of the peer's routines, on systems in the queue's memory. */
 row measure_solver(bench *b, const trial *t, job j);
+
+/* `count` systems of each of the sizes, of which n is the largest, in one call. */
+row measure_mixed_sizes(bench *b, const trial *t);
 
 /* The one-call solver on host memory, beside a pinned copy of A and B to the device. */
 row measure_host_memory(bench *b, const trial *t, bool pinned);
