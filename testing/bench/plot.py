@@ -22,7 +22,14 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
     for letter, (label, colour, dashes) in TYPES.items():
         points = [(r.n, r.ratio) for r in rows if r.type == letter]
         if points:
-            axes.plot(*zip(*points), dashes, color=colour, label=label, marker=".", markersize=3)
+            axes.plot(
+                *zip(*points, strict=True),
+                dashes,
+                color=colour,
+                label=label,
+                marker=".",
+                markersize=3,
+            )
     axes.axhline(1, color="black", linewidth=0.8)
     axes.set_xscale("log", base=2)
     axes.set_yscale("log")
@@ -47,11 +54,13 @@ def main() -> None:
 
     # Text stays text, and the same rows give the same file.
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bfly", "text.parse_math": False})
-    machines = list(dict.fromkeys(r.hardware for r in sorted(rows, key=lambda r: r.device == "cpu")))
+    machines = list(
+        dict.fromkeys(r.hardware for r in sorted(rows, key=lambda r: r.device == "cpu"))
+    )
     figure, panels = plt.subplots(
         ncols=len(machines), figsize=(5.5 * len(machines), 3.8), squeeze=False, layout="constrained"
     )
-    for axes, machine in zip(panels[0], machines):
+    for axes, machine in zip(panels[0], machines, strict=True):
         draw_panel(axes, [r for r in rows if r.hardware == machine])
     figure.savefig(arguments.output, metadata={"Date": None})
 

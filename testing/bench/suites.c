@@ -184,7 +184,7 @@ static void run_size(bench *b, const suite *s, trial t) {
 
 static void run_type(bench *b, const suite *s, trial t) {
     if (s->use_of_sizes == NO_SIZES) {
-        t.count = count_for(b, s, 1);
+        t.count = count_for(b, s, t.n);
         s->run(b, t);
         return;
     }
@@ -204,6 +204,7 @@ static void run_suite(bench *b, const suite *s) {
     }
     const list sizes = given_or(&o->sizes, s->sizes);
     trial t = {.suite = s->name,
+               .n = 1,
                .sizes = &sizes,
                .family = o->family == SUITES_FAMILY ? s->family : (test_family)o->family};
     for (const char *letter = o->types ? o->types : s->types; *letter; letter++) {

@@ -1,4 +1,5 @@
 """Tests of table.py, on made-up rows."""
+# ruff: noqa: ANN002, ANN201
 
 import math
 import subprocess
