@@ -1,4 +1,5 @@
 /* Sines and cosines to 1 ulp: a vector at a time from SLEEF, or else one at a time from libm. */
+#include <stdbool.h>
 #include <string.h>
 
 #include "kernels.h"
@@ -35,12 +36,26 @@ static inline void sine_and_cosine(vector x, vector *s, vector *c) {
 #include <tgmath.h>
 
 typedef real vector;
-#define MATH(name) name
+#define MATH(name) libm_##name
+
+/* glibc reduces a large double with too few bits: its cos(0x1.6ac5b262ca1ffp849) is 8 ulps off. */
+static inline bool needs_long_double(real x) {
+    const real large = 0x1p26F;
+    return BFLY_DOUBLE && fabs(x) > large;
+}
+
+static inline real libm_sin(real x) {
+    return needs_long_double(x) ? (real)sinl(x) : sin(x);
+}
+
+static inline real libm_cos(real x) {
+    return needs_long_double(x) ? (real)cosl(x) : cos(x);
+}
 
 /* Compilers make one call of the two. */
-static inline void sine_and_cosine(vector x, vector *s, vector *c) {
-    *s = sin(x);
-    *c = cos(x);
+static inline void sine_and_cosine(real x, real *s, real *c) {
+    *s = libm_sin(x);
+    *c = libm_cos(x);
 }
 #endif
 
