@@ -1,6 +1,8 @@
 // Which indices the two levels of a butterfly of order n combine. bfly/blocks.h defines them.
 #pragma once
 
+#include <cuda_runtime.h>
+
 namespace bfly::cuda::butterfly {
 
 constexpr int absent = -1; // an index that an odd length leaves out
