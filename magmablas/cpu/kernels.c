@@ -1,0 +1,29 @@
+/* Picks the kernels for a type, a size and this processor. */
+#include "cpu/kernels.h"
+
+#include "cpu/isa.h"
+
+#define TYPES(prefix, isa) prefix##_s_##isa, prefix##_d_##isa, prefix##_c_##isa, prefix##_z_##isa
+#ifdef __x86_64__
+#define VARIANTS(prefix) TYPES(prefix, baseline), TYPES(prefix, avx2), TYPES(prefix, avx512)
+#else
+#define VARIANTS(prefix) TYPES(prefix, baseline)
+#endif
+
+extern const bfly_kernels VARIANTS(bfly_across), VARIANTS(bfly_within);
+bfly_team_work VARIANTS(bfly_prbt);
+
+static int variant(bfly_type type) {
+    return (int)bfly_cpu_isa() * (BFLY_Z + 1) + (int)type;
+}
+
+const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n) {
+    static const bfly_kernels *const across[] = {VARIANTS(&bfly_across)};
+    static const bfly_kernels *const within[] = {VARIANTS(&bfly_within)};
+    return (n <= 32 ? across : within)[variant(type)];
+}
+
+bfly_team_work *bfly_cpu_prbt(bfly_type type) {
+    static bfly_team_work *const prbt[] = {VARIANTS(bfly_prbt)};
+    return prbt[variant(type)];
+}

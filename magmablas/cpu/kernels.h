@@ -1,0 +1,53 @@
+/* What kernels/ offers once per type and instruction set, and the tasks that it is given. */
+#ifndef BFLY_CPU_KERNELS_H
+#define BFLY_CPU_KERNELS_H
+
+#include "common/rule.h"
+#include "cpu/pairs.h"
+#include "cpu/team.h"
+
+/* A run of the checked solver. */
+typedef struct {
+    const bfly_spec *spec;
+    const bfly_rule *rule;
+    const void *constants;
+    const bfly_job *job;
+    int route;            /* the first that a system tries */
+    void *sign, *measure; /* logdet gives both; the measure is log_abs or rcond */
+} bfly_solver_task;
+
+/* The arguments of getrf or getrs. */
+typedef struct {
+    bfly_op op;
+    int m, n, nrhs;
+    bfly_view a, pivots, b, x;
+    int *info;
+} bfly_lu_task;
+
+/* a = U^T a V if u and v are both given, else a = U^T a or a = V a. */
+typedef struct {
+    int n, columns;
+    bfly_view a;
+    const void *u, *v;
+    const bfly_positions *pairs;
+    int pair_count;
+} bfly_prbt_task;
+
+/* The solver and LU in one layout: vectors run across the systems of a group, or within a column
+ * of one system. */
+typedef struct {
+    int group; /* the systems that are worked on together */
+    size_t (*constant_bytes)(int n);
+    void (*draw_constants)(int n, uint64_t seed, void *constants);
+    size_t (*solver_bytes)(int n); /* of each thread */
+    size_t (*factor_bytes)(int n); /* of each group */
+    bfly_team_work *solve, *factor, *solve_factored, *logdet, *rcond;
+    size_t (*lu_bytes)(int m, int n); /* of each thread */
+    bfly_team_work *getrf, *getrs;
+} bfly_kernels;
+
+/* The kernels for matrices of order n on this processor. */
+const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n);
+bfly_team_work *bfly_cpu_prbt(bfly_type type);
+
+#endif

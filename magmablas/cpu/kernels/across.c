@@ -1,0 +1,68 @@
+/* The kernels for small matrices: each lane of a vector belongs to another system. */
+#define ACROSS 1
+#include "cpu/isa.h"
+#include "cpu/kernels/table.h"
+
+static void load(const outside *from, int m, int first, int columns, vec *to) {
+    const ptrdiff_t ld = pitch_of(m), at = first * from->col;
+    if (from->row != PARTS) {
+        for (int i = 0; i < m; i++)
+            gather(from->start, at + i * from->row, columns, to + i, ld);
+    } else if (from->col == ld * PARTS && ld == m) {
+        gather(from->start, at, m * columns, to, 1);
+    } else {
+        for (int j = 0; j < columns; j++)
+            gather(from->start, at + j * from->col, m, to + j * ld, 1);
+    }
+}
+
+static void store(const outside *to, set members, int m, int first, int columns, const vec *from) {
+    const ptrdiff_t ld = pitch_of(m), at = first * to->col;
+    if (to->row != PARTS) {
+        for (int i = 0; i < m; i++)
+            scatter(to->start, members, at + i * to->row, columns, from + i, ld);
+    } else {
+        for (int j = 0; j < columns; j++)
+            scatter(to->start, members, at + j * to->col, m, from + j * ld, 1);
+    }
+}
+
+static void transpose(int n, const vec *from, vec *to) {
+    const ptrdiff_t ld = pitch_of(n);
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++)
+            put(to + j * ld + i, get(from + i * ld + j));
+}
+
+/* Where the mask is set, puts `old` in *other and returns what was there; elsewhere, `kept`. */
+INLINE vec exchange(vmask mask, vec old, vec kept, vec *other) {
+    vec z = get(other);
+    put(other, choose(mask, old, z));
+    return choose(mask, z, kept);
+}
+
+/* Visits each row below k or each lane's pivot row, whichever are fewer. Neither branches on the
+ * pivots, which are as good as random. */
+INLINE void swap_row(int m, int k, const vwhole *pivots, vec *a, int columns) {
+    const vwhole pivot = pivots[k];
+    const bool few_rows = m - k <= LANES;
+    for (; columns > 0; columns--, a += pitch_of(m)) {
+        vec old = get(a + k), z = old;
+        if (few_rows) {
+            for (int i = k + 1; i < m; i++)
+                z = exchange(pivot == i, old, z, a + i);
+        } else {
+            UNROLLED
+            for (int l = 0; l < LANES; l++)
+                z = exchange(lane_numbers() == l, old, z, a + pivot[l]);
+        }
+        put(a + k, z);
+    }
+}
+
+INLINE vwhole first_largest(vreal size, vwhole row) {
+    (void)size;
+    return row;
+}
+
+const bfly_kernels BFLY_VARIANT_NAME(bfly_across) = KERNEL_TABLE;

@@ -1,0 +1,164 @@
+/* The measures of common/rule.h, and iterative refinement by them. */
+#ifndef BFLY_CPU_KERNELS_CHECK_H
+#define BFLY_CPU_KERNELS_CHECK_H
+
+#include "cpu/kernels.h"
+#include "cpu/kernels/scale.h"
+
+INLINE vreal column_norm(int n, const vec *x) {
+    maximum norm = no_maximum();
+    for (int v = 0; v < height_of(n); v++)
+        norm = including(norm, magnitude(get(x + v)));
+    return maximum_of(norm);
+}
+
+/* What the diagonal of U says. */
+typedef struct {
+    vreal size; /* max(||A||, max |u_kk|) */
+    set zero, grown, not_finite;
+} diagonal;
+
+INLINE diagonal inspect_diagonal(const bfly_rule *rule, int n, const factors *f,
+                                 const equations *e) {
+    vreal norm = splat(0), smallest = splat(1);
+    for (int v = 0; v < height_of(n); v++)
+        norm = larger(norm, e->row_norms[v]);
+    norm = largest_row(norm) * (real)(f->mixed ? BUTTERFLY_GAIN : 1);
+    maximum pivots = no_maximum();
+    for (int k = 0; k < n; k++) {
+        const vreal size = magnitude(entry(f->lu.a + k * pitch_of(n), k));
+        pivots = including(pivots, size);
+        smallest = smaller(size, smallest);
+    }
+    const vreal largest = maximum_of(pivots);
+    return (diagonal){larger(norm, largest), where(smallest == 0),
+                      where(~(largest <= norm * (real)rule->growth)),
+                      where(~(largest <= splat(REAL_MAX)))};
+}
+
+/* Columns of the scaled system A y = b, and their residuals. */
+typedef struct {
+    vec *b, *y, *r;
+    vreal *errors; /* one for each column */
+} columns_in_work;
+
+INLINE vreal error_ratio(vec r, vreal d, vec b) {
+    return magnitude(r) / smaller(splat(REAL_MAX), d + (magnitude(b) + REAL_MIN));
+}
+
+/* r = b - A y in h vectors from v on; includes their errors, with d = |A| |y|. */
+INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *y, vec *r, int v,
+                                  int h, maximum error) {
+    vec residual[TILE_HEIGHT];
+    vreal d[TILE_HEIGHT];
+    UNROLLED
+    for (int i = 0; i < h; i++) {
+        residual[i] = get(b + v + i);
+        d[i] = splat(0);
+    }
+    for (int k = 0; k < n; k++) {
+        const vec known = entry(y, k);
+        UNROLLED
+        for (int i = 0; i < h; i++) {
+            const vec z = get(a + k * pitch_of(n) + v + i);
+            residual[i] = minus_product(residual[i], z, known);
+            d[i] = plus_times(d[i], magnitude(z), magnitude(known));
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < h; i++) {
+        put(r + v + i, residual[i]);
+        error = including(error, error_ratio(residual[i], d[i], get(b + v + i)));
+    }
+    return error;
+}
+
+INLINE vreal componentwise_error(int n, const vec *a, const vec *b, const vec *y, vec *r) {
+    const int h = BFLY_COMPLEX && BFLY_VECTOR_BYTES < 64 ? 2 : TILE_HEIGHT;
+    maximum error = no_maximum();
+    int v = 0;
+    for (; v + h <= height_of(n); v += h)
+        error = componentwise_tile(n, a, b, y, r, v, h, error);
+    for (; v < height_of(n); v++)
+        error = componentwise_tile(n, a, b, y, r, v, 1, error);
+    return maximum_of(error);
+}
+
+/* The error of a given residual, with the d of pivoted factors. */
+INLINE vreal rowwise_error(int n, const factors *f, const equations *e, const vec *b, const vec *y,
+                           const vec *r) {
+    vreal norm = splat(0), caller_norm = splat(0);
+    for (int v = 0; v < height_of(n); v++) {
+        norm = larger(norm, magnitude(get(y + v)));
+        caller_norm = larger(caller_norm, magnitude(get(y + v)) * f->cols.factor[v]);
+    }
+    norm = largest_row(norm);
+    caller_norm = smaller(largest_row(caller_norm), splat(REAL_MAX));
+    maximum error = no_maximum();
+    for (int v = 0; v < height_of(n); v++) {
+        vreal d = smaller(e->row_norms[v] * norm, e->caller_norms[v] * caller_norm);
+        error = including(error, error_ratio(get(r + v), d, get(b + v)));
+    }
+    return maximum_of(error);
+}
+
+/* Finds the residuals and errors of the columns from `first` to before `end`. */
+INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
+                    const columns_in_work *c, int first, int end) {
+    const ptrdiff_t ld = pitch_of(n);
+    if (pivoted == EVERY)
+        subtract_product(e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld, ld,
+                         height_of(n), n, end - first);
+    for (int j = first; j < end; j++) {
+        const vec *b = c->b + j * ld, *y = c->y + j * ld;
+        vec *r = c->r + j * ld;
+        vreal error = pivoted == EVERY ? splat(0) : componentwise_error(n, e->a, b, y, r);
+        c->errors[j] =
+            pivoted ? blend(mask_of(pivoted), rowwise_error(n, f, e, b, y, r), error) : error;
+    }
+}
+
+/* Corrects the columns from `first` to before `end`, each in the systems where it has failed. The
+ * others keep their answer, and so its error. */
+OUTLINED void correct(int n, const factors *f, const columns_in_work *c, const set *failed,
+                      int first, int end) {
+    apply_inverse(f, n, c->r + first * pitch_of(n), end - first, 0);
+    for (int j = first; j < end; j++) {
+        vec *y = c->y + j * pitch_of(n), *correction = c->r + j * pitch_of(n);
+        const vmask mask = mask_of(failed[j]);
+        for (int v = 0; v < height_of(n); v++)
+            put(y + v, choose(mask, add(get(y + v), get(correction + v)), get(y + v)));
+    }
+}
+
+/* Tests and refines the answers of the given systems. Returns those with a column that failed, and
+ * raises *steps to the steps that each took. */
+INLINE set refine(const bfly_solver_task *task, int n, const factors *f, set pivoted,
+                  const equations *e, const columns_in_work *c, int columns, set members,
+                  vreal *steps) {
+    const int most_steps = task->spec->max_refinements;
+    set failed[COLUMNS], open = members;
+    for (int j = 0; j < columns; j++)
+        failed[j] = members;
+    for (int step = 0; open && step <= most_steps; step++) {
+        const bool strict = step == 0 && most_steps > 0;
+        const real limit = (real)(strict ? task->rule->first_error : task->rule->refined_error);
+        if (step > 0)
+            *steps = blend(mask_of(open), splat((real)step), *steps);
+        open = 0;
+        for (int first = 0, end; first < columns; first = end + 1) {
+            for (end = first; end < columns && failed[end];)
+                end++;
+            if (end == first)
+                continue;
+            if (step > 0)
+                correct(n, f, c, failed, first, end);
+            measure(n, f, pivoted, e, c, first, end);
+            for (int j = first; j < end; j++)
+                open |= failed[j] &= where(~(c->errors[j] <= splat(limit)));
+        }
+    }
+    return open;
+}
+
+#endif

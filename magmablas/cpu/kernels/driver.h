@@ -1,0 +1,385 @@
+/* The checked solver. A group of systems takes a route: it is scaled, factored, probed, solved,
+ * tested and refined. Only columns that pass are stored. A system that fails waits, with others,
+ * for the next route, which goes on from its first column not yet stored. */
+#ifndef BFLY_CPU_KERNELS_DRIVER_H
+#define BFLY_CPU_KERNELS_DRIVER_H
+
+#include "cpu/kernels/worker.h"
+
+/* A group on its way along a route. */
+typedef struct {
+    group *group;
+    const factors *f;
+    set live;    /* still on their way */
+    set passed;  /* handed on to the next route */
+    set trusted; /* those for which these factors prove that there is no answer */
+    set pivoted;
+    bool checked;
+    bool last; /* no route follows */
+} attempt;
+
+/* The given systems have no answer by these factors. */
+INLINE void give_up(attempt *t, set members, int outcome) {
+    members &= t->live;
+    worsen(t->group, members & t->trusted, outcome);
+    t->passed |= members & ~t->trusted;
+    t->live &= ~members;
+}
+
+INLINE void pass_on(attempt *t, set members) {
+    t->passed |= members & t->live;
+    t->live &= ~members;
+}
+
+/* ---- The matrix ----------------------------------------------------------------------------- */
+
+/* Whether every system has the same A, which then is factored once. */
+INLINE bool shares_matrix(const bfly_job *job) {
+    return !job->a.pointers && job->a.stride == 0;
+}
+
+INLINE void factorize(worker *w, int n, const group *g, int route, void *block) {
+    factorization *own = &w->own;
+    equations *e = &w->equations;
+    if (own->route != route || own->f.lu.a != block)
+        own->f = factors_in(block, n, &w->constants, splat_whole(route));
+    own->route = route;
+    own->probed = !w->task->spec->check;
+    own->suspicious = 0;
+    outside a;
+    locate_group(&a, w->job, &w->job->a, g);
+    load_and_scale(&a, n, &own->f, e);
+    if (route == BFLY_ROUTE_RBT)
+        mix_matrix(&own->f.u, &own->f.v, n, own->f.lu.a);
+    if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
+        factor_completely(n, &own->f.lu);
+    else if (ACROSS || !(e->not_finite | e->zero_line))
+        factor_lu(n, n, &own->f.lu);
+    own->diagonal = inspect_diagonal(w->task->rule, n, &own->f, e);
+}
+
+INLINE void load_probe(const worker *w, int n, vec *z) {
+    put(z + height_of(n) - 1, from_real(0));
+    for (int i = 0; i < n; i++)
+        set_entry(z, i, make(splat(w->constants.probe[i][0]), splat(w->constants.probe[i][1])));
+}
+
+/* The systems whose answer z to the probe is too large for a sound matrix. */
+INLINE set suspects(const worker *w, int n, bool pivoted, const vec *z) {
+    const bfly_rule *rule = w->task->rule;
+    const real limit = (real)(pivoted ? rule->final_suspicion : rule->fast_suspicion);
+    const vreal suspicion = (real)rule->eps * w->own.diagonal.size * column_norm(n, z);
+    return where(~(suspicion <= splat(limit * *w->constants.probe_norm)));
+}
+
+INLINE void heed_probe(attempt *t, set suspicious) {
+    pass_on(t, suspicious & ~t->trusted);
+    worsen(t->group, suspicious & t->live, BFLY_ILL_CONDITIONED);
+}
+
+/* ---- Columns -------------------------------------------------------------------------------- */
+
+INLINE void conjugate_columns(const worker *w, int n, vec *x, int columns) {
+    for (int j = 0; BFLY_COMPLEX && w->job->conjugate && j < columns; j++, x += pitch_of(n))
+        for (int v = 0; v < height_of(n); v++)
+            put(x + v, conjugate(get(x + v)));
+}
+
+static void load_trial(int n, vec *b) {
+    put(b + height_of(n) - 1, from_real(0));
+    for (int i = 0; i < n; i++)
+        set_entry(b, i, make(splat((real)bfly_trial(i).re), splat((real)bfly_trial(i).im)));
+}
+
+INLINE void load_rhs(const worker *w, int n, attempt *t, set due, int first, int columns) {
+    const columns_in_work *c = &w->columns;
+    if (bfly_view_present(&w->job->b)) {
+        outside b;
+        locate_group(&b, w->job, &w->job->b, t->group);
+        load(&b, n, first, columns, c->r);
+        conjugate_columns(w, n, c->r, columns);
+    } else {
+        load_identity(n, first, columns, c->r);
+    }
+    set not_finite = 0;
+    for (int j = 0; j < columns; j++)
+        not_finite |=
+            scale_rhs(t->f, n, due, c->r + j * pitch_of(n), c->b + j * pitch_of(n), w->scales + j);
+    give_up(t, not_finite, BFLY_NOT_FINITE);
+}
+
+INLINE void store_answers(const worker *w, int n, attempt *t, set due, int first, int columns) {
+    const columns_in_work *c = &w->columns;
+    range_faults faults = {0, 0};
+    for (int j = 0; j < columns; j++)
+        unscale(t->f, n, due & t->live, c->y + j * pitch_of(n), w->scales + j,
+                c->r + j * pitch_of(n), &faults);
+    give_up(t, faults.not_finite, BFLY_NOT_FINITE);
+    worsen(t->group, faults.underflow & t->live, BFLY_INACCURATE);
+    conjugate_columns(w, n, c->r, columns);
+    outside x;
+    locate_group(&x, w->job, &w->job->x, t->group);
+    store(&x, due & t->live, n, first, columns, c->r);
+}
+
+/* Notes the errors and steps of the columns that the given systems have just finished. */
+INLINE void record(group *g, set members, const vreal *errors, int columns, vreal steps) {
+    const vmask mask = mask_of(members);
+    for (int j = 0; j < columns; j++)
+        g->error = blend(mask, larger(g->error, errors[j]), g->error);
+    g->steps = blend(mask, larger(g->steps, steps), g->steps);
+}
+
+/* Solves for some columns, in the systems that are due. The probe rides along with the first. */
+INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int columns) {
+    const columns_in_work *c = &w->columns;
+    const bool probing = t->f == &w->own.f && !w->own.probed;
+    vec *z = c->y + columns * pitch_of(n);
+    if (w->factoring)
+        load_trial(n, c->b);
+    else
+        load_rhs(w, n, t, due, first, columns);
+    for (int j = 0; j < columns; j++)
+        for (int v = 0; v < height_of(n); v++)
+            put(c->y + j * pitch_of(n) + v, get(c->b + j * pitch_of(n) + v));
+    if (probing)
+        load_probe(w, n, z);
+    apply_inverse(t->f, n, c->y, columns, probing);
+    if (probing) {
+        w->own.probed = true;
+        w->own.suspicious = suspects(w, n, t->pivoted, z);
+        heed_probe(t, w->own.suspicious);
+    }
+    vreal steps = splat(0);
+    if (t->checked) {
+        set failed =
+            refine(w->task, n, t->f, t->pivoted, &w->equations, c, columns, due & t->live, &steps);
+        if (t->last)
+            worsen(t->group, failed, BFLY_INACCURATE);
+        else
+            pass_on(t, failed);
+    }
+    if (!w->factoring)
+        store_answers(w, n, t, due, first, columns);
+    else if (!t->checked)
+        give_up(t, where(~(column_norm(n, c->y) <= splat(REAL_MAX))), BFLY_NOT_FINITE);
+    if (t->checked && due & t->live)
+        record(t->group, due & t->live, c->errors, columns, steps);
+}
+
+INLINE void solve_all_columns(worker *w, int n, attempt *t) {
+    group *g = t->group;
+    const int nrhs = w->factoring ? 1 : w->job->nrhs;
+    for (int first = 0, columns; first < nrhs && t->live; first += columns) {
+        columns = least(COLUMNS, nrhs - first);
+        set due = t->live;
+        EACH_MEMBER (l, g->resumed)
+            due &= ~((set)(g->stored[l] > first) << l);
+        if (due)
+            solve_columns(w, n, t, due, first, columns);
+        EACH_MEMBER (l, due & t->passed)
+            g->stored[l] = first;
+    }
+}
+
+/* ---- Outcomes ------------------------------------------------------------------------------- */
+
+OUTLINED void store_nan(const worker *w, const group *g, set members) {
+    outside x;
+    locate_group(&x, w->job, &w->job->x, g);
+    for (int v = 0; v < height_of(w->n); v++)
+        put(w->columns.r + v, make(splat(NAN), splat(NAN)));
+    for (int j = 0; j < w->job->nrhs; j++)
+        store(&x, members, w->n, j, 1, w->columns.r);
+}
+
+/* Reports the systems that the attempt did not pass on. */
+INLINE void report(const worker *w, const attempt *t, vwhole routes) {
+    const bfly_job *job = w->job;
+    group *g = t->group;
+    const set finished = members_of(g) & ~t->passed;
+    EACH_MEMBER (l, t->checked ? 0 : t->live)
+        g->outcome[l] = BFLY_UNCHECKED;
+    if (RARELY(finished & ~t->live) && !w->factoring)
+        store_nan(w, g, finished & ~t->live);
+    EACH_MEMBER (l, finished)
+        job->info[bfly_job_system(job, g->k[l])] = g->outcome[l];
+    EACH_MEMBER (l, job->details ? finished : 0) {
+        const bool measured = t->checked && t->live >> l & 1;
+        job->details[bfly_job_system(job, g->k[l])] = (bfly_detail){
+            measured ? (float)g->error[l] : NAN, (int16_t)routes[l], (int16_t)g->steps[l]};
+    }
+}
+
+/* ---- Routes --------------------------------------------------------------------------------- */
+
+OUTLINED void finish_attempt(worker *w, attempt *t, const vwhole *routes) {
+    solve_all_columns(w, w->n, t);
+    report(w, t, *routes);
+}
+
+/* Takes a group along a route, with its factors in `block`. Returns the systems passed on. */
+OUTLINED set take_route(worker *w, group *g, int route, void *block) {
+    const factorization *own = &w->own;
+    const bool pivoted = route >= BFLY_ROUTE_PARTIAL_PIVOTING;
+    if (own->route != route || !shares_matrix(w->job) || w->factoring)
+        factorize(w, w->n, g, route, block);
+    attempt t = {.group = g,
+                 .f = &own->f,
+                 .live = members_of(g),
+                 .trusted = pivoted ? EVERY : 0,
+                 .pivoted = pivoted ? EVERY : 0,
+                 .checked = w->task->spec->check,
+                 .last = route == BFLY_ROUTE_COMPLETE_PIVOTING};
+    give_up(&t, w->equations.not_finite, BFLY_NOT_FINITE);
+    give_up(&t, w->equations.zero_line, BFLY_SINGULAR);
+    if (!t.last)
+        t.trusted &= ~own->diagonal.grown;
+    give_up(&t, own->diagonal.zero, BFLY_SINGULAR);
+    give_up(&t, own->diagonal.not_finite, BFLY_NOT_FINITE);
+    if (pivoted && !t.checked)
+        pass_on(&t, ~t.trusted);
+    heed_probe(&t, own->suspicious);
+    const vwhole routes = splat_whole(route);
+    finish_attempt(w, &t, &routes);
+    if (w->factoring)
+        label_factors(&own->f, w->n, route, g->outcome, g->count);
+    return t.passed;
+}
+
+/* Takes the systems that wait for fallback i along it, and returns those passed on. */
+static set take_fallback(worker *w, int i) {
+    group *g = &w->waiting[i];
+    const set passed = take_route(w, g, BFLY_ROUTE_PARTIAL_PIVOTING + i, w->block);
+    EACH_MEMBER (l, w->factoring ? members_of(g) & ~passed : 0) {
+        /* The last system also fills the idle lanes after it, so that one matrix can serve all. */
+        const int lane = (int)(g->k[l] % SYSTEMS);
+        const set place = (g->k[l] == w->job->count - 1 ? EVERY : 1U) << lane & EVERY;
+        copy_factors(w->n, w->block, l, stored_block(w->job->factors, w->n, g->k[l]), place);
+    }
+    g->count = 0;
+    return passed;
+}
+
+static void await_complete_pivoting(worker *w, const group *g, set members) {
+    EACH_MEMBER (l, members) {
+        join_group(&w->waiting[1], g, l);
+        if (w->waiting[1].count == SYSTEMS)
+            take_fallback(w, 1);
+    }
+}
+
+static void await_partial_pivoting(worker *w, const group *g, set members) {
+    EACH_MEMBER (l, members) {
+        join_group(&w->waiting[0], g, l);
+        if (w->waiting[0].count == SYSTEMS)
+            await_complete_pivoting(w, &w->waiting[0], take_fallback(w, 0));
+    }
+}
+
+static void finish_waiting(worker *w) {
+    if (w->waiting[0].count)
+        await_complete_pivoting(w, &w->waiting[0], take_fallback(w, 0));
+    if (w->waiting[1].count)
+        take_fallback(w, 1);
+}
+
+/* Starts a group on a route. Returns the route for the next group: a later one, if all have the
+ * same matrix and this route has refused it. */
+static int begin_route(worker *w, group *g, int route, void *block) {
+    const set passed = take_route(w, g, route, block);
+    if (!passed)
+        return route;
+    const diagonal *d = &w->own.diagonal;
+    const bool refused =
+        shares_matrix(w->job) && !w->factoring && d->zero | d->not_finite | w->own.suspicious;
+    if (route == BFLY_ROUTE_PARTIAL_PIVOTING) {
+        const bool grown = d->grown;
+        await_complete_pivoting(w, g, passed);
+        return refused && grown ? BFLY_ROUTE_COMPLETE_PIVOTING : route;
+    }
+    await_partial_pivoting(w, g, passed);
+    return refused ? BFLY_ROUTE_PARTIAL_PIVOTING : route;
+}
+
+static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memory,
+                       bool factoring) {
+    worker w;
+    start_worker(&w, task, memory);
+    w.factoring = factoring;
+    int route = task->route;
+    for (int64_t k, end; bfly_team_take(team, &k, &end);) {
+        for (; k < end; k += SYSTEMS) {
+            group g;
+            start_group(&g, k, end);
+            route = begin_route(&w, &g, route,
+                                factoring ? stored_block(w.job->factors, w.n, k) : w.block);
+        }
+    }
+    finish_waiting(&w);
+}
+
+static void run_solve(const void *task, bfly_team *team, void *memory) {
+    run_routes(task, team, memory, false);
+}
+
+static void run_factor(const void *task, bfly_team *team, void *memory) {
+    run_routes(task, team, memory, true);
+}
+
+/* ---- Stored factors ------------------------------------------------------------------------- */
+
+/* Solves with stored factors, and returns the systems that must be factored again. */
+static set use_factors(worker *w, group *g, const factors *f) {
+    const bool has_matrix = bfly_view_present(&w->job->a);
+    const vwhole outcomes = f->labels->outcome;
+    attempt t = {.group = g,
+                 .f = f,
+                 .live = members_of(g),
+                 .trusted = EVERY,
+                 .pivoted = where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING),
+                 .checked = has_matrix && w->task->spec->check};
+    give_up(&t, where(outcomes == BFLY_SINGULAR), BFLY_SINGULAR);
+    give_up(&t, where(outcomes == BFLY_NOT_FINITE), BFLY_NOT_FINITE);
+    worsen(g, where(outcomes == BFLY_ILL_CONDITIONED), BFLY_ILL_CONDITIONED);
+    if (has_matrix)
+        t.trusted = 0;
+    /* The probe of these is unknown, or their scaling is beyond the vector code. */
+    if (t.checked)
+        pass_on(&t, where(outcomes > BFLY_ILL_CONDITIONED) | f->extreme);
+    finish_attempt(w, &t, &f->labels->route);
+    return t.passed;
+}
+
+static void run_solve_factored(const void *task, bfly_team *team, void *memory) {
+    worker w;
+    start_worker(&w, task, memory);
+    const bfly_job *job = w.job;
+    const bool checked = bfly_view_present(&job->a) && w.task->spec->check;
+    factors f;
+    bool ready =
+        false; /* f, and the equations of a shared matrix, are as the last group left them */
+    for (int64_t k, end; bfly_team_take(team, &k, &end);) {
+        for (; k < end; k += SYSTEMS) {
+            group g;
+            start_group(&g, k, end);
+            if (!ready) {
+                void *block = stored_block(job->factors, w.n, job->shared_factors ? 0 : k);
+                f = stored_factors(block, w.n, &w.constants);
+                if (job->transposed)
+                    f = transposed_factors(&f, w.n, w.block);
+            }
+            if (checked && !(ready && shares_matrix(job))) {
+                outside a;
+                locate_group(&a, job, &job->a, &g);
+                load_as_factored(&a, w.n, &f, &w.equations);
+            }
+            w.own.route = NO_ROUTE;
+            await_partial_pivoting(&w, &g, use_factors(&w, &g, &f));
+            ready = job->shared_factors && w.own.route == NO_ROUTE;
+        }
+    }
+    finish_waiting(&w);
+}
+
+#endif

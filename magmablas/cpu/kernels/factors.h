@@ -1,0 +1,125 @@
+/* The factors of a group of systems: P U^T (R A C) V Q = L U, with the scaling R and C, the
+ * butterflies U and V, and the pivots P and Q. Each route leaves some of them the identity, so one
+ * solve serves a group whose systems took different routes. */
+#ifndef BFLY_CPU_KERNELS_FACTORS_H
+#define BFLY_CPU_KERNELS_FACTORS_H
+
+#include "cpu/kernels/lu.h"
+#include "cpu/kernels/random.h"
+
+/* A diagonal of powers of two. An extreme system's may lie outside the range of reals: then
+ * `exponent` holds them, and `factor` is at most SAFE_LIMIT. */
+typedef struct {
+    vreal *factor;
+    vwhole *exponent;
+} scaling;
+
+typedef struct {
+    vwhole route, outcome;
+    vmask extreme;
+} labels;
+
+/* Pointers into a block that consists of vectors only, which is also how factors are stored. */
+typedef struct {
+    labels *labels;
+    triangles lu;
+    scaling rows, cols;
+    butterfly u, v;
+    set mixed, extreme; /* the systems with butterflies, and with an extreme scaling */
+} factors;
+
+INLINE factors carve_factors(arena *from, int n) {
+    factors f = {0};
+    f.lu.a = take_columns(from, n, n);
+    f.lu.inverse = take_columns(from, n, 1);
+    f.lu.row_pivots = take_reals(from, n);
+    f.lu.col_pivots = take_reals(from, n);
+    f.rows = (scaling){take_reals(from, n), take_reals(from, n)};
+    f.cols = (scaling){take_reals(from, n), take_reals(from, n)};
+    f.labels = take(from, sizeof *f.labels);
+    return f;
+}
+
+static size_t factor_bytes(int n) {
+    arena measure = {0};
+    carve_factors(&measure, n);
+    return measure.used;
+}
+
+/* The factors in a block, for systems that took the given routes. */
+INLINE factors factors_in(void *block, int n, const constants *c, vwhole routes) {
+    factors f = carve_factors(&(arena){block, 0}, n);
+    f.u = butterfly_of(c, c->u);
+    f.v = butterfly_of(c, c->v);
+    f.mixed = where(routes == BFLY_ROUTE_RBT);
+    if (!where(routes >= BFLY_ROUTE_PARTIAL_PIVOTING))
+        f.lu.row_pivots = NULL;
+    if (!where(routes == BFLY_ROUTE_COMPLETE_PIVOTING))
+        f.lu.col_pivots = NULL;
+    return f;
+}
+
+/* The block that holds system k of stored factors. */
+INLINE void *stored_block(void *stored, int n, int64_t k) {
+    return (char *)stored + (size_t)(k / SYSTEMS) * factor_bytes(n);
+}
+
+static factors stored_factors(void *block, int n, const constants *c) {
+    const labels *stored = carve_factors(&(arena){block, 0}, n).labels;
+    factors f = factors_in(block, n, c, stored->route);
+    f.extreme = where(stored->extreme);
+    return f;
+}
+
+/* Makes a block complete in itself, once its systems have their outcomes. */
+static void label_factors(const factors *f, int n, int route, const int *outcomes, int count) {
+    const triangles all = carve_factors(&(arena){(char *)f->lu.a, 0}, n).lu;
+    for (int v = 0; v < height_of(n); v++) {
+        if (!f->lu.row_pivots)
+            all.row_pivots[v] = rows_of(v);
+        if (!f->lu.col_pivots)
+            all.col_pivots[v] = rows_of(v);
+    }
+    f->labels->route = splat_whole(route);
+    f->labels->extreme = mask_of(f->extreme);
+    for (int l = 0; l < LANES; l++)
+        f->labels->outcome[l] = outcomes[least(l, count - 1)];
+}
+
+/* Copies the factors of system l of one block to the given systems of another. */
+static void copy_factors(int n, const void *from, unsigned l, void *to, set members) {
+    const vwhole *source = from;
+    vwhole *target = to;
+    const vmask mask = mask_of(members);
+    for (size_t v = 0; v < factor_bytes(n) / sizeof *source; v++)
+        target[v] = ACROSS ? blend_whole(mask, splat_whole(source[v][l]), target[v]) : source[v];
+}
+
+/* The factors of the transposed matrices. Their triangles are written to `room`. */
+static factors transposed_factors(const factors *f, int n, vec *room) {
+    transpose(n, f->lu.a, room);
+    return (factors){
+        f->labels, transposed_triangles(&f->lu, room), f->cols, f->rows, f->v, f->u, f->mixed,
+        f->extreme};
+}
+
+/* The exponent of entry i of system l's scaling. */
+INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l) {
+    return f->extreme >> l & 1 ? (int)*whole_at(s->exponent, i, l)
+                               : ilogb(*real_at(s->factor, i, l));
+}
+
+/* x = (R A C)^-1 x. A number of `probes` follow the columns, and meet only the triangles. */
+OUTLINED void apply_inverse(const factors *f, int n, vec *x, int columns, int probes) {
+    if (f->mixed)
+        mix_rows(&f->u, false, f->mixed, n, x, columns);
+    if (f->lu.row_pivots)
+        swap_rows(n, f->lu.row_pivots, 0, n, x, columns);
+    solve_triangles(n, &f->lu, x, columns + probes);
+    if (f->lu.col_pivots)
+        unswap_rows(n, f->lu.col_pivots, x, columns);
+    if (f->mixed)
+        mix_rows(&f->v, true, f->mixed, n, x, columns);
+}
+
+#endif

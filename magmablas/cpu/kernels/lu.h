@@ -1,0 +1,193 @@
+/* LU factorization in place, with no, partial or complete pivoting, and solves with its result. */
+#ifndef BFLY_CPU_KERNELS_LU_H
+#define BFLY_CPU_KERNELS_LU_H
+
+#include "cpu/kernels/sweep.h"
+
+/* P A Q = L U. Step k exchanges row or column k with its pivot; NULL pivots exchange nothing. */
+typedef struct {
+    vec *a;
+    vec *inverse; /* of the diagonal */
+    vwhole *row_pivots, *col_pivots;
+    bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
+} triangles;
+
+/* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
+OUTLINED void swap_rows(int m, const vwhole *pivots, int first, int end, vec *a, int columns) {
+    enum { TOGETHER = 8 }; /* columns, which stay in the cache through the steps */
+    for (int j = 0; j < columns; j += TOGETHER)
+        for (int k = first; k < end; k++)
+            swap_row(m, k, pivots, a + j * pitch_of(m), least(TOGETHER, columns - j));
+}
+
+OUTLINED void unswap_rows(int n, const vwhole *pivots, vec *a, int columns) {
+    for (int k = n - 1; k >= 0; k--)
+        swap_row(n, k, pivots, a, columns);
+}
+
+/* The first of the largest entries of a column, from row k on. *size receives its magnitude. */
+INLINE vwhole find_pivot(int m, const vec *column, int k, vreal *size) {
+    vreal best = splat(-1);
+    vwhole row = splat_whole(k);
+    for (int v = (int)vector_of(k); v < height_of(m); v++) {
+        vreal candidate = magnitude(get(column + v));
+        if (!ACROSS)
+            candidate = blend((rows_of(v) >= k) & (rows_of(v) < m), candidate, splat(-1));
+        row = blend_whole(candidate > best, rows_of(v), row);
+        best = larger(candidate, best);
+    }
+    *size = largest_row(best);
+    return first_largest(best, row);
+}
+
+/* The power of two that makes z safe to square: 1 if it is safe already, or zero. */
+INLINE vreal squaring_scale(vec z) {
+    const vreal size = magnitude(z);
+    const vreal clamped = smaller(larger(size, splat(REAL_MIN)), splat(REAL_MAX / 4));
+    return blend(bounded(size, SQUARE_LIMIT) | (size == 0), splat(1), unit_scale(clamped));
+}
+
+INLINE vec careful_reciprocal(vec z) {
+    const vreal scale = squaring_scale(z);
+    return scaled(reciprocal(scaled(z, scale)), scale);
+}
+
+/* For a pivot near the ends of the range: scales the entries below it, and returns the factor that
+ * completes their division. Below a zero pivot they stay as they are, as in LAPACK. */
+OUTLINED void prepare_extreme(int m, vec *column, int k, vec *factor, vec *inverse) {
+    const vec pivot = entry(column, k);
+    const vreal scale = squaring_scale(pivot);
+    for (int v = (int)vector_of(k); v < height_of(m); v++)
+        put(column + v, scaled(get(column + v), blend(rows_of(v) > k, scale, splat(1))));
+    put(factor, choose(magnitude(pivot) == 0, from_real(1), reciprocal(scaled(pivot, scale))));
+    set_entry(inverse, k, careful_reciprocal(pivot));
+}
+
+/* Step k: divides the column below its pivot, and eliminates from `more` columns after it. */
+INLINE void eliminate(int m, vec *column, int k, vec *inverse, int more) {
+    const ptrdiff_t ld = pitch_of(m);
+    const vec pivot = entry(column, k);
+    vec factor = reciprocal(pivot), u[TILE_WIDTH];
+    set_entry(inverse, k, factor);
+    if (RARELY(where(~bounded(magnitude(pivot), SQUARE_LIMIT)))) {
+        vec careful;
+        prepare_extreme(m, column, k, &careful, inverse);
+        factor = get(&careful);
+    }
+    UNROLLED
+    for (int c = 1; c <= more; c++)
+        u[c] = entry(column + c * ld, k);
+    for (int v = (int)vector_of(k + 1); v < height_of(m); v++) {
+        vec l = multiply(get(column + v), factor);
+        if (!ACROSS && v * ROWS <= k) {
+            put(column + v, choose(rows_of(v) > k, l, get(column + v)));
+            l = only(rows_of(v) > k, l);
+        } else {
+            put(column + v, l);
+        }
+        UNROLLED
+        for (int c = 1; c <= more; c++)
+            put(column + c * ld + v, minus_product(get(column + c * ld + v), l, u[c]));
+    }
+}
+
+/* Factors w columns from j on, to which the earlier steps have been applied. */
+INLINE void factor_panel(int m, const triangles *t, int j, int w) {
+    const ptrdiff_t ld = pitch_of(m);
+    for (int k = j; k < least(j + w, m); k++) {
+        vec *column = t->a + k * ld;
+        if (t->row_pivots) {
+            vreal size;
+            set_whole_entry(t->row_pivots, k, find_pivot(m, column, k, &size));
+            swap_row(m, k, t->row_pivots, t->a + j * ld, w);
+        }
+        UNROLLED
+        for (int more = 0; more < TILE_WIDTH; more++) {
+            if (more == j + w - 1 - k)
+                eliminate(m, column, k, t->inverse, more);
+        }
+    }
+}
+
+/* Applies the steps from `first` to before `end` to some later columns. */
+INLINE void apply_steps(int m, const triangles *t, int first, int end, int j, int columns) {
+    vec *x = t->a + j * pitch_of(m);
+    if (first >= end || columns == 0)
+        return;
+    if (t->row_pivots)
+        swap_rows(m, t->row_pivots, first, end, x, columns);
+    forward(m, t->a, NULL, first, end, x, columns);
+}
+
+/* Factors m x n matrices, with partial pivoting if there is room for row pivots. Inside a block of
+ * columns each panel first receives all the steps before it; a finished block updates the rest. */
+OUTLINED void factor_lu(int m, int n, const triangles *t) {
+    const int block = ACROSS ? n : BLOCK;
+    if (!ACROSS)
+        put(t->inverse + height_of(least(m, n)) - 1, from_real(0));
+    for (int first = 0; first < least(m, n); first += block) {
+        const int end = least(first + block, n);
+        for (int j = first; j < end; j += TILE_WIDTH) {
+            const int w = least(TILE_WIDTH, end - j);
+            apply_steps(m, t, first, least(j, m), j, w);
+            factor_panel(m, t, j, w);
+            if (t->row_pivots && j > first)
+                swap_rows(m, t->row_pivots, j, least(j + w, m), t->a + first * pitch_of(m),
+                          j - first);
+        }
+        if (!ACROSS && t->row_pivots)
+            swap_rows(m, t->row_pivots, first, least(end, m), t->a, first);
+        if (!ACROSS)
+            apply_steps(m, t, first, least(end, m), end, n - end);
+    }
+}
+
+/* Brings the largest entry of the remaining square to (k, k). */
+static void pivot_completely(int n, const triangles *t, int k) {
+    const ptrdiff_t ld = pitch_of(n);
+    vreal best = splat(-1), size;
+    vwhole row = splat_whole(k), col = row;
+    for (int j = k; j < n; j++) {
+        vwhole candidate = find_pivot(n, t->a + j * ld, k, &size);
+        row = blend_whole(size > best, candidate, row);
+        col = blend_whole(size > best, splat_whole(j), col);
+        best = larger(size, best);
+    }
+    set_whole_entry(t->row_pivots, k, row);
+    set_whole_entry(t->col_pivots, k, col);
+    swap_rows(n, t->row_pivots, k, k + 1, t->a, n);
+    for (int j = k + 1; j < n; j++) {
+        for (int v = 0; where(col == j) && v < height_of(n); v++) {
+            vec here = get(t->a + k * ld + v), there = get(t->a + j * ld + v);
+            put(t->a + k * ld + v, choose(col == j, there, here));
+            put(t->a + j * ld + v, choose(col == j, here, there));
+        }
+    }
+}
+
+OUTLINED void factor_completely(int n, const triangles *t) {
+    put(t->inverse + height_of(n) - 1, from_real(0));
+    for (int k = 0; k < n; k++) {
+        vec *column = t->a + k * pitch_of(n);
+        pivot_completely(n, t, k);
+        eliminate(n, column, k, t->inverse, 0);
+        for (int j = k + 1; j < n; j++) {
+            vec *x = t->a + j * pitch_of(n), u = entry(x, k);
+            for (int v = (int)vector_of(k + 1); v < height_of(n); v++)
+                put(x + v, minus_product(get(x + v), only(rows_of(v) > k, get(column + v)), u));
+        }
+    }
+}
+
+/* x = (L U)^-1 x, without the pivots. */
+INLINE void solve_triangles(int n, const triangles *t, vec *x, int columns) {
+    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns);
+    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns);
+}
+
+/* The triangles of the transposed matrix, given `a`, the transpose of t's. */
+INLINE triangles transposed_triangles(const triangles *t, vec *a) {
+    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed};
+}
+
+#endif

@@ -1,0 +1,138 @@
+/* LAPACK's getrf and getrs, on the solver's LU. */
+#ifndef BFLY_CPU_KERNELS_RAW_H
+#define BFLY_CPU_KERNELS_RAW_H
+
+#include "cpu/kernels.h"
+#include "cpu/kernels/lu.h"
+
+typedef struct {
+    triangles lu;
+    vec *x;
+    int count;                /* of the systems in the group */
+    int64_t systems[SYSTEMS]; /* the last one fills the idle lanes */
+} raw_worker;
+
+INLINE raw_worker carve_raw(arena *from, int m, int n) {
+    raw_worker w = {0};
+    w.lu.a = take_columns(from, m, n);
+    w.lu.inverse = take_columns(from, m, 1);
+    w.x = take_columns(from, m, COLUMNS);
+    w.lu.row_pivots = take_reals(from, m);
+    return w;
+}
+
+static size_t lu_bytes(int m, int n) {
+    arena measure = {0};
+    carve_raw(&measure, m, n);
+    return measure.used;
+}
+
+/* Calls `work` on each group of systems that this thread takes. */
+static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
+                    void (*work)(const bfly_lu_task *, const raw_worker *)) {
+    raw_worker w = carve_raw(&(arena){memory, 0}, task->m, task->n);
+    if (!bfly_view_present(&task->pivots))
+        w.lu.row_pivots = NULL;
+    for (int64_t k, end; bfly_team_take(team, &k, &end);) {
+        for (; k < end; k += SYSTEMS) {
+            w.count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
+            for (int l = 0; l < SYSTEMS; l++)
+                w.systems[l] = k + least(l, w.count - 1);
+            work(task, &w);
+        }
+    }
+}
+
+INLINE int *caller_pivots(const bfly_lu_task *task, const raw_worker *w, int l) {
+    return bfly_view_matrix(&task->pivots, w->systems[l], sizeof(int));
+}
+
+/* info receives the position, from 1, of the first zero on the diagonal, or 0. */
+static void report_zero_pivots(const bfly_lu_task *task, const raw_worker *w) {
+    vwhole position = splat_whole(0);
+    for (int k = least(task->m, task->n) - 1; k >= 0; k--) {
+        vmask zero = magnitude(entry(w->lu.a + k * pitch_of(task->m), k)) == 0;
+        position = blend_whole(zero, splat_whole(k + 1), position);
+    }
+    for (int l = 0; task->info && l < w->count; l++)
+        task->info[w->systems[l]] = (int)position[l];
+}
+
+static void getrf_group(const bfly_lu_task *task, const raw_worker *w) {
+    const int m = task->m, n = task->n;
+    outside a;
+    locate(&a, &task->a, w->systems);
+    load(&a, m, 0, n, w->lu.a);
+    factor_lu(m, n, &w->lu);
+    store(&a, (1U << w->count) - 1, m, 0, n, w->lu.a);
+    for (int l = 0; w->lu.row_pivots && l < w->count; l++) {
+        int *pivots = caller_pivots(task, w, l);
+        for (int k = 0; k < least(m, n); k++)
+            pivots[k] = (int)*whole_at(w->lu.row_pivots, k, l) + 1;
+    }
+    report_zero_pivots(task, w);
+}
+
+/* Loads the factors of op(A), but for conjugation. */
+static triangles load_triangles(const bfly_lu_task *task, const raw_worker *w) {
+    const int n = task->n;
+    bfly_view view = task->a;
+    if (task->op != BFLY_NO_TRANS) {
+        view.row = task->a.col;
+        view.col = task->a.row;
+    }
+    outside a;
+    locate(&a, &view, w->systems);
+    load(&a, n, 0, n, w->lu.a);
+    put(w->lu.inverse + height_of(n) - 1, from_real(0));
+    for (int k = 0; k < n; k++)
+        set_entry(w->lu.inverse, k, careful_reciprocal(entry(w->lu.a + k * pitch_of(n), k)));
+    for (int l = 0; w->lu.row_pivots && l < SYSTEMS; l++) {
+        const int *pivots = caller_pivots(task, w, l);
+        /* What getrf cannot have written exchanges nothing, and so stays inside the column. */
+        for (int k = 0; k < n; k++)
+            *whole_at(w->lu.row_pivots, k, l) = pivots[k] > k && pivots[k] <= n ? pivots[k] - 1 : k;
+    }
+    return task->op == BFLY_NO_TRANS ? w->lu : transposed_triangles(&w->lu, w->lu.a);
+}
+
+static void conjugate_for(bfly_op op, int n, vec *x, int columns) {
+    for (int j = 0; BFLY_COMPLEX && op == BFLY_CONJ_TRANS && j < columns; j++, x += pitch_of(n))
+        for (int v = 0; v < height_of(n); v++)
+            put(x + v, conjugate(get(x + v)));
+}
+
+static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
+    const int n = task->n;
+    const triangles lu = load_triangles(task, w);
+    const bool identity = !bfly_view_present(&task->b);
+    outside b, x;
+    locate(&b, identity ? &task->x : &task->b, w->systems);
+    locate(&x, &task->x, w->systems);
+    for (int first = 0, columns; first < task->nrhs; first += columns) {
+        columns = least(COLUMNS, task->nrhs - first);
+        if (identity)
+            load_identity(n, first, columns, w->x);
+        else
+            load(&b, n, first, columns, w->x);
+        conjugate_for(task->op, n, w->x, columns);
+        if (lu.row_pivots)
+            swap_rows(n, lu.row_pivots, 0, n, w->x, columns);
+        solve_triangles(n, &lu, w->x, columns);
+        if (lu.col_pivots)
+            unswap_rows(n, lu.col_pivots, w->x, columns);
+        conjugate_for(task->op, n, w->x, columns);
+        store(&x, (1U << w->count) - 1, n, first, columns, w->x);
+    }
+    report_zero_pivots(task, w);
+}
+
+static void run_getrf(const void *task, bfly_team *team, void *memory) {
+    run_raw(task, team, memory, getrf_group);
+}
+
+static void run_getrs(const void *task, bfly_team *team, void *memory) {
+    run_raw(task, team, memory, getrs_group);
+}
+
+#endif

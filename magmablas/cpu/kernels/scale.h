@@ -1,0 +1,238 @@
+/* Scaling by powers of two: of rows, then columns, then each right-hand side. Vector code does it
+ * for all systems. One that it finds to be extreme, with a size outside SAFE_LIMIT, a zero or a
+ * NaN, is done again alone, in exponents. */
+#ifndef BFLY_CPU_KERNELS_SCALE_H
+#define BFLY_CPU_KERNELS_SCALE_H
+
+#include <limits.h>
+
+#include "cpu/kernels/factors.h"
+
+/* The exponents that stand for zero and for NaN or Inf. Sums of real ones come near neither. */
+enum { OF_ZERO = INT_MIN / 2, OF_NOT_FINITE = INT_MAX / 2 };
+
+/* The larger of `exponent` and that of a scalar times 2^shift. */
+static int raise_exponent(int exponent, real re, real im, int shift) {
+    if (!isfinite(re) || !isfinite(im))
+        return OF_NOT_FINITE;
+    if (re == 0 && im == 0)
+        return exponent;
+    int own = ilogb(fmax(fabs(re), fabs(im))) + shift;
+    return own > exponent ? own : exponent;
+}
+
+/* ---- Matrices ------------------------------------------------------------------------------- */
+
+/* The scaled matrices R A C of a group, which the residual test needs beside their factors. */
+typedef struct {
+    vec *a;
+    vreal *row_norms;    /* of R A C */
+    vreal *caller_norms; /* of the rows of R A */
+    set not_finite, zero_line;
+} equations;
+
+static void set_scale(const scaling *s, int i, unsigned l, int exponent) {
+    *whole_at(s->exponent, i, l) = exponent;
+    *real_at(s->factor, i, l) = (real)fmin(ldexp(1, exponent), SAFE_LIMIT);
+}
+
+/* Scales system l from the caller's matrix, or finds that it cannot be solved. */
+OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factors *f,
+                            equations *e) {
+    const real *a = from->start[l];
+    clear_padding(n, n, e->a);
+    clear_padding(n, n, f->lu.a);
+    if (!ACROSS)
+        e->row_norms[height_of(n) - 1] = splat(0);
+    for (int i = 0; i < n; i++) {
+        int top = OF_ZERO;
+        for (const real *z = a + i * from->row, *end = z + n * from->col; z < end; z += from->col)
+            top = raise_exponent(top, z[RE], z[IM], 0);
+        e->not_finite |= (set)(top == OF_NOT_FINITE) << l;
+        e->zero_line |= (set)(top == OF_ZERO) << l;
+        set_scale(&f->rows, i, l, -top);
+        *real_at(e->row_norms, i, l) = *real_at(e->caller_norms, i, l) = 0;
+    }
+    for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
+        const real *z = a + j * from->col;
+        int top = OF_ZERO;
+        for (int i = 0; i < n; i++)
+            top = raise_exponent(top, z[i * from->row + RE], z[i * from->row + IM],
+                                 scale_exponent(f, &f->rows, i, l));
+        e->zero_line |= (set)(top == OF_ZERO) << l;
+        set_scale(&f->cols, j, l, -top);
+        for (int i = 0; i < n; i++) {
+            EACH_PART (p) {
+                real x = (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
+                *part_at(e->a + j * pitch_of(n), i, l, p) = x;
+                *part_at(f->lu.a + j * pitch_of(n), i, l, p) = x;
+                *real_at(e->row_norms, i, l) += (real)fabs(x);
+                *real_at(e->caller_norms, i, l) += (real)ldexp(fabs(x), top);
+            }
+        }
+    }
+}
+
+/* The factor that brings a row or column of the given size near 1. */
+INLINE vreal scale_for(vreal size) {
+    return unit_scale(size);
+}
+
+/* Finds R, and returns the lanes of extreme rows. */
+INLINE vmask find_row_scales(int n, const factors *f, const equations *e) {
+    vmask safe = splat_whole(-1);
+    for (int v = 0; v < height_of(n); v++) {
+        maximum row = no_maximum();
+        for (int j = 0; j < n; j++)
+            row = including(row, magnitude(get(e->a + j * pitch_of(n) + v)));
+        if (!ACROSS)
+            row.largest = blend(rows_of(v) < n, row.largest, splat(1));
+        safe &= (row.largest >= splat(1 / SAFE_LIMIT)) & (row.sum <= splat(SAFE_LIMIT));
+        f->rows.factor[v] = scale_for(row.largest);
+        e->caller_norms[v] = row.sum * f->rows.factor[v];
+        e->row_norms[v] = splat(0);
+    }
+    return ~safe;
+}
+
+/* Finds C, scales the matrices and copies them to the factors; returns the extreme lanes. */
+INLINE vmask scale_columns(int n, const factors *f, const equations *e) {
+    const vreal *rows = f->rows.factor;
+    vreal *norms = e->row_norms, smallest = splat(1);
+    f->cols.factor[height_of(n) - 1] = splat(1);
+    for (int j = 0; j < n; j++) {
+        vec *a = e->a + j * pitch_of(n), *lu = f->lu.a + j * pitch_of(n);
+        vreal size = splat(0);
+        for (int v = 0; v < height_of(n); v++)
+            size = larger(size, magnitude(get(a + v)) * rows[v]);
+        size = largest_row(size);
+        smallest = smaller(smallest, size);
+        const vreal col = scale_for(size);
+        set_real_entry(f->cols.factor, j, col);
+        for (int v = 0; v < height_of(n); v++) {
+            vec z = scaled(scaled(get(a + v), rows[v]), col);
+            put(a + v, z);
+            put(lu + v, z);
+            norms[v] += magnitude(z);
+        }
+    }
+    return smallest < splat(1 / SAFE_LIMIT);
+}
+
+/* Loads and scales the caller's matrices, into both the equations and the factors. */
+INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
+    load(from, n, 0, n, e->a);
+    vmask extreme = find_row_scales(n, f, e);
+    extreme |= scale_columns(n, f, e);
+    f->extreme = ACROSS ? where(extreme) : mask_bits(extreme) != 0;
+    e->not_finite = e->zero_line = 0;
+    EACH_MEMBER (l, f->extreme)
+        scale_extreme(from, l, n, f, e);
+}
+
+/* Loads the caller's matrices and scales them as the factors say, unless that is extreme. */
+static void load_as_factored(const outside *from, int n, const factors *f, const equations *e) {
+    load(from, n, 0, n, e->a);
+    for (int v = 0; v < height_of(n); v++) {
+        const vreal row = f->rows.factor[v];
+        vreal norm = splat(0), caller_norm = splat(0);
+        for (int j = 0; j < n; j++) {
+            vec *a = e->a + j * pitch_of(n) + v;
+            const vreal col = real_entry(f->cols.factor, j);
+            /* In the order in which they were factored, which cannot overflow. */
+            vec z = f->lu.transposed ? scaled(scaled(get(a), col), row)
+                                     : scaled(scaled(get(a), row), col);
+            caller_norm += magnitude(get(a));
+            norm += magnitude(z);
+            put(a, z);
+        }
+        e->row_norms[v] = norm;
+        e->caller_norms[v] = smaller(caller_norm * row, splat(REAL_MAX));
+    }
+}
+
+/* ---- Right-hand sides and answers ----------------------------------------------------------- */
+
+/* The power of two by which a column of B was divided, held in the manner of a scaling. */
+typedef struct {
+    vreal factor;
+    set extreme;
+    int exponent[SYSTEMS];
+} column_scale;
+
+/* The exponent of the largest entry of S x in system l. */
+static int top_exponent(const factors *f, const scaling *s, int n, const vec *x, unsigned l) {
+    int top = OF_ZERO;
+    for (int i = 0; i < n; i++)
+        top = raise_exponent(top, *part_at(x, i, l, RE), *part_at(x, i, l, IM),
+                             scale_exponent(f, s, i, l));
+    return top;
+}
+
+/* to = S x 2^shift in system l. */
+static void shift_column(const factors *f, const scaling *s, int n, const vec *x, unsigned l,
+                         int shift, vec *to) {
+    for (int i = 0; i < n; i++)
+        EACH_PART (p)
+            *part_at(to, i, l, p) =
+                (real)ldexp(*part_at(x, i, l, p), scale_exponent(f, s, i, l) + shift);
+}
+
+OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, column_scale *s) {
+    set not_finite = 0;
+    EACH_MEMBER (l, s->extreme) {
+        const int top = top_exponent(f, &f->rows, n, raw, l);
+        not_finite |= (set)(top == OF_NOT_FINITE) << l;
+        s->exponent[l] = top == OF_ZERO || top == OF_NOT_FINITE ? 0 : top;
+        shift_column(f, &f->rows, n, raw, l, -s->exponent[l], b);
+    }
+    clear_padding(n, 1, b);
+    return not_finite;
+}
+
+/* b = R raw / s, in the given systems at least. Returns those in which raw is not finite. */
+INLINE set scale_rhs(const factors *f, int n, set members, const vec *raw, vec *b,
+                     column_scale *s) {
+    vreal size = splat(0);
+    for (int v = 0; v < height_of(n); v++)
+        size = plus_times(size, magnitude(get(raw + v)), f->rows.factor[v]);
+    size = sum_of_rows(size);
+    const vreal factor = unit_scale(size);
+    for (int v = 0; v < height_of(n); v++)
+        put(b + v, scaled(scaled(get(raw + v), f->rows.factor[v]), factor));
+    s->factor = unit_scale(factor);
+    s->extreme = members & (f->extreme | where(~bounded(size, SAFE_LIMIT)));
+    return RARELY(s->extreme) ? scale_extreme_rhs(f, n, raw, b, s) : 0;
+}
+
+/* The systems whose answer left the range of normal reals. */
+typedef struct {
+    set not_finite, underflow;
+} range_faults;
+
+OUTLINED void unscale_extreme(const factors *f, int n, set members, const vec *y,
+                              const column_scale *s, vec *x, range_faults *faults) {
+    EACH_MEMBER (l, members) {
+        const int shift = s->extreme >> l & 1 ? s->exponent[l] : ilogb(s->factor[l]);
+        const int top = top_exponent(f, &f->cols, n, y, l);
+        faults->not_finite |= (set)(top + shift > ilogb(REAL_MAX)) << l;
+        faults->underflow |= (set)(top != OF_ZERO && top + shift < ilogb(REAL_MIN)) << l;
+        shift_column(f, &f->cols, n, y, l, shift, x);
+    }
+}
+
+/* x = C y s, in the given systems at least. */
+INLINE void unscale(const factors *f, int n, set members, const vec *y, const column_scale *s,
+                    vec *x, range_faults *faults) {
+    vreal size = splat(0);
+    for (int v = 0; v < height_of(n); v++) {
+        vec z = scaled(scaled(get(y + v), f->cols.factor[v]), s->factor);
+        size += magnitude(z);
+        put(x + v, z);
+    }
+    const set extreme = members & (s->extreme | where(~bounded(sum_of_rows(size), SAFE_LIMIT)));
+    if (RARELY(extreme))
+        unscale_extreme(f, n, extreme, y, s, x, faults);
+}
+
+#endif

@@ -1,0 +1,187 @@
+/* Matrix products and triangular solves, where nearly all the arithmetic is. All are one kernel:
+ * a tile of the result stays in registers while a sum of products is taken from it. Each entry
+ * takes its terms in an order that does not depend on the tile's shape. */
+#ifndef BFLY_CPU_KERNELS_SWEEP_H
+#define BFLY_CPU_KERNELS_SWEEP_H
+
+#include "cpu/kernels/layout.h"
+
+enum {
+    TILE_WIDTH = 4,
+    TILE_HEIGHT = 4,
+    /* The scalars of a tile. They leave a quarter of the registers, or more, to the operands. */
+    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 24 : 12) / PARTS,
+    BLOCK = 64 /* large matrices are cut into blocks of this many columns */
+};
+
+typedef enum {
+    PRODUCT, /* to = from - a x, with `depth` columns of a */
+    LOWER,   /* applies to x the first `depth` steps of elimination by a's lower triangle */
+    UPPER    /* solves for x with a's upper triangle, of order `depth` */
+} sweep_kind;
+
+typedef struct {
+    const vec *a;
+    const vec *inverse; /* of a triangle's diagonal; NULL if that is 1 */
+    const vec *x, *from;
+    vec *to;      /* for a triangle, x, from and to are the same */
+    ptrdiff_t ld; /* of all of them */
+    int height;   /* of the result, in vectors */
+    int depth;
+} sweep;
+
+typedef vec tile[TILE_HEIGHT][TILE_WIDTH];
+
+#define EACH_CELL(r, h, c, w)                                                                      \
+    UNROLLED                                                                                       \
+    for (int c = 0; (c) < (w); (c)++)                                                              \
+        UNROLLED                                                                                   \
+    for (int r = 0; (r) < (h); (r)++)
+
+/* Takes column k of a, times row k of x, from the tile of h x w that starts at vector v. */
+INLINE void take_term(const sweep *s, tile t, int h, int w, int v, int k) {
+    const vec *a = s->a + k * s->ld + v;
+    EACH_CELL (r, h, c, w)
+        t[r][c] = minus_product(t[r][c], get(a + r), entry(s->x + c * s->ld, k));
+}
+
+INLINE vec divided(const sweep *s, int v, vec z) {
+    return s->inverse ? multiply(z, get(s->inverse + v)) : z;
+}
+
+/* Finishes the rows in vector r of a tile, and takes their terms from the rest of the tile. */
+INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, int v, int r) {
+    const int top = (v + r) * ROWS, steps = least(s->depth - top, ROWS);
+    vec *x = s->to + v + r;
+    for (int step = 0; step < steps; step++) {
+        const int k = kind == LOWER ? top + step : top + steps - 1 - step;
+        const vec *a = s->a + k * s->ld + v;
+        const vmask open = kind == LOWER ? rows_of(v + r) > k : rows_of(v + r) < k;
+        UNROLLED
+        for (int c = 0; c < w; c++) {
+            vec known = divided(s, v + r, t[r][c]);
+            put(x + c * s->ld, known);
+            if (!ACROSS) {
+                known = entry(s->to + c * s->ld, k);
+                t[r][c] = minus_product(t[r][c], only(open, get(a + r)), known);
+            }
+            UNROLLED
+            for (int q = 0; q < h; q++) {
+                if (kind == LOWER ? q > r : q < r)
+                    t[q][c] = minus_product(t[q][c], get(a + q), known);
+            }
+        }
+    }
+    if (kind == LOWER && steps < ROWS)
+        UNROLLED
+    for (int c = 0; c < w; c++)
+        put(x + c * s->ld, divided(s, v + r, t[r][c]));
+}
+
+INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
+    tile t;
+    EACH_CELL (r, h, c, w)
+        t[r][c] = get(s->from + c * s->ld + v + r);
+    if (kind == UPPER) {
+        for (int k = s->depth - 1; k >= (v + h) * ROWS; k--)
+            take_term(s, t, h, w, v, k);
+    } else {
+        const int terms = kind == LOWER ? least(s->depth, v * ROWS) : s->depth;
+        for (int k = 0; k < terms; k++)
+            take_term(s, t, h, w, v, k);
+    }
+    if (kind == PRODUCT)
+        EACH_CELL (r, h, c, w)
+            put(s->to + c * s->ld + v + r, t[r][c]);
+    else
+        UNROLLED
+    for (int r = 0; r < h; r++)
+        solve_vector(s, kind, t, h, w, v, kind == LOWER ? r : h - 1 - r);
+}
+
+/* Sweeps w columns, and moves on to the next. */
+INLINE void sweep_strip(sweep *s, sweep_kind kind, int w) {
+    const int h = least(TILE_SIZE / w, TILE_HEIGHT);
+    int done = 0;
+    for (; done + h <= s->height; done += h)
+        sweep_tile(s, kind, h, w, kind == UPPER ? s->height - done - h : done);
+    for (; h > 1 && done < s->height; done++)
+        sweep_tile(s, kind, 1, w, kind == UPPER ? s->height - done - 1 : done);
+    s->x += w * s->ld;
+    s->from += w * s->ld;
+    s->to += w * s->ld;
+}
+
+INLINE void sweep_columns(sweep s, sweep_kind kind, int columns) {
+    for (; columns >= TILE_WIDTH; columns -= TILE_WIDTH)
+        sweep_strip(&s, kind, TILE_WIDTH);
+    if (columns & 2)
+        sweep_strip(&s, kind, 2);
+    if (columns & 1)
+        sweep_strip(&s, kind, 1);
+}
+
+OUTLINED void sweep_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
+                            int height, int depth, int columns) {
+    sweep_columns((sweep){a, NULL, x, from, to, ld, height, depth}, PRODUCT, columns);
+}
+
+OUTLINED void sweep_lower(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int height,
+                          int depth, int columns) {
+    sweep_columns((sweep){a, inverse, x, x, x, ld, height, depth}, LOWER, columns);
+}
+
+OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
+                          int columns) {
+    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order}, UPPER, columns);
+}
+
+/* ---- The same in blocks that stay in the cache ---------------------------------------------- */
+
+/* to = from - a x. */
+INLINE void subtract_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
+                             int height, int depth, int columns) {
+    enum { BAND = 12 }; /* vectors */
+    if (ACROSS) {
+        sweep_product(a, x, from, to, ld, height, depth, columns);
+        return;
+    }
+    for (int k = 0; k < depth; k += BLOCK, from = to)
+        for (int v = 0; v < height; v += BAND)
+            sweep_product(a + k * ld + v, x + vector_of(k), from + v, to + v, ld,
+                          least(BAND, height - v), least(BLOCK, depth - k), columns);
+}
+
+/* Applies to x the steps from `first` to before `end` of elimination by a's lower triangle. */
+INLINE void forward(int m, const vec *a, const vec *inverse, int first, int end, vec *x,
+                    int columns) {
+    const ptrdiff_t ld = pitch_of(m);
+    if (ACROSS) {
+        sweep_lower(a + first * ld + first, inverse, x + first, ld, m - first, end - first,
+                    columns);
+        return;
+    }
+    for (int k = first; k < end; k += BLOCK) {
+        const int depth = least(BLOCK, end - k), v = height_of(k), below = height_of(k + depth);
+        sweep_lower(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, below - v, depth,
+                    columns);
+        subtract_product(a + k * ld + below, x + v, x + below, x + below, ld, height_of(m) - below,
+                         depth, columns);
+    }
+}
+
+/* Solves for x with a's upper triangle. */
+INLINE void backward(int n, const vec *a, const vec *inverse, vec *x, int columns) {
+    const ptrdiff_t ld = pitch_of(n);
+    if (ACROSS) {
+        sweep_upper(a, inverse, x, ld, n, columns);
+        return;
+    }
+    for (int k = (n - 1) / BLOCK * BLOCK; k >= 0; k -= BLOCK) {
+        const int depth = least(BLOCK, n - k), v = height_of(k);
+        sweep_upper(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, depth, columns);
+        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns);
+    }
+}
+
+#endif

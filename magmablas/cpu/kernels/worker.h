@@ -1,0 +1,117 @@
+/* What one thread holds while it runs a job: its memory, and the groups of systems in its care. */
+#ifndef BFLY_CPU_KERNELS_WORKER_H
+#define BFLY_CPU_KERNELS_WORKER_H
+
+#include "cpu/kernels/check.h"
+
+/* Systems that are worked on together, with what is known of each. Idle lanes repeat a system. */
+typedef struct {
+    vreal error, steps; /* the largest in the columns that are stored */
+    int64_t k[SYSTEMS]; /* the positions in the job */
+    int outcome[SYSTEMS];
+    int stored[SYSTEMS]; /* the columns of X that are final. The rest of B is still intact */
+    int count;
+    set resumed; /* the systems with stored columns */
+} group;
+
+/* A route's factors, and the verdicts on them that no right-hand side affects. */
+typedef struct {
+    factors f;
+    diagonal diagonal;
+    int route;
+    set suspicious;
+    bool probed;
+} factorization;
+
+enum { NO_ROUTE = -1, FALLBACKS = 2 };
+
+typedef struct {
+    group waiting[FALLBACKS]; /* for partial and for complete pivoting, until a group is full */
+    factorization own;
+    const bfly_solver_task *task;
+    const bfly_job *job;
+    int n;
+    bool factoring; /* the job is to store factors, not X */
+    constants constants;
+    void *block; /* for the factors of one group */
+    equations equations;
+    columns_in_work columns;
+    column_scale *scales;
+} worker;
+
+INLINE void carve_worker(worker *w, arena *from, int n) {
+    w->equations.a = take_columns(from, n, n);
+    w->columns.b = take_columns(from, n, COLUMNS);
+    w->columns.y = take_columns(from, n, COLUMNS + 1); /* and the probe */
+    w->columns.r = take_columns(from, n, COLUMNS);
+    w->block = take(from, factor_bytes(n));
+    w->equations.row_norms = take_reals(from, n);
+    w->equations.caller_norms = take_reals(from, n);
+    w->columns.errors = take(from, COLUMNS * sizeof *w->columns.errors);
+    w->scales = take(from, COLUMNS * sizeof *w->scales);
+}
+
+static size_t solver_bytes(int n) {
+    worker w;
+    arena measure = {0};
+    carve_worker(&w, &measure, n);
+    return measure.used;
+}
+
+static void start_worker(worker *w, const bfly_solver_task *task, void *memory) {
+    w->task = task;
+    w->job = task->job;
+    w->n = task->spec->n;
+    w->factoring = false;
+    w->constants = carve_constants(&(arena){(char *)task->constants, 0}, w->n);
+    w->own.route = NO_ROUTE;
+    for (int i = 0; i < FALLBACKS; i++)
+        w->waiting[i].count = 0;
+    carve_worker(w, &(arena){memory, 0}, w->n);
+}
+
+/* The group of the systems from k on, up to `end`. */
+INLINE void start_group(group *g, int64_t k, int64_t end) {
+    g->count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
+    g->error = g->steps = splat(0);
+    g->resumed = 0;
+    for (int l = 0; l < SYSTEMS; l++) {
+        g->k[l] = k + least(l, g->count - 1);
+        g->outcome[l] = BFLY_SOLVED;
+        g->stored[l] = 0;
+    }
+}
+
+INLINE set members_of(const group *g) {
+    return (1U << g->count) - 1;
+}
+
+/* Adds system l of a group to another, which has room. */
+static void join_group(group *to, const group *from, unsigned l) {
+    const int place = to->count % SYSTEMS;
+    if (place == 0)
+        start_group(to, from->k[l], from->k[l] + 1);
+    to->count = place + 1;
+    to->k[place] = from->k[l];
+    to->error[place] = from->error[l];
+    to->steps[place] = from->steps[l];
+    to->outcome[place] = from->outcome[l];
+    to->stored[place] = from->stored[l];
+    to->resumed |= (set)(from->stored[l] > 0) << place;
+}
+
+/* Outcomes are numbered from good to bad, and a system keeps its worst. */
+INLINE void worsen(group *g, set members, int outcome) {
+    EACH_MEMBER (l, members)
+        g->outcome[l] = outcome > g->outcome[l] ? outcome : g->outcome[l];
+}
+
+/* Where the matrices of a view lie for the systems of a group. */
+INLINE void locate_group(outside *o, const bfly_job *job, const bfly_view *view, const group *g) {
+    int64_t systems[SYSTEMS];
+    for (int l = 0; job->index && l < SYSTEMS; l++)
+        systems[l] = job->index[g->k[l]];
+    locate(o, view, job->index ? systems : g->k);
+}
+
+#endif

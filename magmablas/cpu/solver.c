@@ -1,0 +1,123 @@
+/* The checked solver on the CPU: chooses kernels, a first route and a team for each job. */
+#include <stdlib.h>
+
+#include "common/error.h"
+#include "cpu/kernels.h"
+
+typedef struct {
+    bfly_spec spec;
+    bfly_rule rule;
+    const bfly_kernels *kernels;
+    size_t thread_bytes;
+    int threads;
+    max_align_t constants[];
+} cpu_solver;
+
+static int64_t groups_of(const bfly_kernels *kernels, int64_t count) {
+    return (count - 1) / kernels->group + 1;
+}
+
+static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
+    (void)context;
+    const bfly_kernels *kernels = bfly_cpu_kernels(spec->type, spec->n);
+    cpu_solver *solver = malloc(sizeof *solver + kernels->constant_bytes(spec->n));
+    if (!solver)
+        return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
+    solver->spec = *spec;
+    solver->rule = bfly_rule_for(spec->type, spec->n);
+    solver->kernels = kernels;
+    solver->thread_bytes = bfly_aligned(kernels->solver_bytes(spec->n));
+    solver->threads = bfly_team_limit(groups_of(kernels, spec->count), solver->thread_bytes);
+    kernels->draw_constants(spec->n, spec->seed, solver->constants);
+    *handle = solver;
+    return BFLY_SUCCESS;
+}
+
+static size_t workspace_bytes(const void *handle) {
+    const cpu_solver *solver = handle;
+    return solver->thread_bytes * (size_t)solver->threads;
+}
+
+static size_t factor_bytes(const void *handle, int64_t count) {
+    const cpu_solver *solver = handle;
+    size_t bytes;
+    if (__builtin_mul_overflow(solver->kernels->factor_bytes(solver->spec.n),
+                               groups_of(solver->kernels, count), &bytes) ||
+        bytes > SIZE_MAX - BFLY_ALIGNMENT)
+        return SIZE_MAX;
+    return bfly_aligned(bytes);
+}
+
+static int first_route(const cpu_solver *solver, bool butterflies_win) {
+    switch (solver->spec.method) {
+    case BFLY_METHOD_RBT:
+        return BFLY_ROUTE_RBT;
+    case BFLY_METHOD_NOPIV:
+        return BFLY_ROUTE_NOPIV;
+    case BFLY_METHOD_PIVOT:
+        return BFLY_ROUTE_PARTIAL_PIVOTING;
+    default:
+        return butterflies_win ? BFLY_ROUTE_RBT : BFLY_ROUTE_PARTIAL_PIVOTING;
+    }
+}
+
+/* Runs a task whose systems each cost about as much as `passes` passes over their matrix. */
+static bfly_status run(const cpu_solver *solver, bfly_team_work *work, bfly_solver_task task,
+                       double passes) {
+    enum { OVERHEAD_PASSES = 16 }; /* loading, scaling and storing */
+    const double n = solver->spec.n;
+    task.spec = &solver->spec;
+    task.rule = &solver->rule;
+    task.constants = solver->constants;
+    bfly_team team;
+    bfly_team_plan(&team, task.job->count, solver->kernels->group,
+                   n * n * (passes + OVERHEAD_PASSES), solver->threads);
+    team.memory = task.job->workspace;
+    team.bytes = solver->thread_bytes;
+    bfly_team_run(&team, work, &task);
+    return BFLY_SUCCESS;
+}
+
+static bfly_status solve(void *handle, const bfly_job *job) {
+    const cpu_solver *solver = handle;
+    bool butterflies_win = solver->spec.type != BFLY_S && solver->spec.n <= 32 && job->nrhs == 1;
+    bfly_solver_task task = {.job = job, .route = first_route(solver, butterflies_win)};
+    return run(solver, solver->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
+}
+
+/* Stored factors serve many solves, and pivoted ones spare each of them a refinement. */
+static bfly_status factor(void *handle, const bfly_job *job) {
+    const cpu_solver *solver = handle;
+    bfly_solver_task task = {.job = job, .route = first_route(solver, false)};
+    return run(solver, solver->kernels->factor, task, solver->spec.n / 3.0);
+}
+
+static bfly_status solve_factored(void *handle, const bfly_job *job) {
+    const cpu_solver *solver = handle;
+    bfly_solver_task task = {.job = job};
+    return run(solver, solver->kernels->solve_factored, task, 2.0 * job->nrhs);
+}
+
+static bfly_status logdet(void *handle, const bfly_job *job, void *sign, void *log_abs) {
+    const cpu_solver *solver = handle;
+    bfly_solver_task task = {.job = job, .sign = sign, .measure = log_abs};
+    return run(solver, solver->kernels->logdet, task, 0);
+}
+
+static bfly_status estimate_rcond(void *handle, const bfly_job *job, void *rcond) {
+    const cpu_solver *solver = handle;
+    bfly_solver_task task = {.job = job, .measure = rcond};
+    return run(solver, solver->kernels->rcond, task, 0);
+}
+
+const bfly_solver_ops bfly_cpu_solver = {
+    .create = create,
+    .destroy = free,
+    .workspace_bytes = workspace_bytes,
+    .factor_bytes = factor_bytes,
+    .solve = solve,
+    .factor = factor,
+    .solve_factored = solve_factored,
+    .logdet = logdet,
+    .rcond = estimate_rcond,
+};

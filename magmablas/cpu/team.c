@@ -1,0 +1,45 @@
+/* Shares the items of a batch among OpenMP threads. */
+#include "cpu/team.h"
+
+#include <omp.h>
+
+static const size_t memory_limit = (size_t)900 << 20;
+static const double thread_operations = 1e5; /* the least that pays for waking a thread */
+enum { CHUNKS_PER_THREAD = 16 };             /* so that a slow thread delays the others little */
+
+static int64_t clamp(int64_t value, int64_t most) {
+    value = value < most ? value : most;
+    return value > 1 ? value : 1;
+}
+
+int bfly_team_limit(int64_t groups, size_t bytes) {
+    if (groups <= 1)
+        return 1;
+    int64_t threads = clamp(groups, omp_get_max_threads());
+    return (int)(bytes ? clamp(threads, (int64_t)(memory_limit / bytes)) : threads);
+}
+
+void bfly_team_plan(bfly_team *team, int64_t count, int group, double operations, int limit) {
+    team->count = team->chunk = count;
+    team->threads = 1;
+    team->memory = NULL;
+    team->bytes = 0;
+    atomic_init(&team->next, 0);
+    double worthwhile = (double)count * operations / thread_operations;
+    if (limit == 1 || worthwhile < 2)
+        return;
+    int64_t groups = (count - 1) / group + 1;
+    team->threads =
+        (int)clamp(bfly_team_limit(groups, 0), worthwhile < limit ? (int64_t)worthwhile : limit);
+    if (team->threads > 1)
+        team->chunk = group * clamp(groups / team->threads / CHUNKS_PER_THREAD, groups);
+}
+
+void bfly_team_run(bfly_team *team, bfly_team_work *work, const void *task) {
+    if (team->threads == 1) {
+        work(task, team, team->memory);
+        return;
+    }
+#pragma omp parallel num_threads(team->threads)
+    work(task, team, team->memory ? team->memory + team->bytes * omp_get_thread_num() : NULL);
+}
