@@ -15,10 +15,6 @@ void mtx_explain(mtx_scanner *s, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(s->error->cause, sizeof s->error->cause, format, arguments);
     va_end(arguments);
-    /* The message quotes the file, which must not get to control a terminal. */
-    for (char *c = s->error->cause; *c; c++)
-        if (*c < ' ' || *c > '~')
-            *c = '?';
 }
 
 /* The next character, with every kind of line end as \n. */
@@ -50,16 +46,22 @@ static bool read_line(mtx_scanner *s, int c, bool skip_comments) {
     return true;
 }
 
-static void split_words(mtx_scanner *s) {
+/* Words are printable ASCII, so a message may quote them. */
+static bool split_words(mtx_scanner *s) {
     const size_t mark = strlen(BYTE_ORDER_MARK);
     const bool marked = s->error->line == 1 && strncmp(s->text, BYTE_ORDER_MARK, mark) == 0;
+    char *text = s->text + (marked ? mark : 0);
+    for (const char *c = text; *c; c++)
+        if ((*c < ' ' || *c > '~') && !strchr(BLANKS, *c))
+            return MTX_FAIL(s, "character %td is not plain ASCII: retype it (a no-break space?)",
+                            c - text + 1);
     char *rest = NULL;
-    for (char *word = strtok_r(s->text + (marked ? mark : 0), BLANKS, &rest); word;
-         word = strtok_r(NULL, BLANKS, &rest)) {
+    for (char *word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
         if (s->word_count < MTX_MAX_WORDS)
             s->words[s->word_count] = word;
         s->word_count++;
     }
+    return true;
 }
 
 bool mtx_next_line(mtx_scanner *s, bool skip_comments) {
@@ -69,9 +71,8 @@ bool mtx_next_line(mtx_scanner *s, bool skip_comments) {
         if (first == EOF && s->error->line > 0)
             break;
         s->error->line++;
-        if (!read_line(s, first, skip_comments))
+        if (!read_line(s, first, skip_comments) || !split_words(s))
             return false;
-        split_words(s);
     }
     return !ferror(s->file) || MTX_FAIL(s, "cannot read the file: %s", strerror(errno));
 }
