@@ -8,6 +8,7 @@
 #include <sleef.h>
 
 typedef real vector __attribute__((vector_size(BFLY_VECTOR_BYTES)));
+enum { LANES = BFLY_VECTOR_BYTES / sizeof(real) };
 
 /* SLEEF's names hold the type and the number of lanes. */
 #if BFLY_VECTOR_BYTES == 64
@@ -36,6 +37,7 @@ static inline void sine_and_cosine(vector x, vector *s, vector *c) {
 #include <tgmath.h>
 
 typedef real vector;
+enum { LANES = 1 };
 #define MATH(name) libm_##name
 
 /* glibc reduces a large double with too few bits: its cos(0x1.6ac5b262ca1ffp849) is 8 ulps off. */
@@ -58,8 +60,6 @@ static inline void sine_and_cosine(real x, real *s, real *c) {
     *c = libm_cos(x);
 }
 #endif
-
-enum { LANES = sizeof(vector) / sizeof(real) };
 
 /* Up to a vector of elements, from the i-th on. */
 static inline void trig_lanes(int64_t i, int64_t lanes, const real *x, real *s, real *c) {
