@@ -29,13 +29,28 @@ static int also_in(int *info, int code) {
     return code;
 }
 
+/* Through a copy, so that U and V may be in whichever memory the transforms accept. */
+static bfly_status generate(bfly_queue *queue, bfly_type type, int n, void *U, void *V) {
+    const uint64_t seed = 0;
+    const size_t bytes = 2 * bfly_scalar_size(type) * n;
+    void *host = NULL;
+    BFLY_TRY(bfly_malloc(NULL, &host, 2 * bytes));
+    char *u = host, *v = u + bytes;
+    bfly_status status = bfly_prbt_generate(type, n, seed, u, v);
+    if (status == BFLY_SUCCESS)
+        status = bfly_copy(queue, U, u, bytes);
+    if (status == BFLY_SUCCESS)
+        status = bfly_copy(queue, V, v, bytes);
+    bfly_free(NULL, host);
+    return status;
+}
+
 static bfly_status gerbt(bfly_queue *queue, bfly_type type, bool gen, int n, int nrhs, bfly_batch A,
                          bfly_batch B, void *U, void *V, int count) {
-    const uint64_t seed = 0;
-    if (nrhs == 0 || count == 0)
+    if (n == 0 || nrhs == 0 || count == 0)
         return BFLY_SUCCESS;
     if (gen)
-        BFLY_TRY(bfly_prbt_generate(type, n, seed, U, V));
+        BFLY_TRY(generate(queue, type, n, U, V));
     BFLY_TRY(bfly_prbt(queue, type, n, A, U, V, count));
     BFLY_TRY(bfly_prbt_apply(queue, type, true, n, nrhs, U, B, count));
     return bfly_queue_sync(queue);

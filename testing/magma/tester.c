@@ -105,7 +105,8 @@ static verdict judge(const systems *s, bfly_type type, bool singular, const void
         v.error = worse(v.error, error);
         v.lapack_error = worse(v.lapack_error, lapack);
         v.flagged += dinfo[k] != 0;
-        v.failed += !(error < limit) && (dinfo[k] == 0 || (lapack < limit && !singular));
+        bool excused = dinfo[k] > 0 && (singular || !(lapack < limit));
+        v.failed += dinfo[k] < 0 || !(error < limit || excused);
         free(lu);
         free(y);
     }
