@@ -40,6 +40,8 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffp-contract=fast;-Wstrict-prototypes;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# A parent project that names no build type would leave the kernels unoptimised.
+add_compile_options($<$<CONFIG:>:-O3>)
 if(BFLY_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
