@@ -65,9 +65,10 @@ static void sizes_are_copied(void) {
     for (int k = 0; k < COUNT; k++)
         trial_draw(&t, k, TEST_GAUSSIAN, 0);
     trial_stage(&t);
-    t.options.sizes = memcpy(kept, sizes, sizeof kept);
+    memcpy(kept, sizes, sizeof kept);
     memset(sizes, TEST_GARBAGE, sizeof sizes);
     REQUIRE(trial_launch(&t));
+    memcpy(sizes, kept, sizeof kept);
     trial_collect(&t);
     trial_judge(&t);
     trial_release(&t);

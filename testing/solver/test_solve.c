@@ -75,12 +75,15 @@ static void second_route(bfly_type type) {
     }
 }
 
-/* Partial pivoting grows the last column of G to 2^(n - 1). */
+/* Partial pivoting grows the last column of G to 2^(n - 1). Until that passes 1 / eps, refinement
+ * may rescue it, so there none is allowed. */
 static void last_route(bfly_type type) {
-    for (int n = next_size(15); n; n = next_size(n)) {
+    for (int n = next_size(19); n; n = next_size(n)) {
         trial t = trial_create(type, TEST_GROWTH, n, 2, 3);
         trial_draw(&t, 1, TEST_DOMINANT, 0);
         t.options.method = BFLY_METHOD_PIVOT;
+        if (ldexp(test_eps(type), n - 1) < n)
+            t.options.max_refinements = 0;
         trial_check(&t);
         for (int k = 0; k < t.count; k++)
             CHECK(t.details[k].route ==
