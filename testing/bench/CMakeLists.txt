@@ -16,5 +16,6 @@ find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME bench_table
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_table.py)
-  set_tests_properties(bench_table PROPERTIES LABELS cpu)
+  set_tests_properties(bench_table PROPERTIES
+    LABELS cpu ENVIRONMENT BFLY_BENCH=$<TARGET_FILE:bfly_bench>)
 endif()

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "families.h"
 #include "report.h"
@@ -23,7 +24,7 @@ const char *const USAGE =
     "  -n, --sizes LIST      such as 4,8,16 or 1:160,192:1024:64 (first:last:step)\n"
     "  -r, --nrhs LIST       right-hand sides; the item n means as many as the order\n"
     "  -m, --methods LIST    among auto (the default), rbt, pivot and nopiv\n"
-    "  -f, --family NAME     of the matrices; gaussian by default\n"
+    "  -f, --family NAME     of the matrices; Gaussian by default\n"
     "  -c, --count N         systems; by default min(2^21, 2^26 / n^2) on a GPU and\n"
     "                        min(2^16, 2^22 / n^2) on the CPU\n"
     "  -s, --shrink N        divides the default count by N\n"
@@ -112,7 +113,7 @@ static void parse_methods(list *to, char *text) {
 
 static int parse_family(const char *text) {
     for (int family = 0; family < TEST_FAMILIES; family++)
-        if (strcmp(text, test_family_name((test_family)family)) == 0)
+        if (strcasecmp(text, test_family_name((test_family)family)) == 0)
             return family;
     die("--family: there is no family '%s': try --help", text);
 }

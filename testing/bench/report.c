@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMN_COUNT = 22, TSV_DIGITS = 5, NS_PER_US = 1000, MIB = 1 << 20 };
+enum { COLUMN_COUNT = 23, TSV_DIGITS = 5, NS_PER_US = 1000, MIB = 1 << 20 };
 
 typedef struct {
     const char *name;
@@ -34,6 +34,7 @@ static line cells_of(const row *r, const char *type) {
                    {"count", 8, NULL, (double)r->count, 0},
                    {"threads", 7, NULL, if_positive(r->threads), 0},
                    {"method", -6, r->method, 0, 0},
+                   {"route", -5, r->route, 0, 0},
                    {"family", -11, r->family, 0, 0},
                    {"ns", 9, NULL, r->ns, 4},
                    {"call_us", 8, NULL, r->ns * (double)r->count / NS_PER_US, 3},
@@ -79,7 +80,7 @@ static void print_line(const report *to, const line *l, const char *peer, const 
 
 row blank_row(const char *suite, const char *job, char type, int64_t count, int threads) {
     row r = {.suite = suite, .job = job, .type = type, .count = count, .threads = threads};
-    r.method = r.family = r.peer = "-";
+    r.method = r.route = r.family = r.peer = "-";
     r.ns = r.flops = r.bytes = r.eta = r.refined = r.fallback = r.flagged = NAN;
     r.launches = r.workspace = r.peer_ns = r.peer_eta = NAN;
     return r;

@@ -15,6 +15,7 @@ typedef struct {
     int64_t count;
     int threads;
     const char *method;
+    const char *route; /* that the method tries first */
     const char *family;
     double ns;
     double flops;    /* by LAPACK's count for the job, whatever bfly spends on its checks */

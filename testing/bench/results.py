@@ -33,7 +33,7 @@ class Row:
     def is_headline(self) -> bool:
         """Whether this is the default solve that the targets are about."""
         setting = (self.suite, self.method, self.family, self.nrhs)
-        return setting == ("solve", "auto", "gaussian", 1) and not self.threads > 1
+        return setting == ("solve", "auto", "Gaussian", 1) and not self.threads > 1
 
 
 def _parse(record: dict[str, str]) -> Row:

@@ -74,23 +74,6 @@ static row job_row(const bench *b, const problem *p, job j) {
     return r;
 }
 
-/* Details take a run of their own, so that the timed runs do not write them. */
-static void count_routes(bench *b, solver_call call, job j, row *r) {
-    const int distinct = call.problem->distinct;
-    call.details = reserve(b, SLOT_DETAILS, (size_t)call.count * sizeof(bfly_detail));
-    JOBS[j].run(&call);
-    bfly_detail *details = fetch(b, call.details, (size_t)distinct * sizeof *details);
-    int refined = 0;
-    int pivoted = 0;
-    for (int k = 0; k < distinct; k++) {
-        refined += details[k].refinements > 0;
-        pivoted += details[k].route >= BFLY_ROUTE_PARTIAL_PIVOTING;
-    }
-    free(details);
-    r->refined = (double)refined / distinct;
-    r->fallback = (double)pivoted / distinct;
-}
-
 static solver_call create_call(bench *b, const problem *p, job j) {
     const trial *t = &p->trial;
     solver_call call = {.queue = b->queue,
@@ -111,12 +94,57 @@ static solver_call create_call(bench *b, const problem *p, job j) {
     return call;
 }
 
+static void destroy_call(const solver_call *call) {
+    bfly_factors_destroy(call->factors);
+    bfly_plan_destroy(call->plan);
+}
+
+/* The details of the distinct systems, to free(). They take a run of their own, so that the timed
+ * runs do not write them. */
+static bfly_detail *fetch_details(bench *b, solver_call call, job j) {
+    call.details = reserve(b, SLOT_DETAILS, (size_t)call.count * sizeof(bfly_detail));
+    JOBS[j].run(&call);
+    return fetch(b, call.details, (size_t)call.problem->distinct * sizeof(bfly_detail));
+}
+
+/* The route that the method tries first, seen on matrices that need no other. */
+static int first_route(bench *b, trial t, job j) {
+    t.count = 2; /* a single matrix would count as shared, and be factored first */
+    t.family = TEST_DOMINANT;
+    t.permutation_period = 0;
+    problem p = create_problem(b, &t, j == JOB_INVERT);
+    const solver_call call = create_call(b, &p, j);
+    bfly_detail *details = fetch_details(b, call, j);
+    const int route = details[0].route;
+    free(details);
+    destroy_call(&call);
+    destroy_problem(&p);
+    return route;
+}
+
+static void count_routes(bench *b, const solver_call *call, job j, int first, row *r) {
+    static const char *const ROUTES[] = {"rbt", "nopiv", "pivot", "complete"};
+    const int distinct = call->problem->distinct;
+    bfly_detail *details = fetch_details(b, *call, j);
+    int refined = 0;
+    int fallen_back = 0;
+    for (int k = 0; k < distinct; k++) {
+        refined += details[k].refinements > 0;
+        fallen_back += details[k].route > first;
+    }
+    free(details);
+    r->route = ROUTES[first];
+    r->refined = (double)refined / distinct;
+    r->fallback = (double)fallen_back / distinct;
+}
+
 row measure_solver(bench *b, const trial *t, job j) {
+    const int first = j == JOB_ONE_BY_ONE ? 0 : first_route(b, *t, j);
     problem p = create_problem(b, t, j == JOB_INVERT);
     row r = job_row(b, &p, j);
     const solver_call call = create_call(b, &p, j);
     if (j != JOB_ONE_BY_ONE) {
-        count_routes(b, call, j, &r);
+        count_routes(b, &call, j, first, &r);
         r.workspace = (double)bfly_plan_workspace_size(call.plan);
     }
     r.ns = median_ns(b, b->options->repeats, NULL, JOBS[j].run, &call) / t->count;
@@ -125,8 +153,7 @@ row measure_solver(bench *b, const trial *t, job j) {
     if (j == JOB_FACTOR) /* factors are judged by what they solve */
         solve_factored(&call);
     judge(b, &p, p.X, call.info, j == JOB_SOLVE_UNCHECKED ? BFLY_UNCHECKED : BFLY_SOLVED, &r);
-    bfly_factors_destroy(call.factors);
-    bfly_plan_destroy(call.plan);
+    destroy_call(&call);
     measure_peer(b, &p, JOBS[j].peer, &r);
     destroy_problem(&p);
     return r;

@@ -1,7 +1,8 @@
-"""Tests of table.py, on made-up rows."""
+"""Tests of table.py, on made-up rows and on those of the program named by BFLY_BENCH."""
 # ruff: noqa: ANN002, ANN201
 
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,9 +10,10 @@ import unittest
 from pathlib import Path
 
 import table
+from results import read_rows
 
 DEFAULTS = dict(
-    suite="solve", job="solve", type="c", method="auto", family="gaussian", peer="peer",
+    suite="solve", job="solve", type="c", method="auto", family="Gaussian", peer="peer",
     device="gpu", hardware="card", nrhs=1, threads="-", call_us=1, eta=1, launches="-", peer_ns=1,
     ratio=3, n=4, ns=1,
 )  # fmt: skip
@@ -48,6 +50,20 @@ class TableTest(unittest.TestCase):
     def test_cpu_may_be_a_tenth_behind(self):
         output = run_table(dict(device="cpu", n=5, ratio=0.95), dict(device="cpu", n=7, ratio=0.8))
         self.assertIn("| ≤ 1.1 | 1.25 (c 7) | 1 of 2 | c 7 |", output)
+
+    def test_every_cpu_goal_finds_its_rows_in_real_output(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "rows.tsv")
+            command = [os.environ["BFLY_BENCH"], "cpu", "-td", "-n32", "-c4", "-R1", "-o", path]
+            subprocess.run([*command, "all"], check=True, capture_output=True)
+            rows = read_rows([path])
+            subprocess.run([*command, "-j16", "threads"], check=True, capture_output=True)
+            rows += read_rows([path])
+        for rule in table.RULES:
+            if rule.device == "cpu":
+                self.assertTrue(
+                    any(rule.selects(r) and rule.figure(r) > 0 for r in rows), rule.name
+                )
 
     def test_a_bad_figure_gets_its_line(self):
         self.assertIn("line 3", run_table({}, dict(ns="fast")))
