@@ -1,4 +1,6 @@
 /* LAPACK's own test programme for general matrices: its eleven types, and its pass mark. */
+#include <cblas.h>
+
 #include "suite.h"
 
 enum {
@@ -43,70 +45,71 @@ static void make_matrix(const trial *t, int kind) {
     }
 }
 
-static bfly_cdouble op_entry(const trial *t, int kind, int64_t i, int64_t j) {
-    int64_t at = t->op == BFLY_NO_TRANS ? i + j * t->n : j + i * t->n;
-    bfly_cdouble entry = test_get(t->type, trial_a(t, kind), at);
-    return t->op == BFLY_CONJ_TRANS ? conj(entry) : entry;
+/* A copy in complex double, where every type's matrices are in range. */
+static bfly_cdouble *widen(bfly_type type, const void *array, int rows, int columns) {
+    bfly_cdouble *wide = test_malloc((size_t)rows * columns * sizeof *wide);
+    for (int i = 0; i < rows * columns; i++)
+        wide[i] = test_get(type, array, i);
+    return wide;
 }
 
-/* y = op(A) x, in double, where every type's matrices are in range. */
-static void apply(const trial *t, int kind, const void *x, bfly_cdouble *y) {
-    for (int i = 0; i < t->n; i++) {
-        y[i] = 0;
-        for (int j = 0; j < t->n; j++)
-            y[i] += op_entry(t, kind, i, j) * test_get(t->type, x, j);
-    }
+/* B = op(A) X + beta B. */
+static void multiply(const trial *t, const bfly_cdouble *A, const bfly_cdouble *X,
+                     bfly_cdouble beta, bfly_cdouble *B) {
+    static const CBLAS_TRANSPOSE ops[] = {CblasNoTrans, CblasTrans, CblasConjTrans};
+    const bfly_cdouble one = 1;
+    cblas_zgemm(CblasColMajor, ops[t->op], CblasNoTrans, t->n, t->nrhs, t->n, &one, A, t->n, X,
+                t->n, &beta, B, t->n);
 }
 
 /* As in LAPACK, B is op(A) times a random X. */
-static void make_right_hand_sides(const trial *t, bfly_cdouble *work) {
-    test_fill(t->type, t->X, (int64_t)KINDS * t->n * t->nrhs, t->nrhs);
-    for (int64_t column = 0; column < (int64_t)KINDS * t->nrhs; column++) {
-        apply(t, (int)(column / t->nrhs), test_at(t->type, t->X, column * t->n), work);
-        for (int i = 0; i < t->n; i++)
-            test_set(t->type, t->B, column * t->n + i, work[i]);
-    }
-}
-
-static double sum_of_moduli(bfly_type type, const void *x, int n) {
-    double sum = 0;
-    for (int i = 0; i < n; i++)
-        sum += fabs(creal(test_get(type, x, i))) + fabs(cimag(test_get(type, x, i)));
-    return sum;
+static void make_right_hand_sides(const trial *t, int kind) {
+    int length = t->n * t->nrhs;
+    bfly_cdouble *A = widen(t->type, trial_a(t, kind), t->n, t->n);
+    bfly_cdouble *B = widen(t->type, trial_b(t, kind), t->n, t->nrhs);
+    test_fill(t->type, t->X, length, kind);
+    bfly_cdouble *X = widen(t->type, t->X, t->n, t->nrhs);
+    multiply(t, A, X, 0, B);
+    for (int i = 0; i < length; i++)
+        test_set(t->type, trial_b(t, kind), i, B[i]);
+    free(X);
+    free(B);
+    free(A);
 }
 
 /* LAPACK's ||b - op(A) x|| / (||op(A)|| ||x|| eps) in the 1-norm, for the worst column. */
-static double residual_ratio(const trial *t, int kind, bfly_cdouble *work) {
+static double residual_ratio(const trial *t, int kind) {
+    int n = t->n;
+    bfly_cdouble *A = widen(t->type, trial_a(t, kind), n, n);
+    bfly_cdouble *R = widen(t->type, trial_b(t, kind), n, t->nrhs);
+    bfly_cdouble *X = widen(t->type, trial_x(t, kind), n, t->nrhs);
     double norm = 0, worst = 0;
-    for (int j = 0; j < t->n; j++) {
-        for (int i = 0; i < t->n; i++)
-            work[i] = op_entry(t, kind, i, j);
-        norm = fmax(norm, sum_of_moduli(BFLY_Z, work, t->n));
-    }
-    for (int64_t column = 0; column < t->nrhs; column++) {
-        const void *x = test_at(t->type, trial_x(t, kind), column * t->n);
-        apply(t, kind, x, work);
-        for (int i = 0; i < t->n; i++)
-            work[i] -= test_get(t->type, trial_b(t, kind), column * t->n + i);
-        double ratio = sum_of_moduli(BFLY_Z, work, t->n) / norm / sum_of_moduli(t->type, x, t->n);
+    for (int j = 0; j < n; j++)
+        norm = fmax(norm, t->op == BFLY_NO_TRANS ? cblas_dzasum(n, A + j * n, 1)
+                                                 : cblas_dzasum(n, A + j, n));
+    multiply(t, A, X, -1, R);
+    for (int j = 0; j < t->nrhs; j++) {
+        double ratio = cblas_dzasum(n, R + j * n, 1) / norm / cblas_dzasum(n, X + j * n, 1);
         worst = isnan(ratio) ? INFINITY : fmax(worst, ratio);
     }
+    free(X);
+    free(R);
+    free(A);
     return worst / test_eps(t->type);
 }
 
 static void check_methods(trial *t, int first_method, int last_method) {
-    bfly_cdouble *work = test_malloc(t->n * sizeof *work);
-    make_right_hand_sides(t, work);
+    for (int kind = 0; kind < KINDS; kind++)
+        make_right_hand_sides(t, kind);
     for (int method = first_method; method <= last_method; method++) {
         t->options.method = method;
         trial_check(t);
         for (int kind = 0; kind < KINDS; kind++) {
-            double ratio = has_zero_column(kind) ? 0 : residual_ratio(t, kind, work);
+            double ratio = has_zero_column(kind) ? 0 : residual_ratio(t, kind);
             CHECK(ratio < PASS_MARK, "type %d has the ratio %g, with info %d by %s", kind + 1,
                   ratio, t->info[kind], bfly_route_name(t->details[kind].route));
         }
     }
-    free(work);
 }
 
 static void programme(bfly_type type) {

@@ -25,7 +25,7 @@ static void scale_and_transpose(int n, bfly_cdouble *A) {
     for (bfly_cdouble *row = A; row < A + (int64_t)n * n; row += n) {
         double largest = 0;
         for (int j = 0; j < n; j++)
-            largest = fmax(largest, cabs(row[j]));
+            largest = fmax(largest, fabs(creal(row[j])) + fabs(cimag(row[j])));
         for (int j = 0; j < n && largest > 0; j++)
             row[j] /= largest;
     }
