@@ -43,19 +43,19 @@ static inline bfly_element bfly_real_scalar(bfly_type type) {
  * if one is 0, nothing is checked and the view is absent. */
 typedef struct {
     const char *name;
-    int use;
     bfly_batch batch;
     bfly_element element;
     int64_t rows, cols, count;
+    int use;
     /* The results of the check: */
-    bfly_view view; /* its stride is 0 if count is 1 */
     bfly_memory memory;
+    bfly_view view; /* its stride is 0 if count is 1 */
 } bfly_operand;
 
 static inline bfly_operand bfly_matrices(const char *name, int use, bfly_batch batch,
                                          bfly_element element, int64_t rows, int64_t cols,
                                          int64_t count) {
-    return (bfly_operand){name, use, batch, element, rows, cols, count, {0}, BFLY_MEMORY_DEVICE};
+    return (bfly_operand){name, batch, element, rows, cols, count, use, BFLY_MEMORY_DEVICE, {0}};
 }
 
 /* A plain array of `count` items, each of `length` elements. */

@@ -1,7 +1,5 @@
 /* The one-call solvers. A CUDA queue keeps its latest solver, since making one there costs more
  * than solving a small batch. */
-#include <stdlib.h>
-
 #include "common/error.h"
 #include "queue.h"
 #include "staging.h"
@@ -78,21 +76,17 @@ static bfly_status solve_on_cpu(const bfly_spec *spec, const bfly_operand *opera
     return status;
 }
 
-static void destroy_engine(bfly_queue *queue, void *object) {
+static void release_engine(bfly_queue *queue, void *object) {
     engine *e = object;
     stop(queue, e);
     bfly_free_pinned(queue, e->flagged);
-    free(e);
 }
 
 static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec,
                                    const bfly_operand *operands) {
-    bfly_kept *place = bfly_queue_kept(queue, BFLY_KEPT_SOLVER);
-    if (!place->object)
-        *place = (bfly_kept){calloc(1, sizeof(engine)), destroy_engine};
-    engine *e = place->object;
+    engine *e = bfly_queue_kept(queue, BFLY_KEPT_SOLVER, sizeof *e, release_engine);
     if (!e)
-        return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a solver");
+        return BFLY_ERROR_MEMORY;
     if (!e->flagged) {
         void *memory = NULL;
         BFLY_TRY(bfly_malloc_pinned(queue, &memory, sizeof *e->flagged));

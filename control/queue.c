@@ -12,7 +12,10 @@ struct bfly_queue {
     bfly_context context;
     bool owns_stream;
     char name[NAME_SIZE];
-    bfly_kept kept[BFLY_KEPT_KINDS];
+    struct {
+        void *object;
+        bfly_kept_cleanup *cleanup;
+    } kept[BFLY_KEPT_KINDS];
 };
 
 static const bfly_backend cpu = {&bfly_cpu_runtime, &bfly_cpu_solver, &bfly_cpu_lu,
@@ -41,8 +44,14 @@ bfly_context bfly_queue_context(const bfly_queue *queue) {
     return queue ? queue->context : (bfly_context){BFLY_DEVICE_CPU, NULL};
 }
 
-bfly_kept *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind) {
-    return &queue->kept[kind];
+void *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind, size_t bytes,
+                      bfly_kept_cleanup *cleanup) {
+    if (!queue->kept[kind].object)
+        queue->kept[kind].object = calloc(1, bytes);
+    if (!queue->kept[kind].object)
+        bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a queue's buffers");
+    queue->kept[kind].cleanup = cleanup;
+    return queue->kept[kind].object;
 }
 
 int bfly_device_count(void) {
@@ -97,9 +106,11 @@ bfly_status bfly_queue_create_on_stream(bfly_queue **queue, int device, void *st
 void bfly_queue_destroy(bfly_queue *queue) {
     if (!queue)
         return;
-    for (int kind = 0; kind < BFLY_KEPT_KINDS; kind++)
+    for (int kind = 0; kind < BFLY_KEPT_KINDS; kind++) {
         if (queue->kept[kind].object)
-            queue->kept[kind].destroy(queue, queue->kept[kind].object);
+            queue->kept[kind].cleanup(queue, queue->kept[kind].object);
+        free(queue->kept[kind].object);
+    }
     if (queue->owns_stream)
         queue->backend->runtime->stream_destroy(queue->context);
     free(queue);

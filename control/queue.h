@@ -1,4 +1,4 @@
-/* What the rest of control/ needs from a queue. Every function takes NULL for the CPU. */
+/* What the rest of control/ needs from a queue. NULL stands for the CPU. */
 #ifndef BFLY_CONTROL_QUEUE_H
 #define BFLY_CONTROL_QUEUE_H
 
@@ -12,14 +12,14 @@ static inline bool bfly_queue_is_cpu(const bfly_queue *queue) {
     return bfly_queue_device(queue) == BFLY_DEVICE_CPU;
 }
 
-/* Something that another module leaves with a queue between calls. */
-typedef struct {
-    void *object; /* NULL at first */
-    void (*destroy)(bfly_queue *queue, void *object);
-} bfly_kept;
+/* What other modules leave with a queue between calls. */
 typedef enum { BFLY_KEPT_STAGING, BFLY_KEPT_SOLVER, BFLY_KEPT_KINDS } bfly_kept_kind;
+typedef void bfly_kept_cleanup(bfly_queue *queue, void *object);
 
-/* The place for one. Not for the NULL queue, which all threads share. */
-bfly_kept *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind);
+/* The queue's object of this kind, which starts as `bytes` zeros and is given to `cleanup` when the
+ * queue ends. NULL, with the error's message set, if memory is short. Not for the NULL queue, which
+ * all threads share. */
+void *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind, size_t bytes,
+                      bfly_kept_cleanup *cleanup);
 
 #endif

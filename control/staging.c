@@ -5,7 +5,6 @@
  * leaves. Pinned operands are copied directly; others bounce through the slot's pinned buffer. */
 #include "staging.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/error.h"
@@ -54,7 +53,7 @@ typedef struct {
 typedef struct {
     int64_t first, count;
     bfly_context stream;
-    char *device, *pinned;
+    size_t slot;
 } chunk;
 
 static int64_t smaller(int64_t a, int64_t b) {
@@ -158,13 +157,12 @@ static void lay_out_lanes(pipeline *p) {
     }
 }
 
-static void destroy_resources(bfly_queue *queue, void *object) {
+static void release_resources(bfly_queue *queue, void *object) {
     resources *kept = object;
     for (int slot = 0; slot < kept->stream_count; slot++)
         bfly_queue_backend(queue)->runtime->stream_destroy(kept->streams[slot]);
     bfly_free(queue, kept->device.memory);
     bfly_free_pinned(queue, kept->pinned.memory);
-    free(kept);
 }
 
 static bfly_status grow(const pipeline *p, buffer *kept, bfly_memory kind, size_t bytes) {
@@ -181,12 +179,9 @@ static bfly_status grow(const pipeline *p, buffer *kept, bfly_memory kind, size_
 }
 
 static bfly_status reserve(pipeline *p) {
-    bfly_kept *place = bfly_queue_kept(p->queue, BFLY_KEPT_STAGING);
-    if (!place->object)
-        *place = (bfly_kept){calloc(1, sizeof(resources)), destroy_resources};
-    resources *kept = place->object;
+    resources *kept = bfly_queue_kept(p->queue, BFLY_KEPT_STAGING, sizeof *kept, release_resources);
     if (!kept)
-        return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for staging");
+        return BFLY_ERROR_MEMORY;
     p->kept = kept;
     for (; kept->stream_count < p->slots; kept->stream_count++) {
         kept->streams[kept->stream_count] = bfly_queue_context(p->queue);
@@ -200,23 +195,28 @@ static bfly_status reserve(pipeline *p) {
 
 static chunk chunk_at(const pipeline *p, int64_t number) {
     int64_t first = number * p->chunk_items, slot = number % p->slots;
-    char *device = p->kept->device.memory, *pinned = p->kept->pinned.memory;
     return (chunk){first, smaller(p->chunk_items, p->count - first), p->kept->streams[slot],
-                   device + slot * p->device_bytes,
-                   pinned ? pinned + slot * p->pinned_bytes : NULL};
+                   (size_t)slot};
+}
+
+static char *device_buffer(const pipeline *p, const chunk *c, int i) {
+    return (char *)p->kept->device.memory + c->slot * p->device_bytes + p->lanes[i].device_offset;
+}
+
+static char *pinned_buffer(const pipeline *p, const chunk *c, int i) {
+    return (char *)p->kept->pinned.memory + c->slot * p->pinned_bytes + p->lanes[i].pinned_offset;
 }
 
 /* Queues the copy of one operand to the device (BFLY_IN) or from it (BFLY_OUT). */
 static bfly_status transfer(const pipeline *p, const chunk *c, int i, int direction) {
-    const lane *own = &p->lanes[i];
     bfly_span host = host_span(&p->operands[i], c->first, c->count);
-    if (own->bounces) {
-        char *pinned = c->pinned + own->pinned_offset;
+    if (p->lanes[i].bounces) {
+        char *pinned = pinned_buffer(p, c, i);
         if (direction == BFLY_IN)
             repack(host, pinned, BFLY_IN);
         host = (bfly_span){pinned, span_bytes(host), {0, 1}, {0, 1}};
     }
-    char *device = c->device + own->device_offset;
+    char *device = device_buffer(p, c, i);
     size_t run = (size_t)host.run, runs = (size_t)host.inner.count;
     size_t pitch = runs > 1 ? (size_t)host.inner.pitch : run;
     return direction == BFLY_IN
@@ -236,9 +236,9 @@ static bfly_status start(const pipeline *p, chunk c, bfly_chunk_work *work, void
     for (int i = 0; i < p->operand_count; i++) {
         const bfly_operand *operand = &p->operands[i];
         int owner = p->lanes[i].owner;
-        views[i] = on_host(operand) ? packed_view(&p->operands[owner],
-                                                  c.device + p->lanes[owner].device_offset, c.count)
-                                    : bfly_view_from(operand->view, c.first, operand->element.size);
+        views[i] = on_host(operand)
+                       ? packed_view(&p->operands[owner], device_buffer(p, &c, owner), c.count)
+                       : bfly_view_from(operand->view, c.first, operand->element.size);
     }
     bfly_context context = bfly_queue_context(p->queue);
     BFLY_TRY(transfer_all(p, &c, BFLY_IN));
@@ -252,8 +252,7 @@ static bfly_status finish(const pipeline *p, chunk c) {
     BFLY_TRY(p->runtime->sync(c.stream));
     for (int i = 0; i < p->operand_count; i++)
         if ((p->lanes[i].use & BFLY_OUT) && p->lanes[i].bounces)
-            repack(host_span(&p->operands[i], c.first, c.count),
-                   c.pinned + p->lanes[i].pinned_offset, BFLY_OUT);
+            repack(host_span(&p->operands[i], c.first, c.count), pinned_buffer(p, &c, i), BFLY_OUT);
     return BFLY_SUCCESS;
 }
 
