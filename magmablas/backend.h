@@ -46,6 +46,14 @@ typedef struct {
     /* pointers[k] = base + k stride_bytes. */
     bfly_status (*set_pointers)(bfly_context context, void **pointers, void *base,
                                 int64_t stride_bytes, int64_t count);
+    /* Writes the `bytes` bytes at `value`, a multiple of 4 and at most 16, to array[index[k]]. */
+    bfly_status (*fill)(bfly_context context, void *array, const int64_t *index, int64_t count,
+                        const void *value, size_t bytes);
+    /* Sets *found, in pinned memory, to 1 if any of the values is not 0. */
+    bfly_status (*find_nonzero)(bfly_context context, const int *values, int64_t count, int *found);
+    /* The calling thread's current device, for MAGMA's names alone. The CPU's is 0. */
+    int (*current_device)(void);
+    bfly_status (*select_device)(int device);
 } bfly_runtime_ops;
 
 /* ---- Matrices ------------------------------------------------------------------------------- */
