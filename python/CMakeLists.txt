@@ -22,4 +22,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/module.cpp)
 target_compile_options(_core PRIVATE ${warnings})
 target_link_libraries(_core PRIVATE bfly::bfly)
+# A RUNPATH would hide the interpreter's own search path, so that under conda the module would load
+# the system's older libstdc++ and break later imports. An RPATH adds to it.
+target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS _core LIBRARY DESTINATION bfly COMPONENT python)

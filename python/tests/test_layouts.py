@@ -95,7 +95,8 @@ def field_of_records(a):
 )
 def test_numpy_oddities(odd):
     a, b = odd(matrices((5,), 4)), odd(values((5, 4, 2)))
-    assert_close(bfly.solve(a, b), np.linalg.solve(a, b), 4)
+    # Copies, because numpy.linalg misreads strides that are no multiple of the element's size.
+    assert_close(bfly.solve(a, b), np.linalg.solve(a.copy(), b.copy()), 4)
 
 
 @pytest.mark.frameworks("torch")
