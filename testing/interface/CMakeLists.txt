@@ -11,7 +11,7 @@ bfly_add_test(host_memory SOURCES test_host_memory.c allocator.c
               LIBRARIES bfly_failures ${CMAKE_DL_LIBS} BACKENDS cpu)
 target_compile_definitions(test_host_memory PRIVATE _GNU_SOURCE)
 
-bfly_add_test(abi SOURCES test_abi.c BACKENDS cpu)
+bfly_add_test(abi SOURCES test_abi.c LIBRARIES bfly::magma BACKENDS cpu)
 add_test(NAME symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:bfly>
                               -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)
 set_tests_properties(symbols PROPERTIES LABELS cpu)

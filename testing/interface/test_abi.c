@@ -1,4 +1,6 @@
 /* The values and layouts that compiled programs depend on. They may be added to, never changed. */
+#include <magma_v2.h>
+
 #include "testing.h"
 
 #define FROZEN(expression, value)                                                                  \
@@ -46,6 +48,18 @@ static void choices(void) {
     CHECK(BFLY_MAX_N >= 8192 && BFLY_MAX_REFINEMENTS >= 10, "a limit was lowered");
 }
 
+static void magma(void) {
+    FROZEN(sizeof(magma_int_t), 4);
+    FROZEN(MagmaFalse, 0);
+    FROZEN(MagmaTrue, 1);
+    FROZEN(MagmaNoTrans, 111);
+    FROZEN(MagmaTrans, 112);
+    FROZEN(MagmaConjTrans, 113);
+    FROZEN(BFLY_MAGMA_DEVICE, 0);
+    FROZEN(BFLY_MAGMA_PINNED, 1);
+    FROZEN(BFLY_MAGMA_HOST, 2);
+}
+
 /* On a 64-bit machine. Only bfly_options may grow. */
 static void layouts(void) {
     FROZEN(sizeof(bfly_status), 4);
@@ -77,6 +91,7 @@ int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"outcomes", .once = outcomes},
         {"choices", .once = choices},
+        {"magma", .once = magma},
         {"layouts", .once = layouts},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -141,7 +141,8 @@ static void print_errors(tally sums[TEST_FAMILIES][TEST_TYPES]) {
     for (test_family family = 0; family <= TEST_HILBERT; family++) {
         printf("| %s |", test_family_name(family));
         for (const tally *sum = sums[family]; sum < sums[family] + TEST_TYPES; sum++) {
-            printf(" %.1f / %.*g", sum->worst, 2, sum->lapack_worst);
+            printf(sum->lapack_worst < 1000 ? " %.1f / %.1f" : " %.1f / %.0e", sum->worst,
+                   sum->lapack_worst);
             if (sum->solved < sum->systems)
                 printf(" (%.2g%%)", 100.0 * (sum->systems - sum->solved) / sum->systems);
             printf(" |");
