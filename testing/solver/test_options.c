@@ -116,6 +116,59 @@ static void workspace_limit(bfly_type type) {
     }
 }
 
+/* Solves `rounds` copies of a trial in one call, through pointers to its few matrices. */
+static void check_copies(trial *t, int64_t rounds) {
+    const trial_staging *s = &t->staged;
+    int64_t count = rounds * t->count;
+    size_t round_bytes = t->count * t->n * test_size(t->type);
+    test_buffer pointers = test_buffer_create(t->queue, NULL, count * sizeof(void *));
+    test_buffer X = test_buffer_create(t->queue, NULL, rounds * round_bytes);
+    test_buffer info = test_buffer_create(t->queue, NULL, count * sizeof(int));
+    bfly_plan *plan = NULL;
+    for (int64_t k = 0; k < count; k++)
+        ((void **)pointers.host)[k] =
+            test_at(t->type, s->a.batch.data, k % t->count * s->a.batch.stride);
+    test_upload(&pointers);
+    REQUIRE(bfly_plan_create(&plan, t->queue, t->type, t->n, 1, count, &t->options));
+    REQUIRE(bfly_solve(plan, t->op, bfly_pointers(pointers.data, 0), s->b.batch,
+                       bfly_strided(X.data, 0, t->n), info.data, NULL, count, NULL));
+    const int *infos = test_download(&info);
+    test_download(&X);
+    for (int64_t k = 0; k < count; k++) {
+        int64_t twin = k % t->count;
+        double distance =
+            test_distance(t->type, t->n, test_at(t->type, X.host, k * t->n), trial_x(t, twin));
+        CHECK(infos[k] == t->info[twin] &&
+                  (infos[k] != BFLY_SOLVED || distance <= sqrt(test_eps(t->type))),
+              "system %lld of %lld has info %d, and is %g from its twin", (long long)k,
+              (long long)count, infos[k], distance);
+    }
+    bfly_plan_destroy(plan);
+    test_buffer_destroy(&info);
+    test_buffer_destroy(&X);
+    test_buffer_destroy(&pointers);
+}
+
+/* On a GPU, more matrices than the largest workspace holds, and very many that fall back. */
+static void past_the_workspace(void) {
+    static const test_family kinds[] = {TEST_DOMINANT, TEST_ANTI_IDENTITY, TEST_GAUSSIAN,
+                                        TEST_ZERO_ROW, TEST_GAUSSIAN,      TEST_PERMUTATION,
+                                        TEST_DEFINITE};
+    const int64_t bytes = (int64_t)(test.quick ? 1 : test.gpu ? 1200 : 16) << 20;
+    for (int n = next_sample_size(31); n; n = next_sample_size(n)) {
+        trial t = trial_create(BFLY_Z, TEST_IDENTITY, n, 1, TEST_LENGTH(kinds));
+        for (int k = 0; k < t.count; k++)
+            trial_draw(&t, k, kinds[k], 0);
+        t.b.shared = true;
+        t.options.method = BFLY_METHOD_RBT;
+        trial_check(&t);
+        trial_stage(&t);
+        check_copies(&t, 1 + bytes / (t.count * n * n * (int64_t)test_size(t.type)));
+        trial_release(&t);
+        trial_destroy(&t);
+    }
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"refinement", .per_type = refinement},
@@ -124,6 +177,7 @@ int main(int argc, char **argv) {
         {"caller_workspace", .per_type = caller_workspace},
         {"short_run", .per_type = short_run},
         {"workspace_limit", .per_type = workspace_limit},
+        {"past_the_workspace", .once = past_the_workspace},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

@@ -144,6 +144,17 @@ static void large(bfly_type type) {
     trial_destroy(&t);
 }
 
+/* An operand, up to BFLY_MAX_N, is the order. */
+static void very_large(void) {
+    int n = test.operand ? (int)strtol(test.operand, NULL, 10) : test.quick ? 260 : 1100;
+    if (!test_wants(n))
+        return;
+    trial t = trial_create(BFLY_S, TEST_DOMINANT, n, 1, 1);
+    t.op = BFLY_TRANS;
+    trial_check(&t);
+    trial_destroy(&t);
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"rbt", .per_type = rbt},
@@ -156,6 +167,7 @@ int main(int argc, char **argv) {
         {"families", .per_type = families},
         {"scaling", .per_type = scaling},
         {"large", .per_type = large},
+        {"very_large", .once = very_large},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }
