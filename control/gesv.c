@@ -51,8 +51,8 @@ static bfly_status solve_chunk(bfly_queue *queue, const bfly_view *views, int64_
                         .info = info ? info + first : e->spare_info,
                         .workspace = e->workspace};
         BFLY_TRY(backend->solver->solve(e->solver, &job));
-        BFLY_TRY(bfly_queue_services(queue)->find_nonzero(bfly_queue_context(queue), job.info,
-                                                          job.count, e->flagged));
+        BFLY_TRY(backend->runtime->find_nonzero(bfly_queue_context(queue), job.info, job.count,
+                                                e->flagged));
     }
     return BFLY_SUCCESS;
 }

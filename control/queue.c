@@ -31,15 +31,6 @@ const bfly_backend *bfly_queue_backend(const bfly_queue *queue) {
     return queue ? queue->backend : &cpu;
 }
 
-const bfly_service_ops *bfly_queue_services(const bfly_queue *queue) {
-#if BFLY_HAVE_CUDA
-    if (!bfly_queue_is_cpu(queue))
-        return &bfly_cuda_services;
-#endif
-    (void)queue;
-    return &bfly_cpu_services;
-}
-
 bfly_context bfly_queue_context(const bfly_queue *queue) {
     return queue ? queue->context : (bfly_context){BFLY_DEVICE_CPU, NULL};
 }

@@ -2,10 +2,9 @@
 #ifndef BFLY_CONTROL_QUEUE_H
 #define BFLY_CONTROL_QUEUE_H
 
-#include "services.h"
+#include "backend.h"
 
 const bfly_backend *bfly_queue_backend(const bfly_queue *queue);
-const bfly_service_ops *bfly_queue_services(const bfly_queue *queue);
 bfly_context bfly_queue_context(const bfly_queue *queue);
 
 static inline bool bfly_queue_is_cpu(const bfly_queue *queue) {

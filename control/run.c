@@ -103,12 +103,12 @@ static bfly_status report_empty(const bfly_plan *plan, const bfly_group *group, 
                                     [DETAILS] = &exact,
                                     [SIGN] = one,
                                     [REAL_RESULT] = c->task == RCOND ? one : &zero};
-    const bfly_service_ops *services = bfly_queue_services(plan->queue);
+    const bfly_runtime_ops *runtime = bfly_queue_backend(plan->queue)->runtime;
     for (int i = 0; i < OPERANDS; i++)
         if (values[i] && c->operands[i].view.data)
-            BFLY_TRY(services->fill(bfly_queue_context(plan->queue), c->operands[i].view.data,
-                                    group->index, group->count, values[i],
-                                    c->operands[i].element.size));
+            BFLY_TRY(runtime->fill(bfly_queue_context(plan->queue), c->operands[i].view.data,
+                                   group->index, group->count, values[i],
+                                   c->operands[i].element.size));
     return BFLY_SUCCESS;
 }
 

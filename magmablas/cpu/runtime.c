@@ -109,6 +109,10 @@ const bfly_runtime_ops bfly_cpu_runtime = {
     .locate = locate,
     .copy = copy,
     .set_pointers = set_pointers,
+    .fill = fill,
+    .find_nonzero = find_nonzero,
+    .current_device = current_device,
+    .select_device = select_device,
 };
 
 const bfly_service_ops bfly_cpu_services = {fill, find_nonzero, current_device, select_device};

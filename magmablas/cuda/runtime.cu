@@ -210,10 +210,11 @@ bfly_status copy(bfly_context context, void *to, size_t to_pitch, const void *fr
 } // namespace bfly::cuda
 
 const bfly_runtime_ops bfly_cuda_runtime = {
-    bfly::cuda::device_count,   bfly::cuda::identify,     bfly::cuda::stream_create,
-    bfly::cuda::stream_destroy, bfly::cuda::sync,         bfly::cuda::order,
-    bfly::cuda::allocate,       bfly::cuda::release,      bfly::cuda::locate,
-    bfly::cuda::copy,           bfly::cuda::set_pointers,
+    bfly::cuda::device_count,   bfly::cuda::identify,       bfly::cuda::stream_create,
+    bfly::cuda::stream_destroy, bfly::cuda::sync,           bfly::cuda::order,
+    bfly::cuda::allocate,       bfly::cuda::release,        bfly::cuda::locate,
+    bfly::cuda::copy,           bfly::cuda::set_pointers,   bfly::cuda::fill,
+    bfly::cuda::find_nonzero,   bfly::cuda::current_device, bfly::cuda::select_device,
 };
 
 const bfly_service_ops bfly_cuda_services = {bfly::cuda::fill, bfly::cuda::find_nonzero,
