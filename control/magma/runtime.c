@@ -9,18 +9,13 @@
 
 /* ---- Devices and queues --------------------------------------------------------------------- */
 
-/* The back end whose devices MAGMA's numbers name. */
-typedef struct {
-    const bfly_runtime_ops *runtime;
-    const bfly_service_ops *services;
-} platform;
-
-static platform devices(void) {
+/* The runtime whose devices MAGMA's numbers name. */
+static const bfly_runtime_ops *devices(void) {
 #if BFLY_HAVE_CUDA
     if (bfly_device_count() > 0)
-        return (platform){&bfly_cuda_runtime, &bfly_cuda_services};
+        return &bfly_cuda_runtime;
 #endif
-    return (platform){&bfly_cpu_runtime, &bfly_cpu_services};
+    return &bfly_cpu_runtime;
 }
 
 static bfly_context current_context(void) {
@@ -28,17 +23,17 @@ static bfly_context current_context(void) {
 }
 
 static bool is_device(int device) {
-    const argument a = number("device", device, 0, devices().runtime->device_count() - 1);
+    const argument a = number("device", device, 0, devices()->device_count() - 1);
     return bfly_magma_check(NULL, &a, 1) == MAGMA_SUCCESS;
 }
 
 int bfly_magma_device(void) {
-    return devices().services->current_device();
+    return devices()->current_device();
 }
 
 void bfly_magma_select_device(int device) {
     if (is_device(device))
-        devices().services->select_device(device);
+        devices()->select_device(device);
 }
 
 void bfly_magma_queue_create(int device, bool own_stream, void *stream, bfly_queue **queue) {
@@ -58,7 +53,7 @@ void bfly_magma_sync(bfly_queue *queue) {
     if (queue)
         bfly_queue_sync(queue);
     else
-        devices().runtime->sync(current_context()); /* MAGMA's way to wait for the default stream */
+        devices()->sync(current_context()); /* MAGMA's way to wait for the default stream */
 }
 
 /* ---- Memory --------------------------------------------------------------------------------- */
@@ -72,7 +67,7 @@ typedef struct {
 static allocator allocator_of(bfly_magma_memory kind) {
     if (kind == BFLY_MAGMA_HOST)
         return (allocator){&bfly_cpu_runtime, bfly_queue_context(NULL), BFLY_MEMORY_DEVICE};
-    return (allocator){devices().runtime, current_context(),
+    return (allocator){devices(), current_context(),
                        kind == BFLY_MAGMA_PINNED ? BFLY_MEMORY_PINNED : BFLY_MEMORY_DEVICE};
 }
 
