@@ -19,7 +19,7 @@ find_package(nanobind CONFIG REQUIRED)
 # bfly's warnings apply to the module, and not to nanobind's sources, which are compiled with it.
 get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS native/module.cpp)
 target_compile_options(_core PRIVATE ${warnings})
 target_link_libraries(_core PRIVATE bfly::bfly)
 # A RUNPATH would hide the interpreter's own search path, so that under conda the module would load

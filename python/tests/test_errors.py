@@ -46,6 +46,14 @@ def test_only_the_first_indices_are_named():
         bfly.inv(np.zeros((1000, 2, 2)))
 
 
+def test_the_last_of_a_long_batch_is_checked(framework):
+    a = np.ones((100_000, 1, 1))
+    assert_close(framework.get(bfly.inv(framework.put(a))), a, 1)
+    a[-1] = 0
+    with pytest.raises(LinAlgError, match=r"\[99999\] is singular"):
+        bfly.inv(framework.put(a))
+
+
 def test_an_answer_that_underflows_is_inaccurate():
     with pytest.raises(LinAlgError, match="the system is inaccurate"):
         bfly.solve(np.float32([[1e30]]), np.float32([1e-30]))

@@ -42,7 +42,7 @@ class PyTorch(WritableKind):
         return x.expand(shape)
 
     def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
-        return like.new_empty(shape, dtype=getattr(torch, dtype))
+        return like.new_empty(size=shape, dtype=getattr(torch, dtype))  # named, it parses faster
 
     def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
         return like.new_full(shape, value, dtype=getattr(torch, dtype))
@@ -56,10 +56,11 @@ class PyTorch(WritableKind):
         return str(dtype).removeprefix("torch.")
 
     def to_numpy(self, x: Array) -> NDArray[Any]:
-        return super().to_numpy(x.cpu())
+        values: NDArray[Any] = x.cpu().numpy()
+        return values
 
     def needs_gradient(self, *arrays: Array) -> bool:
-        return any(x.requires_grad for x in arrays) and bool(torch.is_grad_enabled())
+        return True in [x.requires_grad for x in arrays] and bool(torch.is_grad_enabled())
 
 
 KIND = PyTorch()

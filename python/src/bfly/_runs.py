@@ -1,11 +1,12 @@
 """Each solver as one run of a plan, on arrays of the type `dtype`. Outcomes are left in info."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 
-from ._arguments import REAL_TYPE, Sizes, matrix_sizes, system_sizes
+from ._arguments import CACHED_SIGNATURES, REAL_TYPE, Sizes, matrix_sizes, system_sizes
 from ._core import Factors, Op, Plan, Queue, View
-from ._kinds import Array, Kind
+from ._kinds import Array, Kind, Shape
 from ._kinds.base import ELEMENTS, MATRICES, Input, Output
 from ._plans import PlanKey, plan_for, plan_key
 
@@ -13,16 +14,29 @@ from ._plans import PlanKey, plan_for, plan_key
 def solve(
     kind: Kind, dtype: str, a: Array, b: Array, op: Op, factors: Factors | None
 ) -> tuple[Array, Array]:
-    sizes = system_sizes(a.shape, b.shape)
-    rank = len(sizes.columns)
-    x, info = _run_plan(
-        kind,
-        plan_key(dtype, sizes.n, sizes.nrhs, sizes.systems),
-        lambda plan, *views: plan.solve(op, factors, *views),
-        [_spread(kind, a, MATRICES, sizes), _spread(kind, b, rank, sizes)],
-        [(sizes.batch + sizes.columns, dtype, rank), _info(sizes)],
-    )
+    key, outputs, rank, a_shape, b_shape = _outline_solve(dtype, a.shape, b.shape)
+    if a_shape:
+        a = kind.broadcast(a, a_shape)
+    if b_shape:
+        b = kind.broadcast(b, b_shape)
+    x, info = _run_plan(kind, key, Plan.solve, [(a, MATRICES), (b, rank)], outputs, op, factors)
     return x, info
+
+
+@lru_cache(maxsize=CACHED_SIGNATURES)
+def _outline_solve(
+    dtype: str, a: Shape, b: Shape
+) -> tuple[PlanKey, list[Output], int, Shape | None, Shape | None]:
+    """The plan, the outputs, the rank of b, and the shapes that a and b must be broadcast to."""
+    sizes = system_sizes(a, b)
+
+    def spread(shape: Shape) -> Shape | None:
+        """None if there is an item for every system already, or one that all of them share."""
+        return None if prod(shape[:-2]) in (1, sizes.systems) else (*sizes.batch, *shape[-2:])
+
+    rank = len(sizes.columns)
+    outputs = [(sizes.batch + sizes.columns, dtype, rank), _info(sizes)]
+    return plan_key(dtype, sizes.n, sizes.nrhs, sizes.systems), outputs, rank, spread(a), spread(b)
 
 
 def inv(kind: Kind, dtype: str, a: Array) -> tuple[Array, Array]:
@@ -37,13 +51,7 @@ def factor(kind: Kind, dtype: str, a: Array) -> tuple[Factors, Array]:
     sizes = matrix_sizes(a.shape)
     key = plan_key(dtype, sizes.n, sizes.nrhs, sizes.systems)
     factors = Factors(_plan_beside(kind, a, key), sizes.systems)
-    (info,) = _run_plan(
-        kind,
-        key,
-        lambda plan, *views: plan.factor(factors, *views),
-        [(a, MATRICES)],
-        [_info(sizes)],
-    )
+    (info,) = _run_plan(kind, key, Plan.factor, [(a, MATRICES)], [_info(sizes)], factors)
     return factors, info
 
 
@@ -70,25 +78,22 @@ def _info(sizes: Sizes) -> Output:
     return sizes.batch, "int32", ELEMENTS
 
 
-def _spread(kind: Kind, x: Array, rank: int, sizes: Sizes) -> Input:
-    """x with an item for every system, or with one item, which all of them share."""
-    shape = tuple(x.shape)
-    if prod(shape[:-rank]) not in (1, sizes.systems):
-        x = kind.broadcast(x, sizes.batch + shape[-rank:])
-    return x, rank
-
-
 def _plan_beside(kind: Kind, x: Array, key: PlanKey) -> Plan:
     return plan_for(kind.queue(kind.device(x)), key)
 
 
 def _run_plan(
-    kind: Kind, key: PlanKey, steps: Callable[..., None], inputs: list[Input], outputs: list[Output]
+    kind: Kind,
+    key: PlanKey,
+    steps: Callable[..., None],
+    inputs: list[Input],
+    outputs: list[Output],
+    *options: object,
 ) -> list[Array]:
-    """Calls `steps` with a plan and views of the inputs, the outputs and a workspace."""
+    """Calls `steps` with a plan, the options, and views of inputs, outputs and a workspace."""
 
     def task(queue: Queue, *views: View) -> None:
-        steps(plan_for(queue, key), *views)
+        steps(plan_for(queue, key), *options, *views)
 
     workspace = (_plan_beside(kind, inputs[0][0], key).workspace_size,), "uint8", ELEMENTS
     return kind.run(task, inputs, [*outputs, workspace])[:-1]

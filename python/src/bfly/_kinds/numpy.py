@@ -39,9 +39,6 @@ class NumPy(WritableKind):
     def export(self, x: Array) -> object:
         return x.__dlpack__(max_version=_DLPACK_VERSION)
 
-    def any(self, x: Array) -> bool:
-        return bool(np.count_nonzero(x))  # starts sooner than x.any()
-
     def result(self, x: Array) -> Array:
         return x if x.ndim else x[()]
 
