@@ -21,7 +21,7 @@ static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
 static bfly_status getrf(bfly_context context, bfly_type type, int m, int n, bfly_view a,
                          bfly_view pivots, int *info, int64_t count) {
     (void)context;
-    const bfly_kernels *kernels = bfly_cpu_kernels(type, m > n ? m : n);
+    const bfly_kernels *kernels = bfly_cpu_kernels(type, m > n ? m : n, count);
     bfly_lu_task task = {.m = m, .n = n, .a = a, .pivots = pivots, .info = info};
     return run_lu(kernels, kernels->getrf, &task, count, (double)m * n * (m < n ? m : n));
 }
@@ -30,7 +30,7 @@ static bfly_status getrs(bfly_context context, bfly_type type, bfly_op op, int n
                          bfly_view lu, bfly_view pivots, bfly_view b, bfly_view x, int *info,
                          int64_t count) {
     (void)context;
-    const bfly_kernels *kernels = bfly_cpu_kernels(type, n);
+    const bfly_kernels *kernels = bfly_cpu_kernels(type, n, count);
     bfly_lu_task task = {op, n, n, nrhs, lu, pivots, b, x, info};
     return run_lu(kernels, kernels->getrs, &task, count, (nrhs + 4.0) * n * n);
 }

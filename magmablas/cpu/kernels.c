@@ -1,6 +1,8 @@
 /* Picks the kernels for a type, a size and this processor. */
 #include "cpu/kernels.h"
 
+#include <omp.h>
+
 #include "cpu/isa.h"
 
 #define TYPES(prefix, isa) prefix##_s_##isa, prefix##_d_##isa, prefix##_c_##isa, prefix##_z_##isa
@@ -17,10 +19,15 @@ static int variant(bfly_type type) {
     return (int)bfly_cpu_isa() * (BFLY_Z + 1) + (int)type;
 }
 
-const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n) {
+const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count) {
+    enum { SAME_BITS_LIMIT = 32, GROUPS_PER_THREAD = 2 };
     static const bfly_kernels *const across[] = {VARIANTS(&bfly_across)};
     static const bfly_kernels *const within[] = {VARIANTS(&bfly_within)};
-    return (n <= 32 ? across : within)[variant(type)];
+    const bfly_kernels *kernels = across[variant(type)];
+    if (n <= SAME_BITS_LIMIT)
+        return kernels;
+    const bool fills_lanes = count / kernels->group / GROUPS_PER_THREAD >= omp_get_max_threads();
+    return n <= bfly_across_limit(type) && fills_lanes ? kernels : within[variant(type)];
 }
 
 bfly_team_work *bfly_cpu_prbt(bfly_type type) {

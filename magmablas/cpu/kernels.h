@@ -46,8 +46,15 @@ typedef struct {
     bfly_team_work *getrf, *getrs;
 } bfly_kernels;
 
-/* The kernels for matrices of order n on this processor. */
-const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n);
+/* The largest order at which vectors across systems are the faster: their matrices, side by side,
+ * then take about a megabyte. */
+static inline int bfly_across_limit(bfly_type type) {
+    return bfly_is_complex(type) ? 90 : 128;
+}
+
+/* The kernels for `count` matrices of order n on this processor. Up to n = 32 the count plays no
+ * part, and for every n the choice for a count of 1 serves any count. */
+const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count);
 bfly_team_work *bfly_cpu_prbt(bfly_type type);
 
 #endif

@@ -4,12 +4,18 @@
 #include "common/error.h"
 #include "cpu/kernels.h"
 
+/* Kernels, and the threads that the workspace has room for. */
 typedef struct {
-    bfly_spec spec;
-    bfly_rule rule;
     const bfly_kernels *kernels;
     size_t thread_bytes;
     int threads;
+} engine;
+
+typedef struct {
+    bfly_spec spec;
+    bfly_rule rule;
+    engine any;  /* for any count, and so for stored factors */
+    engine many; /* for the solver's full count */
     max_align_t constants[];
 } cpu_solver;
 
@@ -17,32 +23,39 @@ static int64_t groups_of(const bfly_kernels *kernels, int64_t count) {
     return (count - 1) / kernels->group + 1;
 }
 
+static engine engine_for(const bfly_spec *spec, const bfly_kernels *kernels) {
+    const size_t bytes = bfly_aligned(kernels->solver_bytes(spec->n));
+    return (engine){kernels, bytes, bfly_team_limit(groups_of(kernels, spec->count), bytes)};
+}
+
 static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
     (void)context;
-    const bfly_kernels *kernels = bfly_cpu_kernels(spec->type, spec->n);
-    cpu_solver *solver = malloc(sizeof *solver + kernels->constant_bytes(spec->n));
+    const bfly_kernels *any = bfly_cpu_kernels(spec->type, spec->n, 1);
+    const bfly_kernels *many = bfly_cpu_kernels(spec->type, spec->n, spec->count);
+    cpu_solver *solver = malloc(sizeof *solver + any->constant_bytes(spec->n));
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
     solver->spec = *spec;
     solver->rule = bfly_rule_for(spec->type, spec->n);
-    solver->kernels = kernels;
-    solver->thread_bytes = bfly_aligned(kernels->solver_bytes(spec->n));
-    solver->threads = bfly_team_limit(groups_of(kernels, spec->count), solver->thread_bytes);
-    kernels->draw_constants(spec->n, spec->seed, solver->constants);
+    solver->any = engine_for(spec, any);
+    solver->many = many == any ? solver->any : engine_for(spec, many);
+    any->draw_constants(spec->n, spec->seed, solver->constants);
     *handle = solver;
     return BFLY_SUCCESS;
 }
 
 static size_t workspace_bytes(const void *handle) {
     const cpu_solver *solver = handle;
-    return solver->thread_bytes * (size_t)solver->threads;
+    const size_t any = solver->any.thread_bytes * (size_t)solver->any.threads;
+    const size_t many = solver->many.thread_bytes * (size_t)solver->many.threads;
+    return any > many ? any : many;
 }
 
 static size_t factor_bytes(const void *handle, int64_t count) {
     const cpu_solver *solver = handle;
     size_t bytes;
-    if (__builtin_mul_overflow(solver->kernels->factor_bytes(solver->spec.n),
-                               groups_of(solver->kernels, count), &bytes) ||
+    if (__builtin_mul_overflow(solver->any.kernels->factor_bytes(solver->spec.n),
+                               groups_of(solver->any.kernels, count), &bytes) ||
         bytes > SIZE_MAX - BFLY_ALIGNMENT)
         return SIZE_MAX;
     return bfly_aligned(bytes);
@@ -62,52 +75,56 @@ static int first_route(const cpu_solver *solver, bool butterflies_win) {
 }
 
 /* Runs a task whose systems each cost about as much as `passes` passes over their matrix. */
-static bfly_status run(const cpu_solver *solver, bfly_team_work *work, bfly_solver_task task,
-                       double passes) {
+static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work *work,
+                       bfly_solver_task task, double passes) {
     enum { OVERHEAD_PASSES = 16 }; /* loading, scaling and storing */
     const double n = solver->spec.n;
     task.spec = &solver->spec;
     task.rule = &solver->rule;
     task.constants = solver->constants;
     bfly_team team;
-    bfly_team_plan(&team, task.job->count, solver->kernels->group,
-                   n * n * (passes + OVERHEAD_PASSES), solver->threads);
+    bfly_team_plan(&team, task.job->count, e->kernels->group, n * n * (passes + OVERHEAD_PASSES),
+                   e->threads);
     team.memory = task.job->workspace;
-    team.bytes = solver->thread_bytes;
+    team.bytes = e->thread_bytes;
     bfly_team_run(&team, work, &task);
     return BFLY_SUCCESS;
 }
 
 static bfly_status solve(void *handle, const bfly_job *job) {
     const cpu_solver *solver = handle;
-    bool butterflies_win = solver->spec.type != BFLY_S && solver->spec.n <= 32 && job->nrhs == 1;
+    const bfly_type type = solver->spec.type;
+    const int n = solver->spec.n;
+    const bool many = bfly_cpu_kernels(type, n, job->count) == solver->many.kernels;
+    const engine *e = many ? &solver->many : &solver->any;
+    const bool butterflies_win = type != BFLY_S && n <= bfly_across_limit(type) && job->nrhs == 1;
     bfly_solver_task task = {.job = job, .route = first_route(solver, butterflies_win)};
-    return run(solver, solver->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
+    return run(solver, e, e->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
 }
 
 /* Stored factors serve many solves, and pivoted ones spare each of them a refinement. */
 static bfly_status factor(void *handle, const bfly_job *job) {
     const cpu_solver *solver = handle;
     bfly_solver_task task = {.job = job, .route = first_route(solver, false)};
-    return run(solver, solver->kernels->factor, task, solver->spec.n / 3.0);
+    return run(solver, &solver->any, solver->any.kernels->factor, task, solver->spec.n / 3.0);
 }
 
 static bfly_status solve_factored(void *handle, const bfly_job *job) {
     const cpu_solver *solver = handle;
     bfly_solver_task task = {.job = job};
-    return run(solver, solver->kernels->solve_factored, task, 2.0 * job->nrhs);
+    return run(solver, &solver->any, solver->any.kernels->solve_factored, task, 2.0 * job->nrhs);
 }
 
 static bfly_status logdet(void *handle, const bfly_job *job, void *sign, void *log_abs) {
     const cpu_solver *solver = handle;
     bfly_solver_task task = {.job = job, .sign = sign, .measure = log_abs};
-    return run(solver, solver->kernels->logdet, task, 0);
+    return run(solver, &solver->any, solver->any.kernels->logdet, task, 0);
 }
 
 static bfly_status estimate_rcond(void *handle, const bfly_job *job, void *rcond) {
     const cpu_solver *solver = handle;
     bfly_solver_task task = {.job = job, .measure = rcond};
-    return run(solver, solver->kernels->rcond, task, 0);
+    return run(solver, &solver->any, solver->any.kernels->rcond, task, 0);
 }
 
 const bfly_solver_ops bfly_cpu_solver = {

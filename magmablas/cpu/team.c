@@ -3,9 +3,9 @@
 
 #include <omp.h>
 
-static const size_t memory_limit = (size_t)900 << 20;
-static const double thread_operations = 1e5; /* the least that pays for waking a thread */
-enum { CHUNKS_PER_THREAD = 16 };             /* so that a slow thread delays the others little */
+static const size_t memory_limit = (size_t)640 << 20; /* leaves a plan room for one more matrix */
+static const double thread_operations = 1e5;          /* the least that pays for waking a thread */
+enum { CHUNKS_PER_THREAD = 16 }; /* so that a slow thread delays the others little */
 
 static int64_t clamp(int64_t value, int64_t most) {
     value = value < most ? value : most;

@@ -52,8 +52,7 @@ INLINE void swap_row(int m, int k, const vwhole *pivots, vec *a, int columns) {
             for (int i = k + 1; i < m; i++)
                 z = exchange(pivot == i, old, z, a + i);
         } else {
-            UNROLLED
-            for (int l = 0; l < LANES; l++)
+            UNROLLED_FOR (l, LANES)
                 z = exchange(lane_numbers() == l, old, z, a + pivot[l]);
         }
         put(a + k, z);

@@ -51,22 +51,19 @@ INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *
                                   int h, maximum error) {
     vec residual[TILE_HEIGHT];
     vreal d[TILE_HEIGHT];
-    UNROLLED
-    for (int i = 0; i < h; i++) {
+    UNROLLED_FOR (i, h) {
         residual[i] = get(b + v + i);
         d[i] = splat(0);
     }
     for (int k = 0; k < n; k++) {
         const vec known = entry(y, k);
-        UNROLLED
-        for (int i = 0; i < h; i++) {
+        UNROLLED_FOR (i, h) {
             const vec z = get(a + k * pitch_of(n) + v + i);
             residual[i] = minus_product(residual[i], z, known);
             d[i] = plus_times(d[i], magnitude(z), magnitude(known));
         }
     }
-    UNROLLED
-    for (int i = 0; i < h; i++) {
+    UNROLLED_FOR (i, h) {
         put(r + v + i, residual[i]);
         error = including(error, error_ratio(residual[i], d[i], get(b + v + i)));
     }
@@ -108,7 +105,7 @@ INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
     const ptrdiff_t ld = pitch_of(n);
     if (pivoted == EVERY)
         subtract_product(e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld, ld,
-                         height_of(n), n, end - first);
+                         height_of(n), n, end - first, 0);
     for (int j = first; j < end; j++) {
         const vec *b = c->b + j * ld, *y = c->y + j * ld;
         vec *r = c->r + j * ld;

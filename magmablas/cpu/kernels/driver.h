@@ -48,9 +48,10 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
     own->suspicious = 0;
     outside a;
     locate_group(&a, w->job, &w->job->a, g);
+    own->f.lu.ahead = distance_to_next(&a, &w->job->a, n, n, own->f.lu.a);
     load_and_scale(&a, n, &own->f, e);
     if (route == BFLY_ROUTE_RBT)
-        mix_matrix(&own->f.u, &own->f.v, n, own->f.lu.a);
+        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a);
     if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
         factor_completely(n, &own->f.lu);
     else if (ACROSS || !(e->not_finite | e->zero_line))

@@ -112,14 +112,14 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
 /* x = (R A C)^-1 x. A number of `probes` follow the columns, and meet only the triangles. */
 OUTLINED void apply_inverse(const factors *f, int n, vec *x, int columns, int probes) {
     if (f->mixed)
-        mix_rows(&f->u, false, f->mixed, n, x, columns);
+        mix_rows(&f->u, f->mixed, n, x, columns);
     if (f->lu.row_pivots)
         swap_rows(n, f->lu.row_pivots, 0, n, x, columns);
     solve_triangles(n, &f->lu, x, columns + probes);
     if (f->lu.col_pivots)
         unswap_rows(n, f->lu.col_pivots, x, columns);
     if (f->mixed)
-        mix_rows(&f->v, true, f->mixed, n, x, columns);
+        unmix_rows(&f->v, f->mixed, n, x, columns);
 }
 
 #endif

@@ -59,7 +59,9 @@ INLINE unsigned lane_of(int i, unsigned l) {
 
 /* Part p of row i of system l. */
 INLINE real *part_at(const vec *column, int i, unsigned l, int p) {
-    return (real *)&column[vector_of(i)].part[p] + lane_of(i, l);
+    if (ACROSS)
+        return (real *)&column[i].part[p] + l;
+    return (real *)column + p * LANES + (i + (BFLY_COMPLEX ? i & -ROWS : 0));
 }
 
 INLINE real *real_at(const vreal *column, int i, unsigned l) {
@@ -147,6 +149,14 @@ INLINE void locate(outside *o, const bfly_view *view, const int64_t systems[SYST
         o->start[l] = bfly_view_matrix(view, systems[l], sizeof(real) * PARTS);
     o->row = view->row * PARTS;
     o->col = view->col * PARTS;
+}
+
+/* The bytes from `here` to the group after this one, if the batch is packed; else 0. */
+INLINE ptrdiff_t distance_to_next(const outside *o, const bfly_view *view, int m, int n,
+                                  const vec *here) {
+    if (view->pointers || view->stride != (int64_t)m * n)
+        return 0;
+    return (ptrdiff_t)((uintptr_t)(o->start[SYSTEMS - 1] + view->stride * PARTS) - (uintptr_t)here);
 }
 
 INLINE void clear_padding(int m, int columns, vec *a) {

@@ -10,6 +10,7 @@ typedef struct {
     vec *inverse; /* of the diagonal */
     vwhole *row_pivots, *col_pivots;
     bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
+    ptrdiff_t ahead; /* from a to what is factored next, for fetch_ahead; or 0 */
 } triangles;
 
 /* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
@@ -74,9 +75,8 @@ INLINE void eliminate(int m, vec *column, int k, vec *inverse, int more) {
         prepare_extreme(m, column, k, &careful, inverse);
         factor = get(&careful);
     }
-    UNROLLED
-    for (int c = 1; c <= more; c++)
-        u[c] = entry(column + c * ld, k);
+    UNROLLED_FOR (c, more)
+        u[c] = entry(column + (c + 1) * ld, k);
     for (int v = (int)vector_of(k + 1); v < height_of(m); v++) {
         vec l = multiply(get(column + v), factor);
         if (!ACROSS && v * ROWS <= k) {
@@ -85,9 +85,10 @@ INLINE void eliminate(int m, vec *column, int k, vec *inverse, int more) {
         } else {
             put(column + v, l);
         }
-        UNROLLED
-        for (int c = 1; c <= more; c++)
-            put(column + c * ld + v, minus_product(get(column + c * ld + v), l, u[c]));
+        UNROLLED_FOR (c, more) {
+            vec *z = column + (c + 1) * ld + v;
+            put(z, minus_product(get(z), l, u[c]));
+        }
     }
 }
 
@@ -96,13 +97,14 @@ INLINE void factor_panel(int m, const triangles *t, int j, int w) {
     const ptrdiff_t ld = pitch_of(m);
     for (int k = j; k < least(j + w, m); k++) {
         vec *column = t->a + k * ld;
+        for (int v = 0; j == 0 && t->ahead && v < height_of(m); v++)
+            fetch_ahead(column + v, t->ahead);
         if (t->row_pivots) {
             vreal size;
             set_whole_entry(t->row_pivots, k, find_pivot(m, column, k, &size));
             swap_row(m, k, t->row_pivots, t->a + j * ld, w);
         }
-        UNROLLED
-        for (int more = 0; more < TILE_WIDTH; more++) {
+        UNROLLED_FOR (more, TILE_WIDTH) {
             if (more == j + w - 1 - k)
                 eliminate(m, column, k, t->inverse, more);
         }
@@ -116,7 +118,7 @@ INLINE void apply_steps(int m, const triangles *t, int first, int end, int j, in
         return;
     if (t->row_pivots)
         swap_rows(m, t->row_pivots, first, end, x, columns);
-    forward(m, t->a, NULL, first, end, x, columns);
+    forward(m, t->a, NULL, first, end, x, columns, first == 0 ? t->ahead : 0);
 }
 
 /* Factors m x n matrices, with partial pivoting if there is room for row pivots. Inside a block of
@@ -181,13 +183,13 @@ OUTLINED void factor_completely(int n, const triangles *t) {
 
 /* x = (L U)^-1 x, without the pivots. */
 INLINE void solve_triangles(int n, const triangles *t, vec *x, int columns) {
-    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns);
+    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, 0);
     backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns);
 }
 
 /* The triangles of the transposed matrix, given `a`, the transpose of t's. */
 INLINE triangles transposed_triangles(const triangles *t, vec *a) {
-    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed};
+    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, 0};
 }
 
 #endif

@@ -18,8 +18,7 @@ INLINE scalar times(scalar a, scalar b) {
 
 /* (x, y) = (x + y, x - y). */
 INLINE void add_and_subtract(scalar *x, scalar *y) {
-    UNROLLED
-    for (int p = 0; p < PARTS; p++) {
+    UNROLLED_FOR (p, PARTS) {
         const real sum = x->part[p] + y->part[p];
         y->part[p] = x->part[p] - y->part[p];
         x->part[p] = sum;

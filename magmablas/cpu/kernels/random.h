@@ -7,16 +7,21 @@
 #include "cpu/pairs.h"
 
 /* U^T x is the steps applied to x in order, each as bfly_phase defines it. Complex steps lengthen
- * a vector by sqrt(2), so a position without a partner is multiplied by 1 + phi = sqrt(2). */
+ * a vector by sqrt(2), so a position without a partner is multiplied by 1 + phi = sqrt(2).
+ *
+ * Both halves are split at the same distance, so that the positions fall into sets of up to four
+ * that mix only with each other. The full sets come first, with QUAD steps each. */
+enum { QUAD = 4 };
 typedef struct {
     const bfly_positions *pairs;
     const real (*phases)[2];
     int count;
+    int in_quads; /* the steps of the full sets */
 } butterfly;
 enum { BUTTERFLY_GAIN = BFLY_COMPLEX ? 4 : 1 }; /* of U and V together */
 
 typedef struct {
-    int *pair_count;
+    int *pair_count, *in_quads;
     real *probe_norm;
     real (*u)[2], (*v)[2], (*probe)[2];
     bfly_positions *pairs;
@@ -31,6 +36,7 @@ INLINE constants carve_constants(arena *from, int n) {
     c.probe_norm = take(from, sizeof *c.probe_norm);
     c.pairs = take(from, most * sizeof *c.pairs);
     c.pair_count = take(from, sizeof *c.pair_count);
+    c.in_quads = take(from, sizeof *c.in_quads);
     return c;
 }
 
@@ -45,10 +51,29 @@ INLINE void set_pair(real to[2], bfly_pair z) {
     to[1] = (real)z.im;
 }
 
+static void list_steps(int n, const constants *c) {
+    const int half = (n + 1) / 2, quarter = (half + 1) / 2;
+    int count = 0;
+    *c->in_quads = 0;
+    for (int i = 0; i < quarter; i++) {
+        const int j = i + quarter < half ? i + quarter : n;
+        const int steps[QUAD][2] = {{i, j}, {i + half, j + half}, {i, i + half}, {j, j + half}};
+        for (int s = 0; s < QUAD; s++) {
+            const int a = steps[s][0], b = steps[s][1],
+                      level = s < 2 ? BFLY_INNER_LEVEL : BFLY_OUTER_LEVEL;
+            if (a < n)
+                c->pairs[count++] = (bfly_positions){a, b < n ? b : a, level};
+        }
+        if (j + half < n)
+            *c->in_quads = count;
+    }
+    *c->pair_count = count;
+}
+
 static void draw_constants(int n, uint64_t seed, void *memory) {
     const constants c = carve_constants(&(arena){memory, 0}, n);
     const bfly_pair alone = {BFLY_COMPLEX ? sqrt(2.0) - 1 : 1, 0};
-    *c.pair_count = bfly_list_pairs(n, c.pairs);
+    list_steps(n, &c);
     for (int k = 0; k < *c.pair_count; k++) {
         const bfly_positions at = c.pairs[k];
         const bool paired = at.i != at.j;
@@ -67,7 +92,7 @@ static void draw_constants(int n, uint64_t seed, void *memory) {
 }
 
 INLINE butterfly butterfly_of(const constants *c, real (*phases)[2]) {
-    return (butterfly){c->pairs, (const real(*)[2])phases, *c->pair_count};
+    return (butterfly){c->pairs, (const real(*)[2])phases, *c->pair_count, *c->in_quads};
 }
 
 /* One step on a pair. Without a partner a and b are the same, and a is the result. */
@@ -94,46 +119,98 @@ INLINE void step_back(vreal c, vreal s, bool paired, vec *a, vec *b) {
     }
 }
 
-/* x = W^T x, or x = W x if `back`, in the given systems. */
-INLINE void mix_rows(const butterfly *w, bool back, set members, int n, vec *x, int columns) {
-    const vmask mask = mask_of(members);
-    for (int done = 0; done < w->count; done++) {
-        const int k = back ? w->count - 1 - done : done, i = w->pairs[k].i, j = w->pairs[k].j;
-        const vreal c = splat(w->phases[k][0]), s = splat(w->phases[k][1]);
-        for (vec *column = x; column < x + columns * pitch_of(n); column += pitch_of(n)) {
-            vec a = entry(column, i), b = entry(column, j);
-            if (back)
-                step_back(c, s, i != j, &a, &b);
-            else
-                step(c, s, &a, &b);
-            if (members != EVERY) {
-                a = choose(mask, a, entry(column, i));
-                b = choose(mask, b, entry(column, j));
-            }
-            set_entry(column, j, b);
-            set_entry(column, i, a);
-        }
+/* Steps k to k + size - 1, with their phases and the positions that they touch: size is 1, for a
+ * pair, or QUAD. */
+typedef struct {
+    vreal c[QUAD], s[QUAD];
+    int at[QUAD];
+} stage;
+
+INLINE stage stage_at(const butterfly *w, int k, int size) {
+    stage g;
+    UNROLLED_FOR (t, size) {
+        g.c[t] = splat(w->phases[k + t][0]);
+        g.s[t] = splat(w->phases[k + t][1]);
+    }
+    UNROLLED_FOR (t, (size + 1) / 2) {
+        g.at[2 * t] = w->pairs[k + t].i;
+        g.at[2 * t + 1] = w->pairs[k + t].j;
+    }
+    return g;
+}
+
+INLINE int positions_of(int size) {
+    return size == QUAD ? QUAD : 2;
+}
+
+INLINE void apply_stage(const stage *g, int size, bool back, vec z[QUAD]) {
+    UNROLLED_FOR (done, size) {
+        const int t = back ? size - 1 - done : done;
+        vec *a = z + (t < 2 ? 2 * t : t - 2), *b = a + (t < 2 ? 1 : 2);
+        if (back)
+            step_back(g->c[t], g->s[t], size == QUAD || g->at[0] != g->at[1], a, b);
+        else
+            step(g->c[t], g->s[t], a, b);
     }
 }
 
-/* a = a W. */
-INLINE void mix_columns(const butterfly *w, int n, vec *a) {
-    for (int k = 0; k < w->count; k++) {
-        const vreal c = splat(w->phases[k][0]), s = splat(w->phases[k][1]);
-        vec *left = a + w->pairs[k].i * pitch_of(n), *right = a + w->pairs[k].j * pitch_of(n);
-        for (int v = 0; v < height_of(n); v++) {
-            vec x = get(left + v), y = get(right + v);
-            step(c, s, &x, &y);
-            put(right + v, y);
-            put(left + v, x);
+/* Applies a stage to the rows of some columns, `apart` vectors from each other. */
+INLINE void mix_stage(const butterfly *w, int k, int size, bool back, set members, vec *x,
+                      ptrdiff_t apart, int columns) {
+    const stage g = stage_at(w, k, size);
+    for (; columns > 0; columns--, x += apart) {
+        vec z[QUAD];
+        UNROLLED_FOR (t, positions_of(size))
+            z[t] = entry(x, g.at[t]);
+        apply_stage(&g, size, back, z);
+        if (members != EVERY) {
+            UNROLLED_FOR (t, positions_of(size))
+                z[t] = choose(mask_of(members), z[t], entry(x, g.at[t]));
         }
+        UNROLLED_FOR (t, positions_of(size))
+            set_entry(x, g.at[positions_of(size) - 1 - t], z[positions_of(size) - 1 - t]);
     }
 }
 
-/* a = U^T a V. */
-OUTLINED void mix_matrix(const butterfly *u, const butterfly *v, int n, vec *a) {
-    mix_columns(v, n, a);
-    mix_rows(u, false, EVERY, n, a, n);
+/* x = W^T x in the given systems. */
+OUTLINED void mix_rows(const butterfly *w, set members, int n, vec *x, int columns) {
+    for (int k = 0; k < w->in_quads; k += QUAD)
+        mix_stage(w, k, QUAD, false, members, x, pitch_of(n), columns);
+    for (int k = w->in_quads; k < w->count; k++)
+        mix_stage(w, k, 1, false, members, x, pitch_of(n), columns);
+}
+
+/* x = W x in the given systems. */
+INLINE void unmix_rows(const butterfly *w, set members, int n, vec *x, int columns) {
+    for (int k = 0; k < w->in_quads; k += QUAD)
+        mix_stage(w, k, QUAD, true, members, x, pitch_of(n), columns);
+    for (int k = w->count - 1; k >= w->in_quads; k--)
+        mix_stage(w, k, 1, true, members, x, pitch_of(n), columns);
+}
+
+/* Applies a stage to the columns of `from`, and writes them to `to`. */
+INLINE void mix_columns(const butterfly *w, int k, int size, int n, const vec *from, vec *to) {
+    const stage g = stage_at(w, k, size);
+    for (int v = 0; v < height_of(n); v++) {
+        vec z[QUAD];
+        UNROLLED_FOR (t, positions_of(size))
+            z[t] = get(from + g.at[t] * pitch_of(n) + v);
+        apply_stage(&g, size, false, z);
+        UNROLLED_FOR (t, positions_of(size))
+            put(to + g.at[positions_of(size) - 1 - t] * pitch_of(n) + v,
+                z[positions_of(size) - 1 - t]);
+    }
+}
+
+/* to = U^T from V. A position's inner step is its first, so that step reads `from`. */
+OUTLINED void mix_matrix(const butterfly *u, const butterfly *v, int n, const vec *from, vec *to) {
+    enum { TOGETHER = 8 }; /* columns, which stay in the cache through the steps */
+    for (int k = 0; k < v->in_quads; k += QUAD)
+        mix_columns(v, k, QUAD, n, from, to);
+    for (int k = v->in_quads; k < v->count; k++)
+        mix_columns(v, k, 1, n, v->pairs[k].level == BFLY_INNER_LEVEL ? from : to, to);
+    for (int j = 0; j < n; j += TOGETHER)
+        mix_rows(u, EVERY, n, to + j * pitch_of(n), least(TOGETHER, n - j));
 }
 
 #endif

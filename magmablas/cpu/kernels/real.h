@@ -9,7 +9,7 @@
 /* Inlined always, so that constant arguments unroll its loops and its arrays become registers. */
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINED static __attribute__((noinline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* SAFE_LIMIT and its reciprocal bound the sizes that one multiplication can bring to 1, with room

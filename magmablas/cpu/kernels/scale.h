@@ -73,49 +73,77 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
     }
 }
 
-/* The factor that brings a row or column of the given size near 1. */
-INLINE vreal scale_for(vreal size) {
-    return unit_scale(size);
+/* Finds R for h vectors of rows from v on, and returns the lanes in which all are safe. */
+INLINE vmask scale_band(int n, const factors *f, const equations *e, int v, int h) {
+    maximum rows[TILE_HEIGHT] = {0};
+    for (int j = 0; j < n; j++) {
+        UNROLLED_FOR (r, h)
+            rows[r] = including(rows[r], magnitude(get(e->a + j * pitch_of(n) + v + r)));
+    }
+    vmask safe = splat_whole(-1);
+    UNROLLED_FOR (r, h) {
+        const vreal size =
+            ACROSS ? rows[r].largest : blend(rows_of(v + r) < n, rows[r].largest, splat(1));
+        safe &= (size >= splat(1 / SAFE_LIMIT)) & (rows[r].sum <= splat(SAFE_LIMIT));
+        f->rows.factor[v + r] = unit_scale(size);
+        e->caller_norms[v + r] = rows[r].sum * unit_scale(size);
+        e->row_norms[v + r] = splat(0);
+    }
+    return safe;
 }
 
 /* Finds R, and returns the lanes of extreme rows. */
 INLINE vmask find_row_scales(int n, const factors *f, const equations *e) {
     vmask safe = splat_whole(-1);
-    for (int v = 0; v < height_of(n); v++) {
-        maximum row = no_maximum();
-        for (int j = 0; j < n; j++)
-            row = including(row, magnitude(get(e->a + j * pitch_of(n) + v)));
-        if (!ACROSS)
-            row.largest = blend(rows_of(v) < n, row.largest, splat(1));
-        safe &= (row.largest >= splat(1 / SAFE_LIMIT)) & (row.sum <= splat(SAFE_LIMIT));
-        f->rows.factor[v] = scale_for(row.largest);
-        e->caller_norms[v] = row.sum * f->rows.factor[v];
-        e->row_norms[v] = splat(0);
-    }
+    int v = 0;
+    for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
+        safe &= scale_band(n, f, e, v, TILE_HEIGHT);
+    for (; v < height_of(n); v++)
+        safe &= scale_band(n, f, e, v, 1);
     return ~safe;
 }
 
-/* Finds C, scales the matrices and copies them to the factors; returns the extreme lanes. */
-INLINE vmask scale_columns(int n, const factors *f, const equations *e) {
+/* Finds C for w columns from j on, scales them, and copies them to `copy` unless that is NULL.
+ * Returns the size of the smallest. */
+INLINE vreal scale_strip(int n, const factors *f, const equations *e, int j, int w, vec *copy) {
+    const ptrdiff_t ld = pitch_of(n);
     const vreal *rows = f->rows.factor;
-    vreal *norms = e->row_norms, smallest = splat(1);
-    f->cols.factor[height_of(n) - 1] = splat(1);
-    for (int j = 0; j < n; j++) {
-        vec *a = e->a + j * pitch_of(n), *lu = f->lu.a + j * pitch_of(n);
-        vreal size = splat(0);
-        for (int v = 0; v < height_of(n); v++)
-            size = larger(size, magnitude(get(a + v)) * rows[v]);
-        size = largest_row(size);
-        smallest = smaller(smallest, size);
-        const vreal col = scale_for(size);
-        set_real_entry(f->cols.factor, j, col);
-        for (int v = 0; v < height_of(n); v++) {
-            vec z = scaled(scaled(get(a + v), rows[v]), col);
-            put(a + v, z);
-            put(lu + v, z);
-            norms[v] += magnitude(z);
-        }
+    vec *a = e->a + j * ld;
+    vreal *norms = e->row_norms, col[TILE_WIDTH] = {0}, smallest = splat(1);
+    for (int v = 0; v < height_of(n); v++) {
+        UNROLLED_FOR (c, w)
+            col[c] = larger(col[c], magnitude(get(a + c * ld + v)) * rows[v]);
     }
+    UNROLLED_FOR (c, w) {
+        smallest = smaller(smallest, largest_row(col[c]));
+        col[c] = unit_scale(largest_row(col[c]));
+        set_real_entry(f->cols.factor, j + c, col[c]);
+    }
+    for (int v = 0; v < height_of(n); v++) {
+        vreal row = rows[v], norm = norms[v];
+        UNROLLED_FOR (c, w) {
+            const vec z = scaled(scaled(get(a + c * ld + v), row), col[c]);
+            put(a + c * ld + v, z);
+            if (copy)
+                put(copy + (j + c) * ld + v, z);
+            norm += magnitude(z);
+        }
+        norms[v] = norm;
+    }
+    return smallest;
+}
+
+/* Finds C and scales the matrices; returns the lanes of extreme columns. Factors without
+ * butterflies start from a copy. */
+INLINE vmask scale_columns(int n, const factors *f, const equations *e) {
+    vec *copy = f->mixed ? NULL : f->lu.a;
+    vreal smallest = splat(1);
+    f->cols.factor[height_of(n) - 1] = splat(1);
+    int j = 0;
+    for (; j + TILE_WIDTH <= n; j += TILE_WIDTH)
+        smallest = smaller(smallest, scale_strip(n, f, e, j, TILE_WIDTH, copy));
+    for (; j < n; j++)
+        smallest = smaller(smallest, scale_strip(n, f, e, j, 1, copy));
     return smallest < splat(1 / SAFE_LIMIT);
 }
 

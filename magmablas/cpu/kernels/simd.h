@@ -146,9 +146,7 @@ typedef struct {
 } vec;
 enum { RE = 0, IM = PARTS - 1 };
 
-#define EACH_PART(p)                                                                               \
-    UNROLLED                                                                                       \
-    for (int p = 0; (p) < PARTS; (p)++)
+#define EACH_PART(p) UNROLLED_FOR (p, PARTS)
 
 /* Part by part, because compilers copy a structure in pieces narrower than a vector. */
 INLINE vec get(const vec *from) {
@@ -161,6 +159,15 @@ INLINE vec get(const vec *from) {
 INLINE void put(vec *to, vec z) {
     EACH_PART (p)
         to->part[p] = z.part[p];
+}
+
+/* z, held in registers: compilers would rather load it again for each product. */
+INLINE vec held(vec z) {
+#ifdef X86
+    EACH_PART (p)
+        __asm__("" : "+v"(z.part[p]));
+#endif
+    return z;
 }
 
 /* Real types drop im. */

@@ -28,21 +28,35 @@ typedef struct {
     ptrdiff_t ld; /* of all of them */
     int height;   /* of the result, in vectors */
     int depth;
+    ptrdiff_t ahead; /* as in fetch_ahead */
 } sweep;
+
+/* Starts to fetch what lies `ahead` bytes past a vector. The factorization visits all of a matrix
+ * at an even pace, so it can bring in the next group's matrices without ever waiting for them. */
+INLINE void fetch_ahead(const vec *here, ptrdiff_t ahead) {
+    enum { CACHE_LINE = 64 };
+    UNROLLED_FOR (line, (int)(sizeof *here - 1) / CACHE_LINE + 1)
+        __builtin_prefetch((const char *)here + ahead + line * CACHE_LINE, 0, 2);
+}
 
 typedef vec tile[TILE_HEIGHT][TILE_WIDTH];
 
 #define EACH_CELL(r, h, c, w)                                                                      \
-    UNROLLED                                                                                       \
-    for (int c = 0; (c) < (w); (c)++)                                                              \
-        UNROLLED                                                                                   \
-    for (int r = 0; (r) < (h); (r)++)
+    UNROLLED_FOR (c, (w))                                                                          \
+        UNROLLED_FOR (r, (h))
 
 /* Takes column k of a, times row k of x, from the tile of h x w that starts at vector v. */
 INLINE void take_term(const sweep *s, tile t, int h, int w, int v, int k) {
-    const vec *a = s->a + k * s->ld + v;
-    EACH_CELL (r, h, c, w)
-        t[r][c] = minus_product(t[r][c], get(a + r), entry(s->x + c * s->ld, k));
+    vec a[TILE_HEIGHT];
+    UNROLLED_FOR (r, h)
+        a[r] = get(s->a + k * s->ld + v + r);
+    UNROLLED_FOR (c, w) {
+        const vec x = held(entry(s->x + c * s->ld, k));
+        UNROLLED_FOR (r, h) {
+            a[r] = held(a[r]);
+            t[r][c] = minus_product(t[r][c], a[r], x);
+        }
+    }
 }
 
 INLINE vec divided(const sweep *s, int v, vec z) {
@@ -57,31 +71,33 @@ INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, 
         const int k = kind == LOWER ? top + step : top + steps - 1 - step;
         const vec *a = s->a + k * s->ld + v;
         const vmask open = kind == LOWER ? rows_of(v + r) > k : rows_of(v + r) < k;
-        UNROLLED
-        for (int c = 0; c < w; c++) {
+        UNROLLED_FOR (c, w) {
             vec known = divided(s, v + r, t[r][c]);
             put(x + c * s->ld, known);
             if (!ACROSS) {
                 known = entry(s->to + c * s->ld, k);
                 t[r][c] = minus_product(t[r][c], only(open, get(a + r)), known);
             }
-            UNROLLED
-            for (int q = 0; q < h; q++) {
+            UNROLLED_FOR (q, h) {
                 if (kind == LOWER ? q > r : q < r)
                     t[q][c] = minus_product(t[q][c], get(a + q), known);
             }
         }
     }
-    if (kind == LOWER && steps < ROWS)
-        UNROLLED
-    for (int c = 0; c < w; c++)
-        put(x + c * s->ld, divided(s, v + r, t[r][c]));
+    if (kind == LOWER && steps < ROWS) {
+        UNROLLED_FOR (c, w)
+            put(x + c * s->ld, divided(s, v + r, t[r][c]));
+    }
 }
 
 INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
     tile t;
     EACH_CELL (r, h, c, w)
         t[r][c] = get(s->from + c * s->ld + v + r);
+    if (kind != UPPER && s->ahead) {
+        EACH_CELL (r, h, c, w)
+            fetch_ahead(s->to + c * s->ld + v + r, s->ahead);
+    }
     if (kind == UPPER) {
         for (int k = s->depth - 1; k >= (v + h) * ROWS; k--)
             take_term(s, t, h, w, v, k);
@@ -90,13 +106,13 @@ INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
         for (int k = 0; k < terms; k++)
             take_term(s, t, h, w, v, k);
     }
-    if (kind == PRODUCT)
+    if (kind == PRODUCT) {
         EACH_CELL (r, h, c, w)
             put(s->to + c * s->ld + v + r, t[r][c]);
-    else
-        UNROLLED
-    for (int r = 0; r < h; r++)
-        solve_vector(s, kind, t, h, w, v, kind == LOWER ? r : h - 1 - r);
+    } else {
+        UNROLLED_FOR (r, h)
+            solve_vector(s, kind, t, h, w, v, kind == LOWER ? r : h - 1 - r);
+    }
 }
 
 /* Sweeps w columns, and moves on to the next. */
@@ -122,51 +138,51 @@ INLINE void sweep_columns(sweep s, sweep_kind kind, int columns) {
 }
 
 OUTLINED void sweep_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
-                            int height, int depth, int columns) {
-    sweep_columns((sweep){a, NULL, x, from, to, ld, height, depth}, PRODUCT, columns);
+                            int height, int depth, int columns, ptrdiff_t ahead) {
+    sweep_columns((sweep){a, NULL, x, from, to, ld, height, depth, ahead}, PRODUCT, columns);
 }
 
 OUTLINED void sweep_lower(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int height,
-                          int depth, int columns) {
-    sweep_columns((sweep){a, inverse, x, x, x, ld, height, depth}, LOWER, columns);
+                          int depth, int columns, ptrdiff_t ahead) {
+    sweep_columns((sweep){a, inverse, x, x, x, ld, height, depth, ahead}, LOWER, columns);
 }
 
 OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
                           int columns) {
-    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order}, UPPER, columns);
+    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order, 0}, UPPER, columns);
 }
 
 /* ---- The same in blocks that stay in the cache ---------------------------------------------- */
 
 /* to = from - a x. */
 INLINE void subtract_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
-                             int height, int depth, int columns) {
+                             int height, int depth, int columns, ptrdiff_t ahead) {
     enum { BAND = 12 }; /* vectors */
     if (ACROSS) {
-        sweep_product(a, x, from, to, ld, height, depth, columns);
+        sweep_product(a, x, from, to, ld, height, depth, columns, ahead);
         return;
     }
     for (int k = 0; k < depth; k += BLOCK, from = to)
         for (int v = 0; v < height; v += BAND)
             sweep_product(a + k * ld + v, x + vector_of(k), from + v, to + v, ld,
-                          least(BAND, height - v), least(BLOCK, depth - k), columns);
+                          least(BAND, height - v), least(BLOCK, depth - k), columns, ahead);
 }
 
 /* Applies to x the steps from `first` to before `end` of elimination by a's lower triangle. */
 INLINE void forward(int m, const vec *a, const vec *inverse, int first, int end, vec *x,
-                    int columns) {
+                    int columns, ptrdiff_t ahead) {
     const ptrdiff_t ld = pitch_of(m);
     if (ACROSS) {
-        sweep_lower(a + first * ld + first, inverse, x + first, ld, m - first, end - first,
-                    columns);
+        sweep_lower(a + first * ld + first, inverse, x + first, ld, m - first, end - first, columns,
+                    ahead);
         return;
     }
     for (int k = first; k < end; k += BLOCK) {
         const int depth = least(BLOCK, end - k), v = height_of(k), below = height_of(k + depth);
         sweep_lower(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, below - v, depth,
-                    columns);
+                    columns, ahead);
         subtract_product(a + k * ld + below, x + v, x + below, x + below, ld, height_of(m) - below,
-                         depth, columns);
+                         depth, columns, ahead);
     }
 }
 
@@ -180,7 +196,7 @@ INLINE void backward(int n, const vec *a, const vec *inverse, vec *x, int column
     for (int k = (n - 1) / BLOCK * BLOCK; k >= 0; k -= BLOCK) {
         const int depth = least(BLOCK, n - k), v = height_of(k);
         sweep_upper(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, depth, columns);
-        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns);
+        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns, 0);
     }
 }
 

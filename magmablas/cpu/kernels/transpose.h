@@ -36,8 +36,7 @@ INLINE void transpose_pieces(vreal v[PIECE]) {
 /* The vector whose piece q is at runs[q PIECE] + at. */
 INLINE vreal load_pieces(real *const *runs, ptrdiff_t at) {
     piece p[PIECES];
-    UNROLLED
-    for (ptrdiff_t q = 0; q < PIECES; q++)
+    UNROLLED_FOR (q, PIECES)
         p[q] = *(const piece *)(runs[q * PIECE] + at);
 #if BFLY_VECTOR_BYTES == 16
     return p[0];
@@ -65,8 +64,7 @@ INLINE void store_pieces(real *const *runs, unsigned wanted, ptrdiff_t at, vreal
         __builtin_shufflevector(v, v, ONE_PIECE(3 * PIECE)),
 #endif
     };
-    UNROLLED
-    for (ptrdiff_t q = 0; q < PIECES; q++) {
+    UNROLLED_FOR (q, PIECES) {
         if (wanted >> q * PIECE & 1)
             *(piece *)(runs[q * PIECE] + at) = p[q];
     }
@@ -74,33 +72,34 @@ INLINE void store_pieces(real *const *runs, unsigned wanted, ptrdiff_t at, vreal
 
 /* Lane l of v[t] becomes runs[l][at + t]. */
 INLINE void gather_piece(real *const *runs, ptrdiff_t at, vreal v[PIECE]) {
-    UNROLLED
-    for (int t = 0; t < PIECE; t++)
+    UNROLLED_FOR (t, PIECE)
         v[t] = load_pieces(runs + t, at);
     transpose_pieces(v);
 }
 
 enum { PIECE_SCALARS = PIECE / PARTS };
 
-/* Lane l of to[i step] becomes scalar i from runs[l] + at, for i < length. The last piece overlaps
- * the one before, so that nothing past a run is touched. */
+/* The last piece overlaps the one before, so that nothing past a run is touched. */
+INLINE ptrdiff_t piece_start(ptrdiff_t next, int length) {
+    return PIECE_SCALARS > 1 && next > length - PIECE_SCALARS ? length - PIECE_SCALARS : next;
+}
+
+/* Lane l of to[i step] becomes scalar i from runs[l] + at, for i < length. */
 INLINE void gather(real *const *runs, ptrdiff_t at, int length, vec *to, ptrdiff_t step) {
     if (length < PIECE_SCALARS) {
         for (int t = 0; t < length * PARTS; t++) {
             vreal v = {0};
-            UNROLLED
-            for (int l = 0; l < LANES; l++)
+            UNROLLED_FOR (l, LANES)
                 v[l] = runs[l][at + t];
             to[t / PARTS * step].part[t % PARTS] = v;
         }
         return;
     }
-    for (int next = 0; next < length; next += PIECE_SCALARS) {
-        ptrdiff_t i = least(next, length - PIECE_SCALARS);
+    for (ptrdiff_t next = 0; next < length; next += PIECE_SCALARS) {
+        const ptrdiff_t i = piece_start(next, length);
         vreal v[PIECE];
         gather_piece(runs, at + i * PARTS, v);
-        UNROLLED
-        for (int t = 0; t < PIECE; t++)
+        UNROLLED_FOR (t, PIECE)
             to[(i + t / PARTS) * step].part[t % PARTS] = v[t];
     }
 }
@@ -114,15 +113,13 @@ INLINE void scatter(real *const *runs, unsigned wanted, ptrdiff_t at, int length
                 runs[l][at + t] = from[t / PARTS * step].part[t % PARTS][l];
         return;
     }
-    for (int next = 0; next < length; next += PIECE_SCALARS) {
-        ptrdiff_t i = least(next, length - PIECE_SCALARS);
+    for (ptrdiff_t next = 0; next < length; next += PIECE_SCALARS) {
+        const ptrdiff_t i = piece_start(next, length);
         vreal v[PIECE];
-        UNROLLED
-        for (int t = 0; t < PIECE; t++)
+        UNROLLED_FOR (t, PIECE)
             v[t] = from[(i + t / PARTS) * step].part[t % PARTS];
         transpose_pieces(v);
-        UNROLLED
-        for (int t = 0; t < PIECE; t++)
+        UNROLLED_FOR (t, PIECE)
             store_pieces(runs + t, wanted >> t, at + i * PARTS, v[t]);
     }
 }

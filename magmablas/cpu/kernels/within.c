@@ -86,8 +86,7 @@ static void transpose(int n, const vec *from, vec *to) {
             EACH_PART (p) {
                 vreal rows[PIECE];
                 gather_piece(runs, part_at(from, j, 0, p) - (const real *)from, rows);
-                UNROLLED
-                for (int t = 0; t < PIECE; t++) {
+                UNROLLED_FOR (t, PIECE) {
                     if (j + t < n)
                         to[(j + t) * ld + v].part[p] = rows[t];
                 }
