@@ -238,7 +238,8 @@ OUTLINED set take_route(worker *w, group *g, int route, void *block) {
         t.trusted &= ~own->diagonal.grown;
     give_up(&t, own->diagonal.zero, BFLY_SINGULAR);
     give_up(&t, own->diagonal.not_finite, BFLY_NOT_FINITE);
-    if (pivoted && !t.checked)
+    /* Only refinement makes up for growth, and stored factors may be used without it. */
+    if (pivoted && (!t.checked || w->factoring))
         pass_on(&t, ~t.trusted);
     heed_probe(&t, own->suspicious);
     const vwhole routes = splat_whole(route);
