@@ -1,0 +1,200 @@
+// LU in global memory, and substitution with it, by one block at any size.
+#pragma once
+
+#include "cuda/solver/kernels.cuh"
+
+namespace bfly::cuda {
+
+enum class Pivoting { none, partial, complete };
+
+// Factors a column-major m x n matrix in place, as LAPACK does, in panels. Thread 0 is told each
+// interchange, as record(k, row, col).
+template <class T> struct BlockElimination {
+    static constexpr int panel = 16;
+    static constexpr int tile_rows = sizeof(T) > 8 ? 2 : 4, tile_cols = 4; // a thread's, in updates
+
+    T *const data;
+    const int64_t ld;
+    const int m, n;
+
+    BFLY_DEVICE T &a(int i, int j) const { return data[i + j * ld]; }
+
+    // The first largest entry in rows k onwards of columns k to end - 1, as row + BFLY_MAX_N col.
+    BFLY_DEVICE int find_pivot(int k, int end) const {
+        unsigned long long best = 0;
+        int position = 0;
+        for (int j = k; j < end; j++)
+            for (int i = k + threadIdx.x; i < m; i += blockDim.x)
+                if (const auto own = __double_as_longlong(abs1(a(i, j))) + 1ULL; own > best) {
+                    best = own;
+                    position = i + BFLY_MAX_N * j;
+                }
+        const bool wins = across_block(best, Max{}) == best;
+        return -across_block(wins ? -position : INT_MIN, Max{});
+    }
+
+    BFLY_DEVICE void interchange(int k, int row, int col) const {
+        for (int j = threadIdx.x; j < n && row != k; j += blockDim.x)
+            exchange(a(k, j), a(row, j));
+        __syncthreads();
+        if (col == k)
+            return;
+        for (int i = threadIdx.x; i < m; i += blockDim.x)
+            exchange(a(i, k), a(i, col));
+        __syncthreads();
+    }
+
+    // Step k, within the panel that ends before column `end`.
+    BFLY_DEVICE void eliminate(int k, int end) const {
+        const T inverse = is_zero(a(k, k)) ? T(1) : reciprocal(a(k, k));
+        for (int i = k + 1 + threadIdx.x; i < m; i += blockDim.x) {
+            const T l = mul(a(i, k), inverse);
+            T row[panel - 1];
+#pragma unroll
+            for (int j = 1; j < panel; j++)
+                if (k + j < end)
+                    row[j - 1] = minus_product(a(i, k + j), l, a(k, k + j));
+            a(i, k) = l;
+#pragma unroll
+            for (int j = 1; j < panel; j++)
+                if (k + j < end)
+                    a(i, k + j) = row[j - 1];
+        }
+        __syncthreads();
+    }
+
+    // The rows of U to the right of the panel [first, end).
+    BFLY_DEVICE void solve_right(int first, int end) const {
+        for (int j = end + threadIdx.x; j < n; j += blockDim.x) {
+            T u[panel];
+#pragma unroll
+            for (int i = 0; i < panel; i++)
+                u[i] = first + i < end ? a(first + i, j) : T(0);
+#pragma unroll
+            for (int i = 1; i < panel; i++)
+                if (first + i < end) {
+#pragma unroll
+                    for (int k = 0; k < i; k++)
+                        u[i] = minus_product(u[i], a(first + i, first + k), u[k]);
+                    a(first + i, j) = u[i];
+                }
+        }
+        __syncthreads();
+    }
+
+    // A22 -= L21 U12 on the thread's tile at (top, left), whose rows are a warp apart. Positions
+    // past the edge read the edge, and are not written.
+    BFLY_DEVICE void update_tile(int first, int end, int top, int left) const {
+        T c[tile_rows][tile_cols];
+        const auto row = [&](int i) { return min(top + warp_size * i, m - 1); };
+        const auto col = [&](int j) { return min(left + j, n - 1); };
+        const auto inside = [&](int i, int j) { return top + warp_size * i < m && left + j < n; };
+#pragma unroll
+        for (int e = 0; e < tile_rows * tile_cols; e++) {
+            const int i = e % tile_rows, j = e / tile_rows;
+            c[i][j] = inside(i, j) ? a(row(i), col(j)) : T(0);
+        }
+#pragma unroll 4
+        for (int k = first; k < end; k++)
+#pragma unroll
+            for (int e = 0; e < tile_rows * tile_cols; e++) {
+                const int i = e % tile_rows, j = e / tile_rows;
+                c[i][j] = minus_product(c[i][j], a(row(i), k), a(k, col(j)));
+            }
+#pragma unroll
+        for (int e = 0; e < tile_rows * tile_cols; e++)
+            if (const int i = e % tile_rows, j = e / tile_rows; inside(i, j))
+                a(row(i), col(j)) = c[i][j];
+    }
+
+    BFLY_DEVICE void update(int first, int end) const {
+        const int lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size;
+        const int across = tile_cols * (blockDim.x / warp_size);
+        for (int top = end + lane; top < m; top += warp_size * tile_rows)
+            for (int left = end + tile_cols * warp; left < n; left += across)
+                update_tile(first, end, top, left);
+        __syncthreads();
+    }
+
+    template <class Record> BFLY_DEVICE void run(Pivoting pivoting, Record record) const {
+        const int steps = min(m, n), width = pivoting == Pivoting::complete ? 1 : panel;
+        for (int first = 0; first < steps; first += width) {
+            const int end = min(first + width, steps);
+            for (int k = first; k < end; k++) {
+                if (pivoting != Pivoting::none) {
+                    const int at = find_pivot(k, pivoting == Pivoting::complete ? n : k + 1);
+                    if (threadIdx.x == 0)
+                        record(k, at % BFLY_MAX_N, at / BFLY_MAX_N);
+                    interchange(k, at % BFLY_MAX_N, at / BFLY_MAX_N);
+                }
+                eliminate(k, end);
+            }
+            solve_right(first, end);
+            update(first, end);
+        }
+    }
+};
+
+// Solves with the diagonal block at `first` of a lower triangle: a warp for each column of t.
+template <class T>
+BFLY_DEVICE void solve_diagonal_block(Matrix<T> lower, bool unit, int first, int size, Matrix<T> t,
+                                      int width) {
+    __shared__ T triangle[warp_size][warp_size + 1];
+    const int lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size;
+    const int warps = blockDim.x / warp_size;
+#pragma unroll 4
+    for (int k = warp; k < size; k += warps)
+        triangle[k][lane] = lane >= k && lane < size ? lower(first + lane, first + k) : T(0);
+    __syncthreads();
+    for (int c = warp; c < width; c += warps) {
+        const T inverse = unit || lane >= size ? T(1) : reciprocal(triangle[lane][lane]);
+        T own = lane < size ? t(first + lane, c) : T(0);
+#pragma unroll 4
+        for (int k = 0; k < size; k++) {
+            const T x = shuffle(mul(own, inverse), k);
+            own = lane > k ? minus_product(own, triangle[k][lane], x) : own;
+        }
+        if (lane < size)
+            t(first + lane, c) = mul(own, inverse);
+    }
+    __syncthreads();
+}
+
+template <class T>
+BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int width) {
+    constexpr int batch = sizeof(T) > 8 ? 8 : 16; // loads in flight
+    for (int first = 0; first < n; first += warp_size) {
+        solve_diagonal_block(lower, unit, first, min(warp_size, n - first), t, width);
+        for (int i = first + warp_size + threadIdx.x; i < n; i += blockDim.x) {
+#pragma unroll 1
+            for (int from = first; from < first + warp_size; from += batch) {
+                T l[batch];
+#pragma unroll
+                for (int k = 0; k < batch; k++)
+                    l[k] = lower(i, from + k);
+                for (int c = 0; c < width; c++) {
+                    T sum = t(i, c);
+#pragma unroll
+                    for (int k = 0; k < batch; k++)
+                        sum = minus_product(sum, l[k], t(from + k, c));
+                    t(i, c) = sum;
+                }
+            }
+        }
+    }
+}
+
+// t = U^-1 L^-1 t for `width` columns. If `lu` is a transpose, its upper triangle has the unit
+// diagonal. Backward substitution is forward substitution with all indices reversed.
+template <class T>
+BFLY_DEVICE void block_substitute(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width) {
+    __syncthreads();
+#pragma unroll 1
+    for (int sweep = 0; sweep < 2; sweep++) {
+        solve_lower(lu, transposed == (sweep == 1), n, t, width);
+        lu = {&lu(n - 1, n - 1), -lu.row, -lu.col};
+        t = {&t(n - 1, 0), -t.row, t.col};
+    }
+}
+
+} // namespace bfly::cuda

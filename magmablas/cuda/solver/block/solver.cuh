@@ -1,0 +1,128 @@
+// The checked solver's block kernels: the two ends of the blocked route, solves with stored
+// factors, and the final routes, which alone declare a system singular, inaccurate or not finite.
+#pragma once
+
+#include "cuda/solver/block/columns.cuh"
+
+namespace bfly::cuda {
+
+// Calls visit(k, s) for each of the block's systems, with the block in sync.
+template <class Visit> BFLY_DEVICE void for_each_system(const Problem &problem, Visit visit) {
+    const int64_t stride = static_cast<int64_t>(gridDim.x) * problem.window;
+    for (int64_t first = static_cast<int64_t>(blockIdx.x) * problem.window;
+         first < problem.job.count; first += stride) {
+        const Worklist list(problem, first);
+        for (int at = 0; at < list.size(); at++) {
+            visit(list[at], bfly_job_system(&problem.job, list[at]));
+            __syncthreads();
+        }
+    }
+}
+
+template <class T>
+__global__ void __launch_bounds__(max_block_threads, 2)
+    prepare(const __grid_constant__ Problem problem) {
+    const Factors<T> factors = problem.factors<T>(blockIdx.x);
+    const Matrix<T> a = matrix_of<T>(problem.job.a, bfly_job_system(&problem.job, blockIdx.x));
+    const int outcome = Preparation<T>{problem, a, factors}.template run<Preparation<T>::runs>(
+        problem.route == BFLY_ROUTE_RBT);
+    if (threadIdx.x == 0)
+        *factors.status = {problem.route, outcome};
+}
+
+// Fresh factors are those that the blocked LU has just made, and are yet to be probed.
+template <class T>
+__global__ void __launch_bounds__(max_block_threads, 2)
+    solve_factored(const __grid_constant__ Problem problem, bool fresh) {
+    for_each_system(problem, [&](int64_t k, int64_t s) {
+        const Factors<T> factors = problem.factors<T>(k);
+        const FactorStatus status = *factors.status;
+        const bool without_a = !bfly_view_present(&problem.job.a);
+        Progress progress = problem.resume(s);
+        int outcome = status.outcome == BFLY_ILL_CONDITIONED ? BFLY_ILL_CONDITIONED : BFLY_SOLVED;
+        __syncthreads();
+        if (problem.can_use(status))
+            outcome =
+                BlockColumns<T>(problem, {problem, factors, status.route, problem.job.transposed},
+                                s, without_a ? Attempt::last : Attempt::unpivoted)
+                    .solve(fresh && problem.check, progress, outcome);
+        else if (!fresh && is_hopeless(status.outcome))
+            outcome = problem.give_up<T>(s, status.outcome, progress, threadIdx.x, blockDim.x);
+        if (threadIdx.x != 0)
+            return;
+        problem.report(s, progress, outcome, status.route);
+        if (problem.factoring)
+            factors.status->outcome = outcome;
+    });
+}
+
+template <class T> BFLY_DEVICE bool rhs_is_finite(const Problem &problem, int64_t s, int first) {
+    bool finite = true;
+    for (int j = first; j < problem.job.nrhs && bfly_view_present(&problem.job.b); j++)
+        for (int i = threadIdx.x; i < problem.n; i += blockDim.x)
+            finite &= is_finite(problem.rhs<T>(s, i, j));
+    return __syncthreads_and(finite);
+}
+
+// Whether U has grown so far past the scaled matrix, whose entries are under 2, as to prove
+// nothing.
+template <class T> BFLY_DEVICE bool has_grown(const Problem &problem, Matrix<T> lu) {
+    unsigned largest = 0;
+    for (int j = 0; j < problem.n; j++)
+        for (int i = threadIdx.x; i <= j; i += blockDim.x)
+            largest = max(largest, key(lu(i, j)));
+    return __syncthreads_or(!(from_key<real_t<T>>(largest) <= problem.limits.growth * problem.n));
+}
+
+// Scales, factors and solves on one pivoted route. Returns the outcome, unless columns are left.
+template <class T>
+BFLY_DEVICE int try_pivoting(const Problem &problem, const Factors<T> &factors, int64_t s,
+                             int route, Progress &progress) {
+    const bool last = route == BFLY_ROUTE_COMPLETE_PIVOTING;
+    int outcome =
+        Preparation<T>{problem, matrix_of<T>(problem.job.a, s), factors}.template run<1>(false);
+    if (!rhs_is_finite<T>(problem, s, progress.column))
+        outcome = BFLY_NOT_FINITE;
+    if (outcome == BFLY_SOLVED) {
+        BlockElimination<T>{factors.lu.data, problem.order, problem.n, problem.n}.run(
+            last ? Pivoting::complete : Pivoting::partial, [&](int k, int row, int col) {
+                exchange(factors.rows.origin[k], factors.rows.origin[row]);
+                exchange(factors.cols.origin[k], factors.cols.origin[col]);
+            });
+        if (!last && has_grown(problem, factors.lu))
+            return outcome;
+        if (block_max(problem.n, 0, [&](int k) { return is_zero(factors.lu(k, k)) ? 1 : 0; }))
+            outcome = BFLY_SINGULAR;
+    }
+    if (outcome != BFLY_SOLVED)
+        return problem.give_up<T>(s, outcome, progress, threadIdx.x, blockDim.x);
+    return BlockColumns<T>(problem, {problem, factors, route, false}, s,
+                           last ? Attempt::last : Attempt::pivoted)
+        .solve(problem.check, progress, outcome);
+}
+
+template <class T>
+__global__ void __launch_bounds__(max_block_threads, 2)
+    solve_pivoted(const __grid_constant__ Problem problem) {
+    for_each_system(problem, [&](int64_t k, int64_t s) {
+        const Factors<T> factors =
+            problem.factoring ? problem.factors<T>(k)
+                              : Factors<T>(problem.spare_factors + blockIdx.x * problem.factor_size,
+                                           problem.order);
+        Progress progress = problem.resume(s);
+        FactorStatus status = {BFLY_ROUTE_PARTIAL_PIVOTING, BFLY_SOLVED};
+#pragma unroll 1
+        for (;; status.route++) {
+            status.outcome = try_pivoting(problem, factors, s, status.route, progress);
+            __syncthreads();
+            if (progress.column == problem.job.nrhs)
+                break;
+        }
+        if (threadIdx.x == 0) {
+            *factors.status = status;
+            problem.report(s, progress, status.outcome, status.route);
+        }
+    });
+}
+
+} // namespace bfly::cuda

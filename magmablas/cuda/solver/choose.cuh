@@ -1,0 +1,39 @@
+// How the host finds the kernels of a type, and shapes their launches.
+#pragma once
+
+#include <algorithm>
+
+#include "cuda/solver/kernels.cuh"
+
+namespace bfly::cuda {
+
+template <Job J> TileKernel tile_kernel(bfly_type type, int n) {
+    constexpr TileKernel (*by_type[])(int) = {tile_kernel<BFLY_S, J>, tile_kernel<BFLY_D, J>,
+                                              tile_kernel<BFLY_C, J>, tile_kernel<BFLY_Z, J>};
+    return by_type[type](n);
+}
+
+inline const BlockKernels &block_kernels(bfly_type type) {
+    constexpr const BlockKernels &(*by_type[])() = {block_kernels<BFLY_S>, block_kernels<BFLY_D>,
+                                                    block_kernels<BFLY_C>, block_kernels<BFLY_Z>};
+    return by_type[type]();
+}
+
+// Whether there is such a kernel, and the device has the shared memory for it.
+inline bool fits(bfly_context context, const TileKernel &kernel) {
+    constexpr size_t static_bytes = 2 * max_window + 256;
+    const size_t limit = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    return kernel.order > 0 && kernel.shared_bytes + static_bytes <= limit;
+}
+
+// A tile kernel's launch over `count` systems, `window` to a block.
+inline Launch tile_launch(const TileKernel &kernel, int64_t count, int window) {
+    return {dim3(ceil_div<int64_t>(count, window)), dim3(kernel.threads), kernel.shared_bytes};
+}
+
+// The threads of a block kernel: about one to a row.
+inline unsigned block_threads(int rows) {
+    return std::min(ceil_div(rows, warp_size) * warp_size, max_block_threads);
+}
+
+} // namespace bfly::cuda

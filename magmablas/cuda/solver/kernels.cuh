@@ -1,0 +1,57 @@
+// The kernels of each scalar type, as the host code sees them.
+#pragma once
+
+#include "common/random.h"
+#include "cuda/solver/problem.cuh"
+
+namespace bfly::cuda {
+
+// Tile kernels hold a whole system in registers and shared memory.
+enum class Job {
+    unpivoted,   // the checked solver on the routes RBT and NOPIV
+    pivoted,     // the checked solver with partial pivoting
+    stored,      // the checked solver from stored factors
+    getrf_nopiv, // the raw operations
+    getrf,
+    getrs,
+};
+
+struct TileKernel {
+    void (*solver)(Problem);
+    void (*raw)(RawProblem);
+    int order, unit; // order 0: there is no kernel that large
+    int threads, systems;
+    size_t shared_bytes;
+};
+
+// The smallest tile kernel that holds order n.
+template <bfly_type Type, Job J> TileKernel tile_kernel(int n);
+
+// phase 2^exponent.
+struct Determinant {
+    bfly_pair phase = {1, 0};
+    int exponent = 0;
+};
+
+// Block kernels give a system to one thread block, and work in global memory at any size.
+struct BlockKernels {
+    void (*prepare)(Problem);         // scales and transforms A into the job's factors
+    void (*solve_panels)(RawProblem); // the two panels beside a factored diagonal block
+    void (*solve_factored)(Problem, bool);
+    void (*solve_pivoted)(Problem); // the final routes, which leave nothing pending
+    void (*rcond)(Problem, void *);
+    void (*logdet)(Problem, Determinant, void *, void *);
+    void (*getrf)(RawProblem);
+    void (*getrs)(RawProblem);
+};
+
+template <bfly_type Type> const BlockKernels &block_kernels();
+
+constexpr int max_block_threads = 256;
+constexpr int block_columns = 4; // right-hand sides that a block solves at a time
+constexpr int block_vectors = 4; // arrays of that many columns in a block's scratch
+constexpr int raw_columns = 8;   // right-hand sides that a block of getrs solves at a time
+constexpr int leaf_order = 32;   // of the diagonal blocks of the blocked LU
+constexpr int panel_threads = 64;
+
+} // namespace bfly::cuda

@@ -1,0 +1,238 @@
+// Solves, probes, tests and refines with the factors in a team's store, one column to a group.
+#pragma once
+
+#include "cuda/solver/tile/lu.cuh"
+#include "cuda/solver/tile/residual.cuh"
+#include "cuda/solver/tile/scale.cuh"
+
+namespace bfly::cuda {
+
+template <class G, Job J> class TileColumns {
+    using T = typename G::T;
+    using Real = typename G::Real;
+    static constexpr int R = G::R;
+    using Vector = T[R];
+
+    const Problem &problem_;
+    const Team<G> &team_;
+    Store<G> &store_ = team_.store;
+    const int64_t system_;
+    const int route_;
+    ScaledMatrix<G> matrix_{team_};
+
+    // The group's present column: its number, the exponent of its scale, and its solution.
+    int column_, exponent_;
+    Vector y_;
+
+    // Where entry i of a thread's vector stands before the factors, and after them.
+    BFLY_DEVICE int equation(int i) const {
+        return J == Job::unpivoted ? team_.row(i) : store_.row_origin[team_.row(i)];
+    }
+    BFLY_DEVICE int unknown(int i) const {
+        return J == Job::stored ? store_.col_origin[team_.row(i)] : team_.row(i);
+    }
+
+    template <class Magnitude> BFLY_DEVICE unsigned peak(Magnitude magnitude) const {
+        unsigned largest = 0;
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            largest = max(largest, key(magnitude(i)));
+        return team_.group_max(largest);
+    }
+
+    template <class Magnitude> BFLY_DEVICE Real norm(Magnitude magnitude) const {
+        return from_key<Real>(peak(magnitude));
+    }
+
+    BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
+        const bool transposed = J == Job::stored && problem_.job.transposed;
+        return {problem_.butterfly<T>(columns != transposed).phases, G::N, G::P};
+    }
+
+    // t = A^-1 t on the scaled system, in the warps where some group wants it.
+    BFLY_DEVICE void apply_inverse(Vector &t, bool wanted) const {
+        if (G::size > warp_size && !__any_sync(whole_warp, wanted))
+            return;
+        const bool mixed = J != Job::pivoted && route_ == BFLY_ROUTE_RBT;
+        if (mixed)
+            mix_vector<false>(t, butterfly(false), team_.p);
+        substitute(team_, t);
+        if (mixed)
+            mix_vector<true>(t, butterfly(true), team_.p);
+    }
+
+    // Reads the group's column into b and scales it. Returns whether it is all zeros.
+    BFLY_DEVICE bool load_rhs(Vector &b, bool solving, bool probing) {
+        const T *fixed = static_cast<const T *>(probing ? problem_.probe : problem_.trial);
+        const bool given = solving && !problem_.factoring;
+        bool nonzero = false;
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            const int row = equation(i);
+            b[i] = !given             ? fixed[row]
+                   : row < problem_.n ? problem_.rhs<T>(system_, row, column_)
+                                      : T(0);
+            nonzero |= !is_zero(b[i]);
+            b[i] = b[i] * (given ? store_.row_scale[row] : 1);
+        }
+        const unsigned largest = peak([&](int i) { return b[i]; });
+        nonzero = team_.group_max(nonzero ? 1U : 0U);
+        exponent_ = given && nonzero ? key_exponent<Real>(largest) : 0;
+        const Real scale = safe_power_of_two<Real>(-exponent_);
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            b[i] = b[i] * scale;
+        return !nonzero;
+    }
+
+    // Judges the probe's solution in y.
+    BFLY_DEVICE int judge_probe() const {
+        const Real size = norm([&](int i) { return store_.row_sum[team_.row(i)]; });
+        const Real pivot = norm([&](int i) { return abs1(store_.lu(team_.row(i), team_.row(i))); });
+        return problem_.judge_probe(J == Job::pivoted ? Attempt::pivoted : Attempt::unpivoted, size,
+                                    pivot * pivot_weight<T>(route_),
+                                    norm([&](int i) { return abs1(y_[i]); }));
+    }
+
+    // r = b - A y for groups first to last - 1. Returns the error of common/rule.h.
+    BFLY_DEVICE float residual(const Vector &b, Vector &r, int first, int last) const {
+        constexpr bool weighted = J != Job::pivoted;
+        const bool pivoted = route_ >= BFLY_ROUTE_PARTIAL_PIVOTING;
+        Real y_norm = 0, x_norm = 0;
+        if constexpr (J != Job::unpivoted) {
+            y_norm = norm([&](int i) { return abs1(y_[i]); });
+            x_norm = norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; });
+        }
+        team_.sync();
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            const int at = unknown(i);
+            store_.vector[team_.q][at] = y_[i];
+            if constexpr (weighted)
+                store_.bound[team_.q][at] =
+                    J == Job::stored && pivoted
+                        ? ::fmin(y_norm, x_norm * quick_reciprocal(store_.col_scale[at]))
+                        : abs1(y_[i]);
+        }
+        team_.sync();
+#pragma unroll 1
+        for (int group = 0; group < G::Q; group++)
+            if (const bool wanted = group >= first && group < last;
+                G::size >= warp_size ? wanted : team_.any_in_step(wanted))
+                matrix_.template multiply<weighted>(group);
+        team_.sync();
+        return from_key<float>(peak([&](int i) {
+            const int at = equation(i);
+            const Real bound =
+                weighted ? store_.bound[team_.q][at]
+                         : ::fmin(store_.row_sum[at] * y_norm, unscaled_sum()[at] * x_norm);
+            r[i] = b[i] - store_.vector[team_.q][at];
+            return error_ratio(abs1(r[i]), bound + abs1(b[i]));
+        }));
+    }
+
+    // The pivoted kernel has no weights, and keeps the row sums of A C^-1 in their place.
+    BFLY_DEVICE Real *unscaled_sum() const {
+        return store_.bound[0];
+    }
+
+    // Turns y into x. Returns whether it is in range.
+    BFLY_DEVICE bool unscale(bool zero_column) {
+        const Real scale = power_of_two<Real>(exponent_);
+#pragma unroll
+        for (int i = 0; i < R && !problem_.factoring; i++)
+            y_[i] = y_[i] * store_.col_scale[unknown(i)] * scale;
+        const unsigned largest = peak([&](int i) { return y_[i]; });
+        return largest < infinite_key<Real> && (largest >= normal_key<Real> || zero_column);
+    }
+
+    BFLY_DEVICE void store_answer() const {
+        const Matrix<T> x = matrix_of<T>(problem_.job.x, system_);
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            if (unknown(i) < problem_.n)
+                x(unknown(i), column_) = conj_if(problem_.job.conjugate, y_[i]);
+    }
+
+    // Solves for `width` columns, beside the probe if `probing`, which then sets `outcome`. Stores
+    // them if all pass, and returns whether they did.
+    BFLY_DEVICE bool solve_round(int width, bool probing, Progress &progress, int &outcome) {
+        const int first = probing ? 1 : 0;
+        const bool solving = team_.q >= first && team_.q < first + width;
+        column_ = progress.column + team_.q - first;
+        Vector b, t;
+        const bool zero_column = load_rhs(b, solving, probing && team_.q == 0);
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            t[i] = b[i];
+            y_[i] = T(0);
+        }
+        bool open = true; // whether the group's y still changes
+        float error = 0;
+        int refinements = 0;
+        for (int step = 0;; step++) {
+            apply_inverse(t, step == 0 ? team_.q < first + width : open);
+#pragma unroll
+            for (int i = 0; i < R; i++)
+                if (open && unknown(i) < problem_.n)
+                    y_[i] = y_[i] + t[i];
+            if (probing && step == 0) {
+                const int verdict = judge_probe();
+                const bool refused = team_.any(team_.q == 0 && verdict < 0);
+                outcome = refused ? -1 : max(verdict, 0);
+            }
+            open = open && solving && problem_.check && outcome >= 0;
+            if (!team_.any_in_step(open))
+                break;
+            const float measured = residual(b, t, first, first + width);
+            if (open) {
+                error = measured;
+                refinements = step;
+                open = !(error <= problem_.limits.error(step));
+            }
+            if (step == problem_.max_refinements || !team_.any_in_step(open))
+                break;
+        }
+        const bool in_range = unscale(zero_column);
+        if (team_.any(solving && (open || !in_range)) || outcome < 0)
+            return false;
+        if (solving && !problem_.factoring)
+            store_answer();
+        if (solving) {
+            progress.error = fmaxf(progress.error, error);
+            progress.refinements = max(progress.refinements, refinements);
+        }
+        progress.column += width;
+        return true;
+    }
+
+  public:
+    BFLY_DEVICE TileColumns(const Problem &problem, const Team<G> &team, int64_t system, int route)
+        : problem_(problem), team_(team), system_(system), route_(route) {}
+
+    // Solves from progress.column on, for as long as columns pass; not at all unless `active`.
+    // Returns the system's outcome, which counts in thread 0 and if no column is left.
+    BFLY_DEVICE int solve(bool active, Progress &progress, int outcome) {
+        if (problem_.check) {
+            matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n,
+                         J == Job::pivoted ? unscaled_sum() : nullptr);
+            team_.sync();
+        }
+        bool probing = J != Job::stored && problem_.check;
+        do {
+            // The probe shares the round that would not be full anyway.
+            const int left = active ? problem_.job.nrhs - progress.column : 0;
+            const int width = probing ? left % G::Q : min(left, G::Q);
+            const bool passed = solve_round(width, probing, progress, outcome);
+            active = active && passed && progress.column < problem_.job.nrhs;
+            probing = false;
+        } while (team_.any_in_step(active));
+        if (problem_.job.details) {
+            progress.error = from_key<float>(team_.team_max(key(progress.error)));
+            progress.refinements = team_.team_max(progress.refinements);
+        }
+        return outcome;
+    }
+};
+
+} // namespace bfly::cuda

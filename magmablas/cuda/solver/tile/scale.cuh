@@ -1,0 +1,62 @@
+// Scales a tile's rows, then its columns, by powers of two. A zero, infinite or extreme row or
+// column gets the scale NaN, which sends the system on to the block kernels.
+#pragma once
+
+#include "cuda/solver/tile/team.cuh"
+
+namespace bfly::cuda {
+
+// The scale that brings a magnitude with this key into [1, 2).
+template <class Real> BFLY_DEVICE Real scale_for(unsigned peak) {
+    return safe_power_of_two<Real>(-key_exponent<Real>(peak));
+}
+
+template <class G>
+BFLY_DEVICE void scale_rows(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
+    unsigned peak[G::R] = {};
+    for_each_entry(team, [&](int i, int j, int, int) { peak[i] = raise_key(peak[i], a[i][j]); });
+#pragma unroll
+    for (int i = 0; i < G::R; i++)
+        peak[i] = across_lanes<G::P, G::lanes>(peak[i], Max{});
+    if constexpr (G::size > warp_size) {
+        auto *partial = reinterpret_cast<unsigned *>(team.store.bound);
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            if (team.thread % warp_size < G::P)
+                partial[team.thread / warp_size * G::N + team.row(i)] = peak[i];
+        team.sync();
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+#pragma unroll
+            for (int warp = 0; warp < G::size / warp_size; warp++)
+                peak[i] = max(peak[i], partial[warp * G::N + team.row(i)]);
+    }
+#pragma unroll
+    for (int i = 0; i < G::R; i++) {
+        const auto scale = scale_for<typename G::Real>(peak[i]);
+        if (team.q == 0)
+            team.store.row_scale[team.row(i)] = scale;
+#pragma unroll
+        for (int j = 0; j < G::C; j++)
+            a[i][j] = a[i][j] * scale;
+    }
+}
+
+template <class G>
+BFLY_DEVICE void scale_columns(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
+#pragma unroll
+    for (int j = 0; j < G::C; j++) {
+        unsigned peak = 0;
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            peak = raise_key(peak, a[i][j]);
+        const auto scale = scale_for<typename G::Real>(team.group_max(peak));
+        if (team.p == 0)
+            team.store.col_scale[team.col(j)] = scale;
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            a[i][j] = a[i][j] * scale;
+    }
+}
+
+} // namespace bfly::cuda

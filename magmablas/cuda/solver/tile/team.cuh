@@ -1,0 +1,149 @@
+// The threads that hold one system in a tile kernel, and their shared memory.
+//
+// A team is a P x Q grid, and thread (p, q) holds the entries (p + P i, q + Q j) of the matrix. The
+// P threads of one q are a group: they lie in one warp, and hold entries p + P i of a vector, so
+// a team solves for Q right-hand sides at a time. Small teams share a warp, and keep in step.
+#pragma once
+
+#include "cuda/solver/kernels.cuh"
+
+namespace bfly::cuda {
+
+template <class Scalar, int Order, int GridRows, int GridCols, int Registers, int Unroll>
+struct Grid {
+    using T = Scalar;
+    using Real = real_t<T>;
+    static constexpr int N = Order, P = GridRows, Q = GridCols, R = N / P, C = N / Q;
+    static constexpr int size = P * Q;
+    static constexpr int lanes = size < warp_size ? size : warp_size; // of the team in one warp
+    static constexpr int threads = size < 64 ? 64 : size;             // of a block
+    static constexpr int teams = threads / size;
+    static constexpr int resident_blocks = 65536 / (threads * Registers);
+    static constexpr int unroll = Unroll; // of the steps of the elimination
+    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && R >= 3 && N % 2 == 0);
+};
+
+template <class G> struct Store {
+    using T = typename G::T;
+    using Real = typename G::Real;
+    static constexpr int N = G::N, ld = N + 1; // odd, so that rows and columns span the banks
+
+    T factors[N * ld];
+    T pivot_inverse[N];
+    T vector[G::Q][ld];   // per group: y on its way to the residual, then A y
+    Real bound[G::Q][ld]; // per group: the weights w, then |A| w
+    Real row_scale[N], col_scale[N];
+    Real row_sum[N]; // of the scaled matrix
+    unsigned char row_origin[N], col_origin[N], swap[N];
+
+    BFLY_DEVICE T &lu(int i, int j) { return factors[i + j * ld]; }
+};
+
+// Bytes from one team's store to the next, which puts the teams of a warp in different banks.
+template <class G> __host__ __device__ constexpr size_t store_stride() {
+    constexpr size_t banks = 128, team = G::lanes * sizeof(typename G::T);
+    return ceil_div(sizeof(Store<G>) - team % banks, banks) * banks + team % banks;
+}
+
+template <class G> struct Team {
+    Store<G> &store;
+    const int thread = threadIdx.x % G::size;
+    const int p = thread % G::P, q = thread / G::P;
+
+    static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
+
+    static BFLY_DEVICE Store<G> &shared_store() {
+        return *reinterpret_cast<Store<G> *>(dynamic_shared<char>() + number() * store_stride<G>());
+    }
+
+    BFLY_DEVICE int row(int i) const { return p + G::P * i; }
+    BFLY_DEVICE int col(int j) const { return q + G::Q * j; }
+
+    BFLY_DEVICE void sync() const {
+        if constexpr (G::size > warp_size)
+            __syncthreads();
+        else if constexpr (G::size > 1)
+            __syncwarp();
+    }
+
+    // Whether `condition` holds in any thread of the team.
+    BFLY_DEVICE bool any(bool condition) const {
+        if constexpr (G::size > warp_size)
+            return __syncthreads_or(condition);
+        else if constexpr (G::size == 1)
+            return condition;
+        const unsigned first_lane = threadIdx.x % warp_size - thread;
+        return __ballot_sync(whole_warp, condition) >> first_lane << (warp_size - G::lanes);
+    }
+
+    // The same over all teams that keep in step with this one: the test for branches and loops.
+    BFLY_DEVICE bool any_in_step(bool condition) const {
+        return G::size > 1 && G::size <= warp_size ? __any_sync(whole_warp, condition)
+                                                   : any(condition);
+    }
+
+    template <class Key> BFLY_DEVICE Key group_max(Key value) const {
+        return across_lanes<1, G::P>(value, Max{});
+    }
+
+    BFLY_DEVICE unsigned team_max(unsigned value) const {
+        if constexpr (G::size > warp_size)
+            return across_block(value, Max{});
+        else
+            return across_lanes<1, G::size>(value, Max{});
+    }
+};
+
+// Loads entries (p + P i, q + Q j) of an m x n matrix, padded with `padding` times the identity.
+template <int P, int Q, class T, int R, int C>
+BFLY_DEVICE void load_tile(T (&tile)[R][C], Matrix<T> a, int m, int n, int p, int q, T padding) {
+    constexpr int N = P * R;
+    constexpr int packet = P == 1 && R % Packet<T>::size == 0 ? Packet<T>::size : 1;
+    const bool packed = m == N && n == N && a.row == 1 && a.col == N &&
+                        reinterpret_cast<uintptr_t>(a.data) % (packet * sizeof(T)) == 0;
+    if (packed) { // every offset is a constant
+        const T *from = a.data + p + q * N;
+#pragma unroll
+        for (int j = 0; j < C; j++)
+#pragma unroll
+            for (int i = 0; i < R; i++) {
+                if constexpr (packet == 1) {
+                    tile[i][j] = from[P * i + Q * j * N];
+                } else {
+                    const Packet<T> run =
+                        reinterpret_cast<const Packet<T> *>(from + Q * j * N)[i / packet];
+                    tile[i][j] = run.at[i % packet];
+                }
+            }
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < R; i++) {
+        const int row = p + P * i;
+        const T *from = &a(row, q);
+#pragma unroll
+        for (int j = 0; j < C; j++, from += Q * a.col) {
+            const int col = q + Q * j;
+            tile[i][j] = row < m && col < n ? *from : row == col ? padding : T(0);
+        }
+    }
+}
+
+// Calls visit(i, j, row, col) for each entry of a thread's tile.
+template <class G, class Visit> BFLY_DEVICE void for_each_entry(const Team<G> &team, Visit visit) {
+#pragma unroll
+    for (int j = 0; j < G::C; j++)
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            visit(i, j, team.row(i), team.col(j));
+}
+
+// Calls visit(i) for each i < N, spread over the team.
+template <class G, class Visit> BFLY_DEVICE void for_each_index(const Team<G> &team, Visit visit) {
+#pragma unroll
+    for (int first = 0; first < G::N; first += G::size)
+        if (first + team.thread < G::N)
+            visit(first + team.thread);
+}
+
+} // namespace bfly::cuda

@@ -1,0 +1,50 @@
+// The thread grid for each type and order. A system is padded to the next order in its table.
+//
+// Each row was the fastest of the grids tried with `bfly_bench solve` on an H100. `registers` caps
+// a thread's registers, and so sets how many blocks a multiprocessor holds.
+#pragma once
+
+#include "bfly.h"
+
+namespace bfly::cuda {
+
+struct Tuning {
+    int order, p, q, registers, unroll;
+};
+
+template <bfly_type> struct Table;
+
+// clang-format off
+template <> struct Table<BFLY_S> {
+    static constexpr Tuning rows[] = {
+        {  4,  1,  1,  96, 1}, {  8,  2,  1,  96, 1}, { 12,  2,  2,  96, 1}, { 16,  4,  2,  96, 1},
+        { 24,  4,  4,  96, 1}, { 32,  8,  4,  96, 1}, { 48,  8,  4, 168, 1}, { 64,  8,  8, 128, 1},
+        { 96, 16,  8, 168, 1}, {128, 16, 16, 128, 1}};
+};
+template <> struct Table<BFLY_D> {
+    static constexpr Tuning rows[] = {
+        {  4,  1,  1, 128, 1}, {  8,  2,  2, 128, 1}, { 12,  4,  2, 128, 1}, { 16,  4,  2, 128, 1},
+        { 24,  4,  4, 168, 2}, { 32,  8,  4, 128, 2}, { 48,  8,  8, 168, 1}, { 64, 16,  8, 128, 1},
+        { 96, 16, 16, 128, 1}, {128, 16, 16, 255, 1}};
+};
+template <> struct Table<BFLY_C> {
+    static constexpr Tuning rows[] = {
+        {  4,  1,  1, 128, 1}, {  6,  2,  1, 128, 1}, {  8,  2,  2, 128, 2}, { 10,  2,  2, 128, 2},
+        { 12,  4,  2, 128, 2}, { 16,  4,  2, 128, 2}, { 20,  4,  4, 128, 2}, { 24,  4,  4, 168, 2},
+        { 32,  8,  4, 128, 2}, { 40,  8,  4, 200, 1}, { 48,  8,  8, 168, 1}, { 56,  8,  8, 200, 1},
+        { 64, 16,  8, 128, 1}, { 80, 16,  8, 168, 1}, { 96, 16, 16, 128, 1}, {128, 16, 16, 255, 1}};
+};
+template <> struct Table<BFLY_Z> {
+    static constexpr Tuning rows[] = {
+        {  4,  1,  1, 255, 1}, {  8,  2,  2, 168, 2}, { 10,  2,  2, 255, 1}, { 12,  4,  2, 168, 1},
+        { 16,  4,  4, 168, 2}, { 24,  8,  4, 168, 1}, { 32,  8,  4, 255, 1}, { 40,  8,  8, 255, 1},
+        { 48,  8,  8, 255, 1}, { 64, 16,  8, 255, 1}, { 80, 16, 16, 255, 1}, { 96, 16, 16, 255, 1}};
+};
+// clang-format on
+
+// The raw operations have kernels for fewer orders, to keep the build short.
+constexpr bool has_raw_kernels(int order) {
+    return (order & (order - 1)) == 0 || order == 96;
+}
+
+} // namespace bfly::cuda
