@@ -1,5 +1,5 @@
 # The extension module. As a part of bfly's build it travels with its own copy of the library; as
-# the top of a build (pip's -Ccmake.source-dir=python) it links an installed one.
+# the top of a build (cmake.source-dir=python for pip) it links an installed one.
 
 cmake_minimum_required(VERSION 3.22)
 project(bfly_python LANGUAGES CXX)
