@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend.h"
 #include "common/error.h"
 #include "cpu/isa.h"
-#include "services.h"
 
 static int device_count(void) {
     return 1;
@@ -114,5 +114,3 @@ const bfly_runtime_ops bfly_cpu_runtime = {
     .current_device = current_device,
     .select_device = select_device,
 };
-
-const bfly_service_ops bfly_cpu_services = {fill, find_nonzero, current_device, select_device};

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "cuda/launch.cuh"
-#include "services.h"
 
 namespace bfly::cuda {
 namespace {
@@ -216,6 +215,3 @@ const bfly_runtime_ops bfly_cuda_runtime = {
     bfly::cuda::copy,           bfly::cuda::set_pointers,   bfly::cuda::fill,
     bfly::cuda::find_nonzero,   bfly::cuda::current_device, bfly::cuda::select_device,
 };
-
-const bfly_service_ops bfly_cuda_services = {bfly::cuda::fill, bfly::cuda::find_nonzero,
-                                             bfly::cuda::current_device, bfly::cuda::select_device};
