@@ -83,9 +83,11 @@ def test_wrong_shapes(framework, a, b, error, message):
         bfly.solve(framework.put(np.ones(a)), framework.put(np.ones(b)))
 
 
-def test_an_order_past_the_limit_is_refused_before_any_copy():
+def test_sizes_past_the_limits_are_refused_before_any_copy():
     with pytest.raises(ValueError, match="limit of 8192"):
         bfly.inv(np.broadcast_to(np.int8(1), (10**6, 10**6)))
+    with pytest.raises(ValueError, match="columns, past the limit"):
+        bfly.solve(np.eye(1), np.broadcast_to(np.int8(1), (1, 2**31)))
 
 
 def test_half_precision_is_refused(framework):

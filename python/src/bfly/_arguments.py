@@ -11,6 +11,7 @@ from ._core import CPU, MAX_N
 from ._kinds import Array, Kind, Shape, kind_of
 
 CACHED_SIGNATURES = 1024
+MAX_NRHS = np.iinfo(np.intc).max
 REAL_TYPE = {
     "float32": "float32",
     "float64": "float64",
@@ -100,5 +101,7 @@ def system_sizes(a: Shape, b: Shape) -> Sizes:
             f"a has the shape {a}, so b must have the shape ({n},) or (..., {n}, nrhs), not {b}"
             + ("; for a batch of vectors pass b[..., None]" if b[-1:] == (n,) else "")
         )
+    if b[-1] > MAX_NRHS:
+        raise ValueError(f"b has {b[-1]} columns, past the limit of {MAX_NRHS}")
     batch = broadcast_shape(**{"a's batch": a[:-2], "b's batch": b[:-2]})
     return Sizes(batch, prod(batch), n, prod(b[-2:][1:]), b[-2:])
