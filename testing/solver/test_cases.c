@@ -49,7 +49,7 @@ static void known_answers(bfly_type type) {
          {2, 3.0001, 3},
          {1, 1, 1}},
         {"tiny entry", 2, BFLY_NO_TRANS, {{1, 0}, {0, 1e-20}}, {1, 1}, {1, 1e20}},
-        {"transpose", 2, BFLY_TRANS, {{2, 5}, {1, 3}}, {3, 8}, {1, 1}},
+        {"transpose", 2, BFLY_TRANS, {{4, 1}, {-2, 3}}, {2, 4}, {1, 1}},
     };
     static const small_system imaginary[] = {
         {"transpose", 2, BFLY_TRANS, {{2, I}, {1, 3}}, {3, 3 + I}, {1, 1}},
@@ -181,6 +181,26 @@ static void range_of_answers(bfly_type type) {
     }
 }
 
+/* Every entry of x is the same, and so is every entry of A's first row. The rounding errors in a
+ * running sum of such terms do not cancel: they grow like n, and the bound only like sqrt(n). */
+static void equal_terms(bfly_type type) {
+    static const int orders[] = {100, 142, 300, 700};
+    for (int i = 0; i < (test.quick ? 1 : TEST_LENGTH(orders)); i++) {
+        int n = orders[i];
+        if (!test_wants(n))
+            continue;
+        trial t = trial_create(type, TEST_FOURIER, n, 24, 1);
+        for (int64_t k = 0; k < (int64_t)n * t.nrhs; k++)
+            if (k % n > 0)
+                test_set(type, t.B, k, 0);
+        for (int method = BFLY_METHOD_RBT; method <= BFLY_METHOD_PIVOT; method++) {
+            t.options.method = method;
+            trial_check(&t);
+        }
+        trial_destroy(&t);
+    }
+}
+
 /* Around the limit of a CUDA grid's y and z. The last system falls back. */
 static void many_systems(bfly_type type) {
     static const int counts[] = {65537, 65535, 65536, 1000000};
@@ -279,6 +299,7 @@ int main(int argc, char **argv) {
         {"zero_right_hand_side", .per_type = zero_right_hand_side},
         {"overall_scale", .per_type = overall_scale},
         {"range_of_answers", .per_type = range_of_answers},
+        {"equal_terms", .per_type = equal_terms},
         {"many_systems", .per_type = many_systems},
         {"many_right_hand_sides", .per_type = many_right_hand_sides},
         {"exact_buffers", .per_type = exact_buffers},
