@@ -171,9 +171,14 @@ static void known_values(void) {
         {OP_EXP, {{1, 0}, {0}, {2.718281828459045, 0}}},
         {OP_DIVIDE, {{1e25, 1e25}, {1e25, 1e25}, {1, 0}}},
         {OP_DIVIDE, {{1e-25, 1e-25}, {1e-25, 1e-25}, {1, 0}}},
+        /* Exact cancellation, which on the host is up to the compiler. */
+        {OP_DIVIDE, {{0.1, 0.7}, {0.1, 0.7}, {1, 0}}},
+        {OP_MULTIPLY, {{0.1, 0.7}, {0.1, -0.7}, {0.5, 0}}},
     };
+    enum { FOR_DEVICE_ONLY = 2 };
+    int count = TEST_LENGTH(cases) - (test.gpu ? 0 : FOR_DEVICE_ONLY);
     for (precision in = IN_FLOAT; in <= IN_DOUBLE; in++)
-        for (int i = 0; i < TEST_LENGTH(cases); i++) {
+        for (int i = 0; i < count; i++) {
             const double *expected = cases[i].expected.result;
             sample given = cases[i].expected;
             given.result[0] = given.result[1] = NAN;

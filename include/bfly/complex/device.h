@@ -1,5 +1,5 @@
-// Elementary complex functions for device code. libcu++ has Annex G's special values, but for
-// finite arguments it overflows early, and loses digits near the axes and the unit circle.
+// Complex products, quotients and functions for device code. libcu++ has Annex G's special values,
+// but for finite arguments it overflows early, and loses digits near the axes and the unit circle.
 #ifndef BFLY_COMPLEX_DEVICE_H
 #define BFLY_COMPLEX_DEVICE_H
 
@@ -16,6 +16,52 @@ using ::cuda::std::proj;
 
 template <class T> BFLY_HOST_DEVICE bool is_finite(complex<T> z) {
     return ::cuda::std::isfinite(z.real()) && ::cuda::std::isfinite(z.imag());
+}
+
+// a b, rounded before it is used. Fused into a sum, it would leave its rounding error where two
+// products should cancel, as in the imaginary parts of z conj(z) and z / z.
+template <class T> BFLY_HOST_DEVICE T unfused(T a, T b) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, float>)
+        return __fmul_rn(a, b);
+    else
+        return __dmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
+
+template <class T> BFLY_HOST_DEVICE complex<T> textbook_product(complex<T> x, complex<T> y) {
+    return {unfused(x.real(), y.real()) - unfused(x.imag(), y.imag()),
+            unfused(x.real(), y.imag()) + unfused(x.imag(), y.real())};
+}
+
+template <class T> BFLY_HOST_DEVICE complex<T> multiply(complex<T> x, complex<T> y) {
+    complex<T> product = textbook_product(x, y);
+    return is_finite(product) ? product : x * y;
+}
+
+// x conj(y) / |y|^2, with y scaled to about 1. The caller keeps x away from the ends of the range.
+template <class T> BFLY_HOST_DEVICE complex<T> divide(complex<T> x, complex<T> y) {
+    T size = std::fmax(std::fabs(y.real()), std::fabs(y.imag()));
+    if (!is_finite(x) || !is_finite(y) || size == 0)
+        return x / y;
+    int shift = -std::ilogb(size);
+    complex<T> unit(std::scalbn(y.real(), shift), std::scalbn(y.imag(), shift));
+    complex<T> top = textbook_product(x, ::cuda::std::conj(unit));
+    T bottom = textbook_product(unit, ::cuda::std::conj(unit)).real();
+    return {std::scalbn(top.real() / bottom, shift), std::scalbn(top.imag() / bottom, shift)};
+}
+
+// CUDA's hypot may be two ulps high, which at the top of the range is infinite. A correctly rounded
+// square root stays finite wherever |z| does.
+template <class T> BFLY_HOST_DEVICE T abs(complex<T> z) {
+    T x = std::fabs(z.real()), y = std::fabs(z.imag()), modulus = std::hypot(x, y);
+    if (!::cuda::std::isinf(modulus) || !is_finite(z))
+        return modulus;
+    constexpr int shift = numeric_limits<T>::max_exponent;
+    T larger = std::scalbn(std::fmax(x, y), -shift), smaller = std::scalbn(std::fmin(x, y), -shift);
+    return std::scalbn(std::sqrt(std::fma(larger, larger, smaller * smaller)), shift);
 }
 
 // A power of four that lets z's modulus be taken with neither overflow nor underflow.

@@ -17,7 +17,15 @@ namespace detail {
 #ifdef __CUDA_ARCH__
 namespace library = device;
 #else
-namespace library = ::std;
+namespace library {
+using namespace ::std;
+template <class T> std::complex<T> multiply(std::complex<T> x, std::complex<T> y) {
+    return x * y;
+}
+template <class T> std::complex<T> divide(std::complex<T> x, std::complex<T> y) {
+    return x / y;
+}
+} // namespace library
 #endif
 
 // z as the library's complex type, in precision W or else the working one.
@@ -34,8 +42,8 @@ template <class T, class W> BFLY_HOST_DEVICE complex<T> from_library(library::co
 
 template <class A, class B> BFLY_HOST_DEVICE auto operator*(complex<A> x, complex<B> y) {
     using W = detail::working<A, B>;
-    return detail::from_library<detail::wider<A, B>>(detail::to_library<W>(x) *
-                                                     detail::to_library<W>(y));
+    return detail::from_library<detail::wider<A, B>>(
+        detail::library::multiply(detail::to_library<W>(x), detail::to_library<W>(y)));
 }
 
 // Overflows only if the quotient does.
@@ -44,14 +52,14 @@ BFLY_HOST_DEVICE Z operator/(X x, complex<T> y) {
     auto top = detail::to_library<double>(x), bottom = detail::to_library<double>(y);
     double top_scale = bfly_range_scale(top.real(), top.imag());
     double bottom_scale = bfly_range_scale(bottom.real(), bottom.imag());
-    return detail::from_library<real_t<Z>>((top * top_scale) / (bottom * bottom_scale) *
-                                           (bottom_scale / top_scale));
+    auto quotient = detail::library::divide(top * top_scale, bottom * bottom_scale);
+    return detail::from_library<real_t<Z>>(quotient * (bottom_scale / top_scale));
 }
 
 // |z|, which overflows only if the result does.
 template <class T, detail::if_real<real_t<T>> = 0> BFLY_HOST_DEVICE real_t<T> abs(T z) {
     auto w = detail::to_library(z);
-    return real_t<T>(is_complex_v<T> ? std::hypot(w.real(), w.imag()) : std::fabs(w.real()));
+    return real_t<T>(is_complex_v<T> ? detail::library::abs(w) : std::fabs(w.real()));
 }
 
 // The angle of z, from -pi to pi.
