@@ -31,8 +31,9 @@ set(tiny "(0\\.00e\\+00|[0-9.]+e-(1[5-9]|[2-9][0-9]))")
 set(solved "outcome: +solved\n.*backward error: ${tiny}")
 set(flagged "outcome: +(singular|ill-conditioned)\n")
 expect_output(solve_mtx_complex solve_mtx "complex\n.*${solved}.*: +${tiny}" ${samples}/hermitian.mtx)
-expect_output(solve_mtx_columns solve_mtx "${solved}\nX:\n 1 3\n 2 -2\n 3 1\n"
-              ${samples}/tridiagonal.mtx ${samples}/loads.mtx)
+bfly_register_test(solve_mtx_columns ${CMAKE_CURRENT_SOURCE_DIR}/check_solution
+                   ARGS $<TARGET_FILE:solve_mtx> ${samples}/tridiagonal.mtx ${samples}/loads.mtx
+                        1 3  2 -2  3 1)
 expect_output(solve_mtx_singular solve_mtx "${flagged}" ${samples}/skew.mtx)
 expect_output(solve_mtx_not_square solve_mtx "loads.mtx: line 3: the matrix is 3 x 2"
               ${samples}/loads.mtx)
