@@ -71,13 +71,15 @@ INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *
 }
 
 INLINE vreal componentwise_error(int n, const vec *a, const vec *b, const vec *y, vec *r) {
-    const int h = BFLY_COMPLEX && BFLY_VECTOR_BYTES < 64 ? 2 : TILE_HEIGHT;
+    const int h = TILE_HEIGHT;
     maximum error = no_maximum();
     int v = 0;
     for (; v + h <= height_of(n); v += h)
         error = componentwise_tile(n, a, b, y, r, v, h, error);
-    for (; v < height_of(n); v++)
-        error = componentwise_tile(n, a, b, y, r, v, 1, error);
+    if (height_of(n) & 2)
+        error = componentwise_tile(n, a, b, y, r, v, 2, error);
+    if (height_of(n) & 1)
+        error = componentwise_tile(n, a, b, y, r, height_of(n) - 1, 1, error);
     return maximum_of(error);
 }
 
@@ -105,7 +107,7 @@ INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
     const ptrdiff_t ld = pitch_of(n);
     if (pivoted == EVERY)
         subtract_product(e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld, ld,
-                         height_of(n), n, end - first, 0);
+                         height_of(n), n, end - first, f->lu.ahead);
     for (int j = first; j < end; j++) {
         const vec *b = c->b + j * ld, *y = c->y + j * ld;
         vec *r = c->r + j * ld;

@@ -42,16 +42,16 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
     factorization *own = &w->own;
     equations *e = &w->equations;
     if (own->route != route || own->f.lu.a != block)
-        own->f = factors_in(block, n, &w->constants, splat_whole(route));
+        own->f = factors_in(block, n, &w->constants, &w->ahead, splat_whole(route));
     own->route = route;
     own->probed = !w->task->spec->check;
     own->suspicious = 0;
     outside a;
     locate_group(&a, w->job, &w->job->a, g);
-    own->f.lu.ahead = distance_to_next(&a, &w->job->a, n, n, own->f.lu.a);
+
     load_and_scale(&a, n, &own->f, e);
     if (route == BFLY_ROUTE_RBT)
-        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a);
+        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a, &w->ahead);
     if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
         factor_completely(n, &own->f.lu);
     else if (ACROSS || !(e->not_finite | e->zero_line))
@@ -314,6 +314,7 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
+            expect_group(&w, k + SYSTEMS, end);
             route = begin_route(&w, &g, route,
                                 factoring ? stored_block(w.job->factors, w.n, k) : w.block);
         }
@@ -365,9 +366,10 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
+            expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
                 void *block = stored_block(job->factors, w.n, job->shared_factors ? 0 : k);
-                f = stored_factors(block, w.n, &w.constants);
+                f = stored_factors(block, w.n, &w.constants, &w.ahead);
                 if (job->transposed)
                     f = transposed_factors(&f, w.n, w.block);
             }

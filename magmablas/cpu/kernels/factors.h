@@ -47,8 +47,9 @@ static size_t factor_bytes(int n) {
 }
 
 /* The factors in a block, for systems that took the given routes. */
-INLINE factors factors_in(void *block, int n, const constants *c, vwhole routes) {
+INLINE factors factors_in(void *block, int n, const constants *c, lookahead *ahead, vwhole routes) {
     factors f = carve_factors(&(arena){block, 0}, n);
+    f.lu.ahead = ahead;
     f.u = butterfly_of(c, c->u);
     f.v = butterfly_of(c, c->v);
     f.mixed = where(routes == BFLY_ROUTE_RBT);
@@ -64,9 +65,9 @@ INLINE void *stored_block(void *stored, int n, int64_t k) {
     return (char *)stored + (size_t)(k / SYSTEMS) * factor_bytes(n);
 }
 
-static factors stored_factors(void *block, int n, const constants *c) {
+static factors stored_factors(void *block, int n, const constants *c, lookahead *ahead) {
     const labels *stored = carve_factors(&(arena){block, 0}, n).labels;
-    factors f = factors_in(block, n, c, stored->route);
+    factors f = factors_in(block, n, c, ahead, stored->route);
     f.extreme = where(stored->extreme);
     return f;
 }

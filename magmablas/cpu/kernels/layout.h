@@ -151,14 +151,6 @@ INLINE void locate(outside *o, const bfly_view *view, const int64_t systems[SYST
     o->col = view->col * PARTS;
 }
 
-/* The bytes from `here` to the group after this one, if the batch is packed; else 0. */
-INLINE ptrdiff_t distance_to_next(const outside *o, const bfly_view *view, int m, int n,
-                                  const vec *here) {
-    if (view->pointers || view->stride != (int64_t)m * n)
-        return 0;
-    return (ptrdiff_t)((uintptr_t)(o->start[SYSTEMS - 1] + view->stride * PARTS) - (uintptr_t)here);
-}
-
 INLINE void clear_padding(int m, int columns, vec *a) {
     const int last = height_of(m) - 1;
     for (a += last; m % ROWS && columns > 0; columns--, a += pitch_of(m))

@@ -10,7 +10,7 @@ typedef struct {
     vec *inverse; /* of the diagonal */
     vwhole *row_pivots, *col_pivots;
     bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
-    ptrdiff_t ahead; /* from a to what is factored next, for fetch_ahead; or 0 */
+    lookahead *ahead;
 } triangles;
 
 /* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
@@ -97,8 +97,7 @@ INLINE void factor_panel(int m, const triangles *t, int j, int w) {
     const ptrdiff_t ld = pitch_of(m);
     for (int k = j; k < least(j + w, m); k++) {
         vec *column = t->a + k * ld;
-        for (int v = 0; j == 0 && t->ahead && v < height_of(m); v++)
-            fetch_ahead(column + v, t->ahead);
+        fetch_ahead(t->ahead, TILE_WIDTH);
         if (t->row_pivots) {
             vreal size;
             set_whole_entry(t->row_pivots, k, find_pivot(m, column, k, &size));
@@ -118,7 +117,7 @@ INLINE void apply_steps(int m, const triangles *t, int first, int end, int j, in
         return;
     if (t->row_pivots)
         swap_rows(m, t->row_pivots, first, end, x, columns);
-    forward(m, t->a, NULL, first, end, x, columns, first == 0 ? t->ahead : 0);
+    forward(m, t->a, NULL, first, end, x, columns, t->ahead);
 }
 
 /* Factors m x n matrices, with partial pivoting if there is room for row pivots. Inside a block of
@@ -183,13 +182,13 @@ OUTLINED void factor_completely(int n, const triangles *t) {
 
 /* x = (L U)^-1 x, without the pivots. */
 INLINE void solve_triangles(int n, const triangles *t, vec *x, int columns) {
-    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, 0);
-    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns);
+    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, t->ahead);
+    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->ahead);
 }
 
 /* The triangles of the transposed matrix, given `a`, the transpose of t's. */
 INLINE triangles transposed_triangles(const triangles *t, vec *a) {
-    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, 0};
+    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, t->ahead};
 }
 
 #endif

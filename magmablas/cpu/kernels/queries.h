@@ -26,7 +26,8 @@ static void run_query(const bfly_solver_task *task, bfly_team *team, void *memor
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
-            factors f = stored_factors(stored_block(w.job->factors, w.n, k), w.n, &w.constants);
+            factors f =
+                stored_factors(stored_block(w.job->factors, w.n, k), w.n, &w.constants, &w.ahead);
             query(&w, &g, &f);
         }
     }

@@ -3,7 +3,7 @@
 #define BFLY_CPU_KERNELS_RANDOM_H
 
 #include "common/random.h"
-#include "cpu/kernels/layout.h"
+#include "cpu/kernels/lookahead.h"
 #include "cpu/pairs.h"
 
 /* U^T x is the steps applied to x in order, each as bfly_phase defines it. Complex steps lengthen
@@ -99,9 +99,9 @@ INLINE butterfly butterfly_of(const constants *c, real (*phases)[2]) {
 INLINE void step(vreal c, vreal s, vec *a, vec *b) {
     const vec x = *a, y = *b;
     if (BFLY_COMPLEX) {
-        *a = minus_product(x, y, make(-c, -s));
+        *b = minus_product(x, y, make(c, s));
         EACH_PART (p)
-            b->part[p] = plus_times(-a->part[p], x.part[p], splat(2));
+            a->part[p] = plus_times(-b->part[p], x.part[p], splat(2));
     } else {
         a->part[RE] = plus_times(c * x.part[RE], s, y.part[RE]);
         b->part[RE] = minus_times(c * y.part[RE], s, x.part[RE]);
@@ -173,7 +173,7 @@ INLINE void mix_stage(const butterfly *w, int k, int size, bool back, set member
 }
 
 /* x = W^T x in the given systems. */
-OUTLINED void mix_rows(const butterfly *w, set members, int n, vec *x, int columns) {
+INLINE void mix_rows(const butterfly *w, set members, int n, vec *x, int columns) {
     for (int k = 0; k < w->in_quads; k += QUAD)
         mix_stage(w, k, QUAD, false, members, x, pitch_of(n), columns);
     for (int k = w->in_quads; k < w->count; k++)
@@ -189,9 +189,11 @@ INLINE void unmix_rows(const butterfly *w, set members, int n, vec *x, int colum
 }
 
 /* Applies a stage to the columns of `from`, and writes them to `to`. */
-INLINE void mix_columns(const butterfly *w, int k, int size, int n, const vec *from, vec *to) {
+INLINE void mix_columns(const butterfly *w, int k, int size, int n, const vec *from, vec *to,
+                        lookahead *ahead) {
     const stage g = stage_at(w, k, size);
     for (int v = 0; v < height_of(n); v++) {
+        fetch_ahead(ahead, 2);
         vec z[QUAD];
         UNROLLED_FOR (t, positions_of(size))
             z[t] = get(from + g.at[t] * pitch_of(n) + v);
@@ -203,12 +205,13 @@ INLINE void mix_columns(const butterfly *w, int k, int size, int n, const vec *f
 }
 
 /* to = U^T from V. A position's inner step is its first, so that step reads `from`. */
-OUTLINED void mix_matrix(const butterfly *u, const butterfly *v, int n, const vec *from, vec *to) {
+OUTLINED void mix_matrix(const butterfly *u, const butterfly *v, int n, const vec *from, vec *to,
+                         lookahead *ahead) {
     enum { TOGETHER = 8 }; /* columns, which stay in the cache through the steps */
     for (int k = 0; k < v->in_quads; k += QUAD)
-        mix_columns(v, k, QUAD, n, from, to);
+        mix_columns(v, k, QUAD, n, from, to, ahead);
     for (int k = v->in_quads; k < v->count; k++)
-        mix_columns(v, k, 1, n, v->pairs[k].level == BFLY_INNER_LEVEL ? from : to, to);
+        mix_columns(v, k, 1, n, v->pairs[k].level == BFLY_INNER_LEVEL ? from : to, to, ahead);
     for (int j = 0; j < n; j += TOGETHER)
         mix_rows(u, EVERY, n, to + j * pitch_of(n), least(TOGETHER, n - j));
 }

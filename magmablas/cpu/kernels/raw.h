@@ -31,6 +31,8 @@ static size_t lu_bytes(int m, int n) {
 static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
                     void (*work)(const bfly_lu_task *, const raw_worker *)) {
     raw_worker w = carve_raw(&(arena){memory, 0}, task->m, task->n);
+    lookahead ahead;
+    w.lu.ahead = &ahead;
     if (!bfly_view_present(&task->pivots))
         w.lu.row_pivots = NULL;
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
@@ -38,6 +40,9 @@ static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
             w.count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
             for (int l = 0; l < SYSTEMS; l++)
                 w.systems[l] = k + least(l, w.count - 1);
+            reset_lookahead(&ahead);
+            if (end - k >= 2 * SYSTEMS)
+                look_at(&ahead, &task->a, k + SYSTEMS, task->m, task->n);
             work(task, &w);
         }
     }

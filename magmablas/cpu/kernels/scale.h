@@ -121,6 +121,7 @@ INLINE vreal scale_strip(int n, const factors *f, const equations *e, int j, int
     }
     for (int v = 0; v < height_of(n); v++) {
         vreal row = rows[v], norm = norms[v];
+        fetch_ahead(f->lu.ahead, w);
         UNROLLED_FOR (c, w) {
             const vec z = scaled(scaled(get(a + c * ld + v), row), col[c]);
             put(a + c * ld + v, z);

@@ -4,13 +4,13 @@
 #ifndef BFLY_CPU_KERNELS_SWEEP_H
 #define BFLY_CPU_KERNELS_SWEEP_H
 
-#include "cpu/kernels/layout.h"
+#include "cpu/kernels/lookahead.h"
 
 enum {
     TILE_WIDTH = 4,
     TILE_HEIGHT = 4,
     /* The scalars of a tile. They leave a quarter of the registers, or more, to the operands. */
-    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 24 : 12) / PARTS,
+    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 2 : 1) * (ACROSS ? 8 : 12) / PARTS,
     BLOCK = 64 /* large matrices are cut into blocks of this many columns */
 };
 
@@ -28,16 +28,8 @@ typedef struct {
     ptrdiff_t ld; /* of all of them */
     int height;   /* of the result, in vectors */
     int depth;
-    ptrdiff_t ahead; /* as in fetch_ahead */
+    lookahead *ahead;
 } sweep;
-
-/* Starts to fetch what lies `ahead` bytes past a vector. The factorization visits all of a matrix
- * at an even pace, so it can bring in the next group's matrices without ever waiting for them. */
-INLINE void fetch_ahead(const vec *here, ptrdiff_t ahead) {
-    enum { CACHE_LINE = 64 };
-    UNROLLED_FOR (line, (int)(sizeof *here - 1) / CACHE_LINE + 1)
-        __builtin_prefetch((const char *)here + ahead + line * CACHE_LINE, 0, 2);
-}
 
 typedef vec tile[TILE_HEIGHT][TILE_WIDTH];
 
@@ -94,10 +86,7 @@ INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
     tile t;
     EACH_CELL (r, h, c, w)
         t[r][c] = get(s->from + c * s->ld + v + r);
-    if (kind != UPPER && s->ahead) {
-        EACH_CELL (r, h, c, w)
-            fetch_ahead(s->to + c * s->ld + v + r, s->ahead);
-    }
+    fetch_ahead(s->ahead, h * w);
     if (kind == UPPER) {
         for (int k = s->depth - 1; k >= (v + h) * ROWS; k--)
             take_term(s, t, h, w, v, k);
@@ -138,25 +127,25 @@ INLINE void sweep_columns(sweep s, sweep_kind kind, int columns) {
 }
 
 OUTLINED void sweep_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
-                            int height, int depth, int columns, ptrdiff_t ahead) {
+                            int height, int depth, int columns, lookahead *ahead) {
     sweep_columns((sweep){a, NULL, x, from, to, ld, height, depth, ahead}, PRODUCT, columns);
 }
 
 OUTLINED void sweep_lower(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int height,
-                          int depth, int columns, ptrdiff_t ahead) {
+                          int depth, int columns, lookahead *ahead) {
     sweep_columns((sweep){a, inverse, x, x, x, ld, height, depth, ahead}, LOWER, columns);
 }
 
 OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
-                          int columns) {
-    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order, 0}, UPPER, columns);
+                          int columns, lookahead *ahead) {
+    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order, ahead}, UPPER, columns);
 }
 
 /* ---- The same in blocks that stay in the cache ---------------------------------------------- */
 
 /* to = from - a x. */
 INLINE void subtract_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
-                             int height, int depth, int columns, ptrdiff_t ahead) {
+                             int height, int depth, int columns, lookahead *ahead) {
     enum { BAND = 12 }; /* vectors */
     if (ACROSS) {
         sweep_product(a, x, from, to, ld, height, depth, columns, ahead);
@@ -170,7 +159,7 @@ INLINE void subtract_product(const vec *a, const vec *x, const vec *from, vec *t
 
 /* Applies to x the steps from `first` to before `end` of elimination by a's lower triangle. */
 INLINE void forward(int m, const vec *a, const vec *inverse, int first, int end, vec *x,
-                    int columns, ptrdiff_t ahead) {
+                    int columns, lookahead *ahead) {
     const ptrdiff_t ld = pitch_of(m);
     if (ACROSS) {
         sweep_lower(a + first * ld + first, inverse, x + first, ld, m - first, end - first, columns,
@@ -187,16 +176,17 @@ INLINE void forward(int m, const vec *a, const vec *inverse, int first, int end,
 }
 
 /* Solves for x with a's upper triangle. */
-INLINE void backward(int n, const vec *a, const vec *inverse, vec *x, int columns) {
+INLINE void backward(int n, const vec *a, const vec *inverse, vec *x, int columns,
+                     lookahead *ahead) {
     const ptrdiff_t ld = pitch_of(n);
     if (ACROSS) {
-        sweep_upper(a, inverse, x, ld, n, columns);
+        sweep_upper(a, inverse, x, ld, n, columns, ahead);
         return;
     }
     for (int k = (n - 1) / BLOCK * BLOCK; k >= 0; k -= BLOCK) {
         const int depth = least(BLOCK, n - k), v = height_of(k);
-        sweep_upper(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, depth, columns);
-        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns, 0);
+        sweep_upper(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, depth, columns, ahead);
+        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns, ahead);
     }
 }
 

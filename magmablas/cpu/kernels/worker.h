@@ -33,6 +33,7 @@ typedef struct {
     int n;
     bool factoring; /* the job is to store factors, not X */
     constants constants;
+    lookahead ahead;
     void *block; /* for the factors of one group */
     equations equations;
     columns_in_work columns;
@@ -65,6 +66,7 @@ static void start_worker(worker *w, const bfly_solver_task *task, void *memory) 
     w->factoring = false;
     w->constants = carve_constants(&(arena){(char *)task->constants, 0}, w->n);
     w->own.route = NO_ROUTE;
+    reset_lookahead(&w->ahead);
     for (int i = 0; i < FALLBACKS; i++)
         w->waiting[i].count = 0;
     carve_worker(w, &(arena){memory, 0}, w->n);
@@ -80,6 +82,17 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
         g->outcome[l] = BFLY_SOLVED;
         g->stored[l] = 0;
     }
+}
+
+/* Looks ahead to the group from k on, if it is whole and comes before `end`. */
+INLINE void expect_group(worker *w, int64_t k, int64_t end) {
+    const bfly_job *job = w->job;
+    reset_lookahead(&w->ahead);
+    if (job->index || end - k < SYSTEMS)
+        return;
+    look_at(&w->ahead, &job->x, k, w->n, job->nrhs);
+    look_at(&w->ahead, &job->b, k, w->n, job->nrhs);
+    look_at(&w->ahead, &job->a, k, w->n, w->n);
 }
 
 INLINE set members_of(const group *g) {
