@@ -6,6 +6,8 @@
 #include "cpu/pairs.h"
 #include "cpu/team.h"
 
+enum { BFLY_TINY_ORDER = 4 }; /* up to which partial pivoting has a short cut */
+
 /* A run of the checked solver. */
 typedef struct {
     const bfly_spec *spec;

@@ -97,7 +97,8 @@ static bfly_status solve(void *handle, const bfly_job *job) {
     const int n = solver->spec.n;
     const bool many = bfly_cpu_kernels(type, n, job->count) == solver->many.kernels;
     const engine *e = many ? &solver->many : &solver->any;
-    const bool butterflies_win = type != BFLY_S && n <= bfly_across_limit(type) && job->nrhs == 1;
+    const bool butterflies_win =
+        type != BFLY_S && n > BFLY_TINY_ORDER && n <= bfly_across_limit(type) && job->nrhs == 1;
     bfly_solver_task task = {.job = job, .route = first_route(solver, butterflies_win)};
     return run(solver, e, e->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
 }

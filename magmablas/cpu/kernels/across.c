@@ -21,6 +21,11 @@ static void store(const outside *to, set members, int m, int first, int columns,
     if (to->row != PARTS) {
         for (int i = 0; i < m; i++)
             scatter(to->start, members, at + i * to->row, columns, from + i, ld);
+    } else if (members == EVERY && to->col == ld * PARTS && ld == m) {
+        scatter(to->start, EVERY, at, m * columns, from, 1);
+    } else if (members == EVERY) {
+        for (int j = 0; j < columns; j++)
+            scatter(to->start, EVERY, at + j * to->col, m, from + j * ld, 1);
     } else {
         for (int j = 0; j < columns; j++)
             scatter(to->start, members, at + j * to->col, m, from + j * ld, 1);

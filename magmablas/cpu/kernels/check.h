@@ -36,6 +36,20 @@ INLINE diagonal inspect_diagonal(const bfly_rule *rule, int n, const factors *f,
                       where(~(largest <= splat(REAL_MAX)))};
 }
 
+INLINE void load_probe(const constants *c, int n, vec *z) {
+    put(z + height_of(n) - 1, from_real(0));
+    for (int i = 0; i < n; i++)
+        set_entry(z, i, make(splat(c->probe[i][0]), splat(c->probe[i][1])));
+}
+
+/* The systems whose answer z to the probe is too large for a sound matrix. */
+INLINE set suspects(const bfly_rule *rule, const constants *c, int n, bool pivoted,
+                    const diagonal *d, const vec *z) {
+    const real limit = (real)(pivoted ? rule->final_suspicion : rule->fast_suspicion);
+    const vreal suspicion = (real)rule->eps * d->size * column_norm(n, z);
+    return where(~(suspicion <= splat(limit * *c->probe_norm)));
+}
+
 /* Columns of the scaled system A y = b, and their residuals. */
 typedef struct {
     vec *b, *y, *r;

@@ -4,7 +4,7 @@
 #ifndef BFLY_CPU_KERNELS_DRIVER_H
 #define BFLY_CPU_KERNELS_DRIVER_H
 
-#include "cpu/kernels/worker.h"
+#include "cpu/kernels/tiny.h"
 
 /* A group on its way along a route. */
 typedef struct {
@@ -59,20 +59,6 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
     own->diagonal = inspect_diagonal(w->task->rule, n, &own->f, e);
 }
 
-INLINE void load_probe(const worker *w, int n, vec *z) {
-    put(z + height_of(n) - 1, from_real(0));
-    for (int i = 0; i < n; i++)
-        set_entry(z, i, make(splat(w->constants.probe[i][0]), splat(w->constants.probe[i][1])));
-}
-
-/* The systems whose answer z to the probe is too large for a sound matrix. */
-INLINE set suspects(const worker *w, int n, bool pivoted, const vec *z) {
-    const bfly_rule *rule = w->task->rule;
-    const real limit = (real)(pivoted ? rule->final_suspicion : rule->fast_suspicion);
-    const vreal suspicion = (real)rule->eps * w->own.diagonal.size * column_norm(n, z);
-    return where(~(suspicion <= splat(limit * *w->constants.probe_norm)));
-}
-
 INLINE void heed_probe(attempt *t, set suspicious) {
     pass_on(t, suspicious & ~t->trusted);
     worsen(t->group, suspicious & t->live, BFLY_ILL_CONDITIONED);
@@ -80,32 +66,21 @@ INLINE void heed_probe(attempt *t, set suspicious) {
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-INLINE void conjugate_columns(const worker *w, int n, vec *x, int columns) {
-    for (int j = 0; BFLY_COMPLEX && w->job->conjugate && j < columns; j++, x += pitch_of(n))
-        for (int v = 0; v < height_of(n); v++)
-            put(x + v, conjugate(get(x + v)));
-}
-
-static void load_trial(int n, vec *b) {
-    put(b + height_of(n) - 1, from_real(0));
+static void load_trial(int n, const columns_in_work *c) {
+    put(c->b + height_of(n) - 1, from_real(0));
     for (int i = 0; i < n; i++)
-        set_entry(b, i, make(splat((real)bfly_trial(i).re), splat((real)bfly_trial(i).im)));
+        set_entry(c->b, i, make(splat((real)bfly_trial(i).re), splat((real)bfly_trial(i).im)));
+    memcpy(c->y, c->b, sizeof *c->b * (size_t)height_of(n));
 }
 
 INLINE void load_rhs(const worker *w, int n, attempt *t, set due, int first, int columns) {
     const columns_in_work *c = &w->columns;
-    if (bfly_view_present(&w->job->b)) {
-        outside b;
-        locate_group(&b, w->job, &w->job->b, t->group);
-        load(&b, n, first, columns, c->r);
-        conjugate_columns(w, n, c->r, columns);
-    } else {
-        load_identity(n, first, columns, c->r);
-    }
+    load_columns(w, n, t->group, first, columns, c->r);
     set not_finite = 0;
-    for (int j = 0; j < columns; j++)
-        not_finite |=
-            scale_rhs(t->f, n, due, c->r + j * pitch_of(n), c->b + j * pitch_of(n), w->scales + j);
+    for (int j = 0; j < columns; j++) {
+        const ptrdiff_t at = j * pitch_of(n);
+        not_finite |= scale_rhs(t->f, n, due, c->r + at, c->b + at, c->y + at, w->scales + j);
+    }
     give_up(t, not_finite, BFLY_NOT_FINITE);
 }
 
@@ -117,10 +92,7 @@ INLINE void store_answers(const worker *w, int n, attempt *t, set due, int first
                 c->r + j * pitch_of(n), &faults);
     give_up(t, faults.not_finite, BFLY_NOT_FINITE);
     worsen(t->group, faults.underflow & t->live, BFLY_INACCURATE);
-    conjugate_columns(w, n, c->r, columns);
-    outside x;
-    locate_group(&x, w->job, &w->job->x, t->group);
-    store(&x, due & t->live, n, first, columns, c->r);
+    store_columns(w, n, t->group, due & t->live, first, columns, c->r);
 }
 
 /* Notes the errors and steps of the columns that the given systems have just finished. */
@@ -137,18 +109,17 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
     const bool probing = t->f == &w->own.f && !w->own.probed;
     vec *z = c->y + columns * pitch_of(n);
     if (w->factoring)
-        load_trial(n, c->b);
+        load_trial(n, c);
     else
         load_rhs(w, n, t, due, first, columns);
-    for (int j = 0; j < columns; j++)
-        for (int v = 0; v < height_of(n); v++)
-            put(c->y + j * pitch_of(n) + v, get(c->b + j * pitch_of(n) + v));
+
     if (probing)
-        load_probe(w, n, z);
+        load_probe(&w->constants, n, z);
     apply_inverse(t->f, n, c->y, columns, probing);
     if (probing) {
         w->own.probed = true;
-        w->own.suspicious = suspects(w, n, t->pivoted, z);
+        w->own.suspicious =
+            suspects(w->task->rule, &w->constants, n, t->pivoted, &w->own.diagonal, z);
         heed_probe(t, w->own.suspicious);
     }
     vreal steps = splat(0);
@@ -196,20 +167,16 @@ OUTLINED void store_nan(const worker *w, const group *g, set members) {
 
 /* Reports the systems that the attempt did not pass on. */
 INLINE void report(const worker *w, const attempt *t, vwhole routes) {
-    const bfly_job *job = w->job;
     group *g = t->group;
     const set finished = members_of(g) & ~t->passed;
     EACH_MEMBER (l, t->checked ? 0 : t->live)
         g->outcome[l] = BFLY_UNCHECKED;
     if (RARELY(finished & ~t->live) && !w->factoring)
         store_nan(w, g, finished & ~t->live);
+    const set measured = t->checked ? t->live : 0;
     EACH_MEMBER (l, finished)
-        job->info[bfly_job_system(job, g->k[l])] = g->outcome[l];
-    EACH_MEMBER (l, job->details ? finished : 0) {
-        const bool measured = t->checked && t->live >> l & 1;
-        job->details[bfly_job_system(job, g->k[l])] = (bfly_detail){
-            measured ? (float)g->error[l] : NAN, (int16_t)routes[l], (int16_t)g->steps[l]};
-    }
+        report_system(w->job, g->k[l], g->outcome[l], measured >> l & 1 ? g->error[l] : NAN,
+                      (int)routes[l], (int)g->steps[l]);
 }
 
 /* ---- Routes --------------------------------------------------------------------------------- */
@@ -314,6 +281,8 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
+            if (is_tiny(&w, route) && solve_tiny(&w, &g))
+                continue;
             expect_group(&w, k + SYSTEMS, end);
             route = begin_route(&w, &g, route,
                                 factoring ? stored_block(w.job->factors, w.n, k) : w.block);

@@ -145,8 +145,9 @@ typedef struct {
 } outside;
 
 INLINE void locate(outside *o, const bfly_view *view, const int64_t systems[SYSTEMS]) {
-    for (int l = 0; l < SYSTEMS; l++)
-        o->start[l] = bfly_view_matrix(view, systems[l], sizeof(real) * PARTS);
+    const bfly_view copy = *view; /* which the stores below cannot change */
+    UNROLLED_FOR (l, SYSTEMS)
+        o->start[l] = bfly_view_matrix(&copy, systems[l], sizeof(real) * PARTS);
     o->row = view->row * PARTS;
     o->col = view->col * PARTS;
 }
@@ -162,6 +163,12 @@ INLINE void load_identity(int m, int first, int columns, vec *to) {
     for (int j = 0; j < columns; j++)
         for (int v = 0; v < height_of(m); v++)
             put(to + j * pitch_of(m) + v, only(rows_of(v) == first + j, from_real(1)));
+}
+
+INLINE void conjugate_if(bool wanted, int m, vec *x, int columns) {
+    for (int j = 0; BFLY_COMPLEX && wanted && j < columns; j++, x += pitch_of(m))
+        for (int v = 0; v < height_of(m); v++)
+            put(x + v, conjugate(get(x + v)));
 }
 
 /* Hands out consecutive arrays from a block of memory, or only measures them if it has none. */

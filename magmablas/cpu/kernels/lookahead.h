@@ -35,6 +35,8 @@ INLINE void look_at(lookahead *ahead, const bfly_view *view, int64_t s, int rows
 INLINE void fetch_ahead(lookahead *ahead, int vectors) {
     enum { CACHE_LINE = 64 };
     const int lines = (vectors * (int)sizeof(vec) / 2 - 1) / CACHE_LINE + 1;
+    if (!ahead)
+        return;
     if (ahead->now.next < ahead->now.end) {
         UNROLLED_FOR (line, lines)
             __builtin_prefetch(ahead->now.next + line * CACHE_LINE, 0, 2);

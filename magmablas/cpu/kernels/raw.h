@@ -101,12 +101,6 @@ static triangles load_triangles(const bfly_lu_task *task, const raw_worker *w) {
     return task->op == BFLY_NO_TRANS ? w->lu : transposed_triangles(&w->lu, w->lu.a);
 }
 
-static void conjugate_for(bfly_op op, int n, vec *x, int columns) {
-    for (int j = 0; BFLY_COMPLEX && op == BFLY_CONJ_TRANS && j < columns; j++, x += pitch_of(n))
-        for (int v = 0; v < height_of(n); v++)
-            put(x + v, conjugate(get(x + v)));
-}
-
 static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
     const int n = task->n;
     const triangles lu = load_triangles(task, w);
@@ -120,13 +114,13 @@ static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
             load_identity(n, first, columns, w->x);
         else
             load(&b, n, first, columns, w->x);
-        conjugate_for(task->op, n, w->x, columns);
+        conjugate_if(task->op == BFLY_CONJ_TRANS, n, w->x, columns);
         if (lu.row_pivots)
             swap_rows(n, lu.row_pivots, 0, n, w->x, columns);
         solve_triangles(n, &lu, w->x, columns);
         if (lu.col_pivots)
             unswap_rows(n, lu.col_pivots, w->x, columns);
-        conjugate_for(task->op, n, w->x, columns);
+        conjugate_if(task->op == BFLY_CONJ_TRANS, n, w->x, columns);
         store(&x, (1U << w->count) - 1, n, first, columns, w->x);
     }
     report_zero_pivots(task, w);

@@ -5,6 +5,7 @@
 #define BFLY_CPU_KERNELS_SCALE_H
 
 #include <limits.h>
+#include <string.h>
 
 #include "cpu/kernels/factors.h"
 
@@ -207,7 +208,8 @@ static void shift_column(const factors *f, const scaling *s, int n, const vec *x
                 (real)ldexp(*part_at(x, i, l, p), scale_exponent(f, s, i, l) + shift);
 }
 
-OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, column_scale *s) {
+OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, vec *y,
+                               column_scale *s) {
     set not_finite = 0;
     EACH_MEMBER (l, s->extreme) {
         const int top = top_exponent(f, &f->rows, n, raw, l);
@@ -216,22 +218,32 @@ OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, 
         shift_column(f, &f->rows, n, raw, l, -s->exponent[l], b);
     }
     clear_padding(n, 1, b);
+    memcpy(y, b, sizeof *b * (size_t)height_of(n));
     return not_finite;
 }
 
-/* b = R raw / s, in the given systems at least. Returns those in which raw is not finite. */
-INLINE set scale_rhs(const factors *f, int n, set members, const vec *raw, vec *b,
-                     column_scale *s) {
+/* b = y = R raw / s, with s in *factor. Returns the systems that are too extreme for that. */
+INLINE set scale_plain_rhs(const factors *f, int n, const vec *raw, vec *b, vec *y, vreal *factor) {
+    const vreal *rows = f->rows.factor;
     vreal size = splat(0);
     for (int v = 0; v < height_of(n); v++)
-        size = plus_times(size, magnitude(get(raw + v)), f->rows.factor[v]);
+        size = plus_times(size, magnitude(get(raw + v)), rows[v]);
     size = sum_of_rows(size);
-    const vreal factor = unit_scale(size);
-    for (int v = 0; v < height_of(n); v++)
-        put(b + v, scaled(scaled(get(raw + v), f->rows.factor[v]), factor));
-    s->factor = unit_scale(factor);
-    s->extreme = members & (f->extreme | where(~bounded(size, SAFE_LIMIT)));
-    return RARELY(s->extreme) ? scale_extreme_rhs(f, n, raw, b, s) : 0;
+    const vreal inverse = unit_scale(size);
+    for (int v = 0; v < height_of(n); v++) {
+        const vec z = scaled(scaled(get(raw + v), rows[v]), inverse);
+        put(b + v, z);
+        put(y + v, z);
+    }
+    *factor = unit_scale(inverse);
+    return where(~bounded(size, SAFE_LIMIT));
+}
+
+/* The same for any of the given systems. Returns those in which raw is not finite. */
+INLINE set scale_rhs(const factors *f, int n, set members, const vec *raw, vec *b, vec *y,
+                     column_scale *s) {
+    s->extreme = members & (f->extreme | scale_plain_rhs(f, n, raw, b, y, &s->factor));
+    return RARELY(s->extreme) ? scale_extreme_rhs(f, n, raw, b, y, s) : 0;
 }
 
 /* The systems whose answer left the range of normal reals. */
@@ -250,16 +262,22 @@ OUTLINED void unscale_extreme(const factors *f, int n, set members, const vec *y
     }
 }
 
-/* x = C y s, in the given systems at least. */
-INLINE void unscale(const factors *f, int n, set members, const vec *y, const column_scale *s,
-                    vec *x, range_faults *faults) {
+/* x = C y factor. Returns the systems that are too extreme for that. */
+INLINE set unscale_plain(const factors *f, int n, const vec *y, vreal factor, vec *x) {
+    const vreal *cols = f->cols.factor;
     vreal size = splat(0);
     for (int v = 0; v < height_of(n); v++) {
-        vec z = scaled(scaled(get(y + v), f->cols.factor[v]), s->factor);
+        const vec z = scaled(scaled(get(y + v), cols[v]), factor);
         size += magnitude(z);
         put(x + v, z);
     }
-    const set extreme = members & (s->extreme | where(~bounded(sum_of_rows(size), SAFE_LIMIT)));
+    return where(~bounded(sum_of_rows(size), SAFE_LIMIT));
+}
+
+/* x = C y s, in any of the given systems. */
+INLINE void unscale(const factors *f, int n, set members, const vec *y, const column_scale *s,
+                    vec *x, range_faults *faults) {
+    const set extreme = members & (s->extreme | unscale_plain(f, n, y, s->factor, x));
     if (RARELY(extreme))
         unscale_extreme(f, n, extreme, y, s, x, faults);
 }

@@ -127,4 +127,33 @@ INLINE void locate_group(outside *o, const bfly_job *job, const bfly_view *view,
     locate(o, view, job->index ? systems : g->k);
 }
 
+/* Loads columns `first` and on of the group's B, as the job wants them. */
+INLINE void load_columns(const worker *w, int n, const group *g, int first, int columns, vec *to) {
+    if (!bfly_view_present(&w->job->b)) {
+        load_identity(n, first, columns, to);
+        return;
+    }
+    outside b;
+    locate_group(&b, w->job, &w->job->b, g);
+    load(&b, n, first, columns, to);
+    conjugate_if(w->job->conjugate, n, to, columns);
+}
+
+/* Stores columns `first` and on of the given systems' X. */
+INLINE void store_columns(const worker *w, int n, const group *g, set members, int first,
+                          int columns, vec *from) {
+    outside x;
+    locate_group(&x, w->job, &w->job->x, g);
+    conjugate_if(w->job->conjugate, n, from, columns);
+    store(&x, members, n, first, columns, from);
+}
+
+INLINE void report_system(const bfly_job *job, int64_t k, int outcome, real error, int route,
+                          int steps) {
+    const int64_t s = bfly_job_system(job, k);
+    job->info[s] = outcome;
+    if (job->details)
+        job->details[s] = (bfly_detail){(float)error, (int16_t)route, (int16_t)steps};
+}
+
 #endif
