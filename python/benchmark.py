@@ -11,6 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 import bfly
+from bfly._core import Op, View
+from bfly._kinds import kind_of
+from bfly._plans import plan_for, plan_key
 
 Array: TypeAlias = Any
 ROUNDS = 5
@@ -70,24 +73,40 @@ def backward_error(peer: Peer, *system: Array) -> float:
 
 
 def print_batches(peer: Peer, dtype: str, orders: list[int]) -> None:
-    print(f"\n{dtype}: ns per system, and worst backward error")
-    print(f"{'n':>4}{'systems':>9}{'bfly':>11}{peer.name:>11}{'ratio':>7}{'bfly':>9}{peer.name:>9}")
+    print(f"\n{dtype}: ns per system for bfly, the peer, bfly with return_info, and that with a")
+    print("column-major a; the systems that bfly flags; the worst backward errors")
+    titles = ["bfly", peer.name, "ratio", "info", "columns", "flagged", "bfly", peer.name]
+    print(f"{'n':>4}{'systems':>9}" + "".join(f"{title:>10}" for title in titles))
+    with_info = partial(bfly.solve, return_info=True)
     for n in orders:
         count = max(1, peer.elements // n**2)
         a, b = peer.normal((count, n, n), dtype), peer.normal((count, n, 1), dtype)
-        solvers = bfly.solve, peer.solve
-        ours, theirs = (seconds(peer, partial(f, a, b)) / count * 1e9 for f in solvers)
-        errors = "".join(f"{backward_error(peer, a, b, f(a, b)):9.1e}" for f in solvers)
-        print(f"{n:4}{count:9}{ours:11.2f}{theirs:11.2f}{theirs / ours:7.1f}{errors}", flush=True)
+        runs = (bfly.solve, a), (peer.solve, a), (with_info, a), (with_info, a.mT)
+        ours, theirs, *others = (seconds(peer, partial(f, m, b)) / count * 1e9 for f, m in runs)
+        figures = "".join(f"{x:10.2f}" for x in (ours, theirs, theirs / ours, *others))
+        x, info = with_info(a, b)
+        errors = "".join(f"{backward_error(peer, a, b, y):10.1e}" for y in (x, peer.solve(a, b)))
+        print(f"{n:4}{count:9}{figures}{int((info != 0).sum()):10}{errors}", flush=True)
+
+
+def bare_call(a: Array, b: Array) -> Callable[[], None]:
+    """bfly_solve on one system, with everything that bfly.solve prepares made beforehand."""
+    kind = kind_of(a.__class__)
+    plan = plan_for(kind.queue(kind.device(a)), plan_key("complex64", a.shape[-1], 1, 1))
+    x, info = bfly.solve(a, b, return_info=True)
+    workspace = kind.full(a, (plan.workspace_size,), "uint8", 0)
+    views = View(a, 2), View(b, 2), View(x, 2), View(info, 0), View(workspace, 0)
+    return partial(plan.solve, Op.N, None, *views)
 
 
 def print_overhead(peer: Peer) -> None:
     a, b = peer.normal((1, 2, 2), "complex64"), peer.normal((1, 2, 1), "complex64")
     print("\none system of order 2: microseconds per call")
     calls: dict[str, Callable[[], object]] = {
+        peer.name: partial(peer.solve, a, b),
         "bfly": partial(bfly.solve, a, b),
         "bfly, return_info": partial(bfly.solve, a, b, return_info=True),
-        peer.name: partial(peer.solve, a, b),
+        "the C library alone": bare_call(a, b),
     }
     for name, call in calls.items():
         print(f"  {name:20}{seconds(peer, call, CALLS_PER_ROUND) * 1e6:7.1f}")
