@@ -2,9 +2,11 @@
 // GIL. The Python package has already settled shapes, types and devices.
 #include "view.h"
 
+#include <algorithm>
 #include <memory>
 #include <new>
 #include <stdexcept>
+#include <vector>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -101,6 +103,13 @@ void logdet(const Plan &plan, const Factors &factors, const View &sign, const Vi
     check(bfly_logdet(plan.handle, factors.handle, sign.data<void>(), log_abs.data<void>()));
 }
 
+// Whether any system has an outcome other than BFLY_SOLVED. Waits for the queue.
+bool any_flagged(const Queue &queue, const View &info) {
+    std::vector<int> outcomes(info.count());
+    check(bfly_copy(queue.handle, outcomes.data(), info.data<int>(), info.bytes()));
+    return std::any_of(outcomes.begin(), outcomes.end(), [](int i) { return i != BFLY_SOLVED; });
+}
+
 template <auto for_float, auto for_double, class... Views>
 void trigonometry(const Queue &queue, const View &x, const Views &...out) {
     check(x.holds<float>()
@@ -168,6 +177,7 @@ NB_MODULE(_core, m) {
         .def("factor", factor, unlocked)
         .def("logdet", logdet, unlocked);
 
+    m.def("any_flagged", any_flagged, unlocked);
     m.def("sin", &trigonometry<bfly_ssin, bfly_dsin, View>, unlocked);
     m.def("cos", &trigonometry<bfly_scos, bfly_dcos, View>, unlocked);
     m.def("sincos", &trigonometry<bfly_ssincos, bfly_dsincos, View, View>, unlocked);

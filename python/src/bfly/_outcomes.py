@@ -2,7 +2,6 @@
 
 import enum
 import warnings
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from ._core import info_name
 from ._kinds import Array, Kind
 
 INDICES_NAMED = 5
-_MOST_OUTCOMES_FETCHED = 1 << 14  # past this, a search on the device saves more than it costs
 _CALLER_OF_PUBLIC_FUNCTION = 3  # as a stack level
 
 
@@ -33,11 +31,9 @@ class IllConditionedWarning(RuntimeWarning):
 
 def report(kind: Kind, info: Array) -> None:
     """Waits for info. Raises if a system failed, and else warns if one is ill-conditioned."""
-    if prod(info.shape) > _MOST_OUTCOMES_FETCHED and not kind.any(info):
+    if not kind.any_flagged(info):
         return
     outcomes = kind.to_numpy(info)
-    if not np.count_nonzero(outcomes):
-        return
     failed = outcomes > Info.ILL_CONDITIONED
     if failed.any():
         raise LinAlgError(_describe(outcomes, failed))

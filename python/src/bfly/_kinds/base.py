@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import Queue, View
+from .._core import Queue, View, any_flagged
 
 Array: TypeAlias = Any  # of NumPy, PyTorch, CuPy or JAX
 Shape: TypeAlias = tuple[int, ...]
@@ -18,6 +19,8 @@ MATRICES, ELEMENTS = 2, 0
 Input: TypeAlias = tuple[Array, int]  # array, rank
 Output: TypeAlias = tuple[Shape, str, int]  # shape, element type, rank
 Task: TypeAlias = Callable[..., None]  # of a queue, then a view of each input and each output
+
+_MOST_OUTCOMES_FETCHED = 1 << 14  # past this, the framework searches them where they lie
 
 
 class Kind(ABC):
@@ -73,8 +76,9 @@ class Kind(ABC):
         """What stands for `dtype` in a framework that is set to go without it."""
         return dtype
 
-    def any(self, x: Array) -> bool:
-        return bool(x.any())
+    def any_flagged(self, info: Array) -> bool:
+        """Waits for info, and says whether any outcome is not 0."""
+        return bool(info.any())
 
     def to_numpy(self, x: Array) -> NDArray[Any]:
         return np.asarray(x)
@@ -100,6 +104,11 @@ class WritableKind(Kind):
     @abstractmethod
     def export(self, x: Array) -> object:
         """A DLPack capsule, made without touching any stream. BufferError asks for a copy."""
+
+    def any_flagged(self, info: Array) -> bool:
+        if 0 < prod(info.shape) <= _MOST_OUTCOMES_FETCHED:
+            return any_flagged(self.queue(self.device(info)), View(self.export(info), ELEMENTS))
+        return super().any_flagged(info)
 
     def execute(
         self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]

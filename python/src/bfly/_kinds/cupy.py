@@ -53,9 +53,9 @@ class CuPy(WritableKind):
     def export(self, x: Array) -> object:
         return x.__dlpack__(stream=_NO_SYNCHRONISATION)
 
-    def any(self, x: Array) -> bool:
-        with x.device:
-            return super().any(x)
+    def any_flagged(self, info: Array) -> bool:
+        with info.device:
+            return super().any_flagged(info)
 
     def to_numpy(self, x: Array) -> NDArray[Any]:
         return super().to_numpy(x.get())
