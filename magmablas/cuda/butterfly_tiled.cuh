@@ -16,6 +16,7 @@
 namespace bfly::cuda::butterfly {
 
 constexpr int max_tiled_order = 512;
+constexpr int max_threads = 1024;
 constexpr int pack_bytes = 16; // the widest access to shared memory
 
 // The same entry of each matrix of a bundle.
@@ -125,7 +126,7 @@ struct Schedule {
 };
 
 template <class T, class Real>
-__global__ void __launch_bounds__(max_tiled_order, 2)
+__global__ void __launch_bounds__(max_threads)
     two_sided_tiled(Pairing pairing, Schedule schedule, bfly_view a, const T *u, const T *v,
                     int64_t count) {
     const int n = pairing.n, lanes = schedule.lanes, groups = pairing.groups();
@@ -185,14 +186,24 @@ inline bool fits_tiled(int n, const bfly_view &a) {
     return n <= max_tiled_order && a.col <= INT_MAX / n;
 }
 
+// Small blocks overlap best. But a long chain leaves a batch few blocks, each of which must then
+// keep a whole multiprocessor busy.
+inline int lanes_for(bfly_context context, const Pairing &pairing) {
+    constexpr int usual_threads = 256, long_chain = 128;
+    const int n = pairing.n;
+    if (!pairing.chained() || n < long_chain)
+        return std::max(1, (n % 4 ? 2 : 1) * usual_threads / n);
+    int columns = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin) / (n * pack_bytes);
+    return std::min(max_threads / n, (columns - 1) / Group::size);
+}
+
 template <class T, class Real>
 bfly_status launch_tiled(bfly_context context, Pairing pairing, bfly_view a, const T *u, const T *v,
                          int64_t count) {
-    constexpr int usual_threads = 256;
     constexpr int usual_rounds = 4; // over which a thread spreads the cost of its RowOfU
     const int unit = pairing.chained() ? pairing.groups() : 1;
     Schedule schedule;
-    schedule.lanes = std::max(1, usual_threads / pairing.n);
+    schedule.lanes = lanes_for(context, pairing);
     schedule.span = std::max(1, schedule.lanes * usual_rounds / unit) * unit;
     schedule.tasks = ceil_div<int64_t>(count, Pack<T>::size) * pairing.groups();
     Launch shape{static_cast<unsigned>(ceil_div<int64_t>(schedule.tasks, schedule.span)),
