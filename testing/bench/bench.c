@@ -46,11 +46,15 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+void repeat_pattern(const platform *on, void *memory, size_t pattern_bytes, size_t bytes) {
+    for (size_t filled = pattern_bytes; filled < bytes; filled *= 2)
+        on->copy((char *)memory + filled, memory, smaller(filled, bytes - filled));
+}
+
 void *reserve_filled(bench *b, slot s, size_t bytes, const void *pattern, size_t pattern_bytes) {
     char *memory = reserve(b, s, bytes);
     require(bfly_copy(b->queue, memory, pattern, smaller(pattern_bytes, bytes)));
-    for (size_t filled = pattern_bytes; filled < bytes; filled *= 2)
-        b->platform->copy(memory + filled, memory, smaller(filled, bytes - filled));
+    repeat_pattern(b->platform, memory, pattern_bytes, bytes);
     return memory;
 }
 

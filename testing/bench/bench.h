@@ -45,6 +45,9 @@ void *reserve(bench *b, slot s, size_t bytes);
 /* The same, filled with copies of `pattern`, which is host memory. */
 void *reserve_filled(bench *b, slot s, size_t bytes, const void *pattern, size_t pattern_bytes);
 
+/* Fills the platform's memory with copies of its own first `pattern_bytes`. */
+void repeat_pattern(const platform *on, void *memory, size_t pattern_bytes, size_t bytes);
+
 /* A copy on the host of the queue's memory, to free(). */
 void *fetch(const bench *b, const void *memory, size_t bytes);
 

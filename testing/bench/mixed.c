@@ -32,7 +32,7 @@ static size_t matrix_bytes(const group *g, int array) {
 }
 
 static group create_group(bench *b, const trial *t) {
-    group g = {.problem = create_problem(b, t, false)};
+    group g = {.problem = create_problem(b, t, JOB_SOLVE)};
     for (int array = 0; array < ARRAYS; array++) {
         const size_t bytes = matrix_bytes(&g, array) * (size_t)t->count;
         require(bfly_malloc(b->queue, &g.arrays[array], bytes));

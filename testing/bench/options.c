@@ -69,7 +69,10 @@ static char *split(char **text, char separator) {
     return part;
 }
 
-static void append(const char *option, list *to, int item) {
+void add_item(const char *option, list *to, int item) {
+    for (int i = 0; i < to->length; i++)
+        if (to->items[i] == item)
+            return;
     if (to->length == MAX_LIST)
         die("%s: more than %d items", option, MAX_LIST);
     to->items[to->length++] = item;
@@ -81,7 +84,7 @@ static void append_range(const char *option, list *to, char *text) {
     const int last = text ? parse_integer(option, split(&text, ':'), first, BFLY_MAX_N) : first;
     const int step = text ? parse_integer(option, text, 1, BFLY_MAX_N) : 1;
     for (int item = first; item <= last; item += step)
-        append(option, to, item);
+        add_item(option, to, item);
 }
 
 static void parse_sizes(list *to, char *text) {
@@ -93,7 +96,7 @@ static void parse_nrhs(list *to, char *text) {
     while (text) {
         char *item = split(&text, ',');
         if (strcmp(item, "n") == 0)
-            append("--nrhs", to, NRHS_IS_N);
+            add_item("--nrhs", to, NRHS_IS_N);
         else
             append_range("--nrhs", to, item);
     }
@@ -108,7 +111,7 @@ static int parse_method(const char *text) {
 
 static void parse_methods(list *to, char *text) {
     while (text)
-        append("--methods", to, parse_method(split(&text, ',')));
+        add_item("--methods", to, parse_method(split(&text, ',')));
 }
 
 static int parse_family(const char *text) {
@@ -163,7 +166,7 @@ void parse_options(options *o, int argc, char **argv) {
     if (o->peer_repeats < 0)
         o->peer_repeats = o->repeats;
     if (o->methods.length == 0)
-        append("--methods", &o->methods, BFLY_METHOD_AUTO);
+        add_item("--methods", &o->methods, BFLY_METHOD_AUTO);
     if (o->cpu_time && o->threads > 1)
         die("--cpu-time adds up the time of all threads: use it with one");
 }

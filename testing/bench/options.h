@@ -14,6 +14,9 @@ typedef struct {
     int items[MAX_LIST];
 } list;
 
+/* Appends the item unless the list has it. `option` names the list if it is full. */
+void add_item(const char *option, list *to, int item);
+
 typedef struct {
     char **suites;      /* ends in NULL */
     const char *device; /* "cpu", "gpu" or "auto" */

@@ -35,10 +35,12 @@ static void *pointer_array(bench *b, slot s, char *base, size_t stride_bytes, si
     return array;
 }
 
-static peer_arrays reserve_arrays(bench *b, const problem *p) {
+static peer_arrays reserve_arrays(bench *b, const problem *p, peer_job j) {
     const trial *t = &p->trial;
     const size_t count = (size_t)t->count;
     peer_arrays a = {.type = t->type,
+                     .op = p->op,
+                     .source = p->A,
                      .n = t->n,
                      .nrhs = t->nrhs,
                      .count = t->count,
@@ -47,21 +49,28 @@ static peer_arrays reserve_arrays(bench *b, const problem *p) {
                      .pivots = reserve(b, SLOT_PIVOTS, count * (size_t)t->n * sizeof(int)),
                      .info = reserve(b, SLOT_INFO, count * sizeof(int))};
     if (b->platform->peers_need_pointers) {
-        a.A_pointers = pointer_array(b, SLOT_A_POINTERS, a.A, p->a_bytes, count);
+        const size_t a_stride = j == PEER_SOLVE_SHARED ? 0 : p->a_bytes;
+        a.A_pointers = pointer_array(b, SLOT_A_POINTERS, a.A, a_stride, count);
         a.X_pointers = pointer_array(b, SLOT_X_POINTERS, a.X, p->x_bytes, count);
     }
     return a;
 }
 
+/* Untimed, to make factors or to judge them. */
+static void run_first_routine(const peer_call *c, peer_job j) {
+    const peer_routine *routine = c->platform->peers;
+    while (routine->job != j)
+        routine++;
+    routine->run(c);
+}
+
 void measure_peer(bench *b, const problem *p, peer_job j, row *r) {
     if (b->options->peer_repeats == 0 || p->trial.without_peer)
         return;
-    const peer_call call = {reserve_arrays(b, p), b->platform, p};
-    if (j == PEER_SOLVE_FACTORED) {
-        restore_A(&call);
-        b->platform->peer_factor(&call);
-    }
-    action *restore = j == PEER_SOLVE_FACTORED ? restore_B : restore_both;
+    const peer_call call = {reserve_arrays(b, p, j), b->platform, p};
+    if (j == PEER_SOLVE_FACTORED)
+        run_first_routine(&call, PEER_FACTOR);
+    action *restore = j == PEER_FACTOR || j == PEER_SOLVE_FACTORED ? restore_B : restore_both;
     for (const peer_routine *routine = b->platform->peers; routine->name; routine++) {
         if (routine->job != j || p->trial.n > routine->max_n)
             continue;
@@ -71,7 +80,8 @@ void measure_peer(bench *b, const problem *p, peer_job j, row *r) {
             continue;
         r->peer = routine->name;
         r->peer_ns = ns;
-        if (j != PEER_FACTOR)
-            r->peer_eta = worst_eta(b, p, routine->answers_in_A ? call.arrays.A : call.arrays.X);
+        if (j == PEER_FACTOR)
+            run_first_routine(&call, PEER_SOLVE_FACTORED);
+        r->peer_eta = worst_eta(b, p, routine->answers_in_A ? call.arrays.A : call.arrays.X);
     }
 }

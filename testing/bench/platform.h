@@ -9,13 +9,21 @@
 
 typedef void action(const void *argument);
 
-/* What a peer's routine computes: X, given A (or else its factors) and B in X. */
-typedef enum { PEER_SOLVE, PEER_INVERT, PEER_FACTOR, PEER_SOLVE_FACTORED } peer_job;
+/* What a peer's routine computes. A solve finds B in X. */
+typedef enum {
+    PEER_SOLVE,
+    PEER_SOLVE_SHARED, /* with the first A alone */
+    PEER_INVERT,
+    PEER_FACTOR, /* of `source`, into A: like bfly_factor, it keeps the matrices */
+    PEER_SOLVE_FACTORED
+} peer_job;
 
 /* Packed batches in the queue's memory, which a peer may overwrite. */
 typedef struct {
     bfly_type type;
+    bfly_op op;
     int n, nrhs, count;
+    const void *source; /* of A, never overwritten */
     void *A, *X;
     void *A_pointers, *X_pointers; /* to each matrix, where the platform asks for them */
     int *pivots, *info;
@@ -34,7 +42,6 @@ typedef struct {
     int64_t batch_systems, batch_elements;
     bool peers_need_pointers;
     const peer_routine *peers;
-    action *peer_factor; /* prepares for PEER_SOLVE_FACTORED */
 
     void (*open)(bfly_queue *queue, const options *o);
     void (*close)(void);

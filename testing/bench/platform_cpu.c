@@ -11,6 +11,7 @@
 #include "testing.h"
 
 enum { GETRI_BLOCK = 64 }; /* columns of workspace that let getri take its blocked path */
+enum { SHARED_RUN = 256 }; /* systems that one getrs solves with a shared A */
 
 static clockid_t clock_id;
 
@@ -52,21 +53,34 @@ static void copy_cpu(void *to, const void *from, size_t bytes) {
 
 typedef struct {
     bfly_type type;
+    bfly_op op;
     int n, nrhs;
+    const void *source;
     void *A, *X, *work;
     int *pivots;
 } one_system;
-
-static void gesv(const one_system *s) {
-    test_gesv(s->type, s->n, s->nrhs, s->A, s->pivots, s->X);
-}
 
 static void getrf(const one_system *s) {
     test_getrf(s->type, s->n, s->n, s->A, s->pivots);
 }
 
 static void getrs(const one_system *s) {
-    test_getrs(s->type, BFLY_NO_TRANS, s->n, s->nrhs, s->A, s->pivots, s->X);
+    test_getrs(s->type, s->op, s->n, s->nrhs, s->A, s->pivots, s->X);
+}
+
+static void copy_getrf(const one_system *s) {
+    memcpy(s->A, s->source, test_size(s->type) * (size_t)s->n * (size_t)s->n);
+    getrf(s);
+}
+
+/* gesv's two steps take a row-major A as it lies. */
+static void gesv(const one_system *s) {
+    if (s->op == BFLY_NO_TRANS) {
+        test_gesv(s->type, s->n, s->nrhs, s->A, s->pivots, s->X);
+    } else {
+        getrf(s);
+        getrs(s);
+    }
 }
 
 /* test_getri would charge the peer for an allocation and a scan for NaN. */
@@ -87,12 +101,14 @@ static void getrf_getri(const one_system *s) {
 
 static void for_each_system(const peer_arrays *p, void (*routine)(const one_system *)) {
     const size_t column = test_size(p->type) * (size_t)p->n;
+    const size_t matrix = column * (size_t)p->n;
 #pragma omp parallel
     {
         void *work = test_malloc(column * GETRI_BLOCK);
 #pragma omp for schedule(static)
         for (size_t k = 0; k < (size_t)p->count; k++)
-            routine(&(one_system){p->type, p->n, p->nrhs, (char *)p->A + k * column * (size_t)p->n,
+            routine(&(one_system){p->type, p->op, p->n, p->nrhs,
+                                  (const char *)p->source + k * matrix, (char *)p->A + k * matrix,
                                   (char *)p->X + k * column * (size_t)p->nrhs, work,
                                   p->pivots + k * (size_t)p->n});
         free(work);
@@ -104,7 +120,7 @@ static void gesv_loop(const void *arrays) {
 }
 
 static void getrf_loop(const void *arrays) {
-    for_each_system(arrays, getrf);
+    for_each_system(arrays, copy_getrf);
 }
 
 static void getrs_loop(const void *arrays) {
@@ -115,18 +131,31 @@ static void getri_loop(const void *arrays) {
     for_each_system(arrays, getrf_getri);
 }
 
+/* The right-hand sides of a run of systems are the columns of one matrix. */
+static void getrf_once(const void *arrays) {
+    const peer_arrays *p = arrays;
+    const size_t x_bytes = test_size(p->type) * (size_t)p->n * (size_t)p->nrhs;
+    test_getrf(p->type, p->n, p->n, p->A, p->pivots);
+#pragma omp parallel for schedule(static)
+    for (int64_t first = 0; first < p->count; first += SHARED_RUN) {
+        const int run = p->count - first < SHARED_RUN ? (int)(p->count - first) : SHARED_RUN;
+        test_getrs(p->type, p->op, p->n, run * p->nrhs, p->A, p->pivots,
+                   (char *)p->X + (size_t)first * x_bytes);
+    }
+}
+
 static const peer_routine PEERS[] = {
     {"OpenBLAS gesv", PEER_SOLVE, BFLY_MAX_N, gesv_loop, false},
+    {"OpenBLAS getrf once+getrs", PEER_SOLVE_SHARED, BFLY_MAX_N, getrf_once, false},
     {"OpenBLAS gesv", PEER_INVERT, BFLY_MAX_N, gesv_loop, false},
     {"OpenBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getri_loop, true},
-    {"OpenBLAS getrf", PEER_FACTOR, BFLY_MAX_N, getrf_loop, false},
+    {"OpenBLAS copy+getrf", PEER_FACTOR, BFLY_MAX_N, getrf_loop, false},
     {"OpenBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs_loop, false},
     {0}};
 
 const platform CPU_PLATFORM = {.batch_systems = 1 << 16,
                                .batch_elements = 1 << 22,
                                .peers = PEERS,
-                               .peer_factor = getrf_loop,
                                .open = open_cpu,
                                .close = close_cpu,
                                .time = time_cpu,

@@ -2,8 +2,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
-#include "platform.h"
-#include "report.h"
+#include "bench.h"
 
 enum { MATINV_MAX_N = 32, MS_PER_SECOND = 1000 };
 
@@ -81,13 +80,31 @@ static void getrf(const void *arrays) {
 
 static void getrs(const void *arrays) {
     const peer_arrays *p = arrays;
+    const cublasOperation_t op = p->op == BFLY_TRANS ? CUBLAS_OP_T : CUBLAS_OP_N;
     int bad_argument = 0;
-    require_cublas(CALL_FOR_TYPE(p->type, getrsBatched, CUBLAS_OP_N, p->n, p->nrhs, p->A_pointers,
-                                 p->n, p->pivots, p->X_pointers, p->n, &bad_argument, p->count));
+    require_cublas(CALL_FOR_TYPE(p->type, getrsBatched, op, p->n, p->nrhs, p->A_pointers, p->n,
+                                 p->pivots, p->X_pointers, p->n, &bad_argument, p->count));
 }
 
 static void getrf_getrs(const void *arrays) {
     getrf(arrays);
+    getrs(arrays);
+}
+
+static void copy_getrf(const void *arrays) {
+    const peer_arrays *p = arrays;
+    copy_cuda(p->A, p->source, test_size(p->type) * (size_t)p->n * (size_t)p->n * (size_t)p->count);
+    getrf(arrays);
+}
+
+/* Every pointer leads to the one set of factors, but getrs wants pivots for each system. */
+static void getrf_once(const void *arrays) {
+    const peer_arrays *p = arrays;
+    peer_arrays first = *p;
+    first.count = 1;
+    getrf(&first);
+    const size_t pivot_bytes = (size_t)p->n * sizeof *p->pivots;
+    repeat_pattern(&CUDA_PLATFORM, p->pivots, pivot_bytes, pivot_bytes * (size_t)p->count);
     getrs(arrays);
 }
 
@@ -106,9 +123,10 @@ static void matinv(const void *arrays) {
 
 static const peer_routine PEERS[] = {
     {"cuBLAS getrf+getrs", PEER_SOLVE, BFLY_MAX_N, getrf_getrs, false},
+    {"cuBLAS getrf once+getrs", PEER_SOLVE_SHARED, BFLY_MAX_N, getrf_once, false},
     {"cuBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getrf_getri, false},
     {"cuBLAS matinv", PEER_INVERT, MATINV_MAX_N, matinv, false},
-    {"cuBLAS getrf", PEER_FACTOR, BFLY_MAX_N, getrf, false},
+    {"cuBLAS copy+getrf", PEER_FACTOR, BFLY_MAX_N, copy_getrf, false},
     {"cuBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs, false},
     {0}};
 
@@ -116,7 +134,6 @@ const platform CUDA_PLATFORM = {.batch_systems = 1 << 21,
                                 .batch_elements = 1 << 26,
                                 .peers_need_pointers = true,
                                 .peers = PEERS,
-                                .peer_factor = getrf,
                                 .open = open_cuda,
                                 .close = close_cuda,
                                 .time = time_cuda,

@@ -44,7 +44,7 @@ static const char *reserve_butterflies(bench *b, const trial *t, size_t bytes) {
 }
 
 row measure_prbt(bench *b, const trial *t) {
-    problem p = create_problem(b, t, false);
+    problem p = create_problem(b, t, JOB_SOLVE);
     const size_t bytes = p.a_bytes * (size_t)t->count;
     const size_t butterfly_bytes = 2 * (size_t)t->n * test_size(t->type);
     const char *u = reserve_butterflies(b, t, butterfly_bytes);

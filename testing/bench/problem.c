@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SEED_A = 1, SEED_B, SEED_PERMUTATIONS };
 
@@ -37,9 +38,9 @@ static void fill_B(const problem *p, bool identity) {
         test_fill(t->type, p->pool_B, (int64_t)p->distinct * t->n * t->nrhs, SEED_B);
 }
 
-problem create_problem(bench *b, const trial *t, bool identity) {
-    problem p = {.trial = *t};
-    if (identity)
+problem create_problem(bench *b, const trial *t, job j) {
+    problem p = {.trial = *t, .op = j == JOB_ROW_MAJOR ? BFLY_TRANS : BFLY_NO_TRANS};
+    if (j == JOB_INVERT)
         p.trial.nrhs = t->n;
     p.a_bytes = test_size(t->type) * (size_t)t->n * (size_t)t->n;
     p.x_bytes = test_size(t->type) * (size_t)t->n * (size_t)p.trial.nrhs;
@@ -50,7 +51,9 @@ problem create_problem(bench *b, const trial *t, bool identity) {
     p.pool_A = test_malloc(distinct * p.a_bytes);
     p.pool_B = test_malloc(distinct * p.x_bytes);
     fill_A(&p);
-    fill_B(&p, identity);
+    for (size_t k = 1; j == JOB_SHARED_A && k < distinct; k++)
+        memcpy((char *)p.pool_A + k * p.a_bytes, p.pool_A, p.a_bytes);
+    fill_B(&p, j == JOB_INVERT);
     p.A = reserve_filled(b, SLOT_A, count * p.a_bytes, p.pool_A, distinct * p.a_bytes);
     p.B = reserve_filled(b, SLOT_B, count * p.x_bytes, p.pool_B, distinct * p.x_bytes);
     p.X = reserve(b, SLOT_X, count * p.x_bytes);
@@ -87,9 +90,9 @@ static double worst_eta_among(const bench *b, const problem *p, const void *X, c
     for (size_t k = 0; k < distinct; k++) {
         if (info && info[first + k] != expected)
             continue;
-        const double eta = test_backward_error(
-            t->type, BFLY_NO_TRANS, t->n, t->nrhs, (char *)p->pool_A + k * p->a_bytes,
-            (char *)p->pool_B + k * p->x_bytes, answers + k * p->x_bytes);
+        const double eta =
+            test_backward_error(t->type, p->op, t->n, t->nrhs, (char *)p->pool_A + k * p->a_bytes,
+                                (char *)p->pool_B + k * p->x_bytes, answers + k * p->x_bytes);
         worst = isnan(eta) ? INFINITY : fmax(worst, eta);
     }
     free(answers);

@@ -8,12 +8,13 @@ typedef struct {
     trial trial;
     size_t a_bytes, x_bytes; /* of one system */
     int distinct;
+    bfly_op op; /* of each A, read by columns, that is solved with */
     void *pool_A, *pool_B;
     void *A, *B, *X; /* packed, in the slots of those names; X starts as B */
 } problem;
 
-/* With `identity`, B is the identity matrix and nrhs is n. */
-problem create_problem(bench *b, const trial *t, bool identity);
+/* For JOB_INVERT, B is the identity matrix and nrhs is n. For JOB_SHARED_A, every A is the same. */
+problem create_problem(bench *b, const trial *t, job j);
 void destroy_problem(problem *p);
 
 /* The row of the problem, with no figures yet. */

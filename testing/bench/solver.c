@@ -58,6 +58,8 @@ static const struct {
     peer_job peer;
     double cubes, squares;
 } JOBS[] = {[JOB_SOLVE] = {"solve", solve, PEER_SOLVE, 2.0 / 3, 2},
+            [JOB_ROW_MAJOR] = {"row-major", solve, PEER_SOLVE, 2.0 / 3, 2},
+            [JOB_SHARED_A] = {"shared-A", solve, PEER_SOLVE_SHARED, 0, 2},
             [JOB_INVERT] = {"invert", invert, PEER_INVERT, 2, 0},
             [JOB_FACTOR] = {"factor", factor, PEER_FACTOR, 2.0 / 3, 0},
             [JOB_SOLVE_FACTORED] = {"re-solve", solve_factored, PEER_SOLVE_FACTORED, 0, 2},
@@ -69,8 +71,10 @@ static row job_row(const bench *b, const problem *p, job j) {
     const double complex_factor = test_is_complex(p->trial.type) ? 4 : 1;
     row r = problem_row(b, p, JOBS[j].name);
     r.flops = complex_factor * n * n * (JOBS[j].cubes * n + JOBS[j].squares * p->trial.nrhs);
-    r.bytes =
-        (double)(j == JOB_INVERT || j == JOB_FACTOR ? 2 * p->a_bytes : p->a_bytes + 2 * p->x_bytes);
+    if (j == JOB_INVERT || j == JOB_FACTOR)
+        r.bytes = (double)(2 * p->a_bytes);
+    else
+        r.bytes = (double)((j == JOB_SHARED_A ? 0 : p->a_bytes) + 2 * p->x_bytes);
     return r;
 }
 
@@ -83,6 +87,10 @@ static solver_call create_call(bench *b, const problem *p, job j) {
                         .X = bfly_strided(p->X, 0, (int64_t)t->n * t->nrhs),
                         .info = reserve(b, SLOT_INFO, (size_t)t->count * sizeof(int)),
                         .count = t->count};
+    if (j == JOB_ROW_MAJOR)
+        call.A = bfly_row_major(call.A);
+    if (j == JOB_SHARED_A)
+        call.A.stride = 0;
     bfly_options plan_options = BFLY_OPTIONS_INIT;
     plan_options.method = t->method;
     require(
@@ -112,7 +120,7 @@ static int first_route(bench *b, trial t, job j) {
     t.count = 2; /* a single matrix would count as shared, and be factored first */
     t.family = TEST_DOMINANT;
     t.permutation_period = 0;
-    problem p = create_problem(b, &t, j == JOB_INVERT);
+    problem p = create_problem(b, &t, j);
     const solver_call call = create_call(b, &p, j);
     bfly_detail *details = fetch_details(b, call, j);
     const int route = details[0].route;
@@ -140,7 +148,7 @@ static void count_routes(bench *b, const solver_call *call, job j, int first, ro
 
 row measure_solver(bench *b, const trial *t, job j) {
     const int first = j == JOB_ONE_BY_ONE ? 0 : first_route(b, *t, j);
-    problem p = create_problem(b, t, j == JOB_INVERT);
+    problem p = create_problem(b, t, j);
     row r = job_row(b, &p, j);
     const solver_call call = create_call(b, &p, j);
     if (j != JOB_ONE_BY_ONE) {
@@ -176,7 +184,7 @@ static void solve_from_host(const void *argument) {
 }
 
 row measure_host_memory(bench *b, const trial *t, bool pinned) {
-    problem p = create_problem(b, t, false);
+    problem p = create_problem(b, t, JOB_SOLVE);
     const size_t a_bytes = p.a_bytes * (size_t)t->count;
     const size_t x_bytes = p.x_bytes * (size_t)t->count;
     const size_t bytes = a_bytes + 2 * x_bytes + (size_t)t->count * sizeof(int);

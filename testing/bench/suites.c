@@ -37,6 +37,11 @@ static void factored(bench *b, trial t) {
     show(b, measure_solver(b, &t, JOB_SOLVE_UNCHECKED));
 }
 
+static void layouts(bench *b, trial t) {
+    show(b, measure_solver(b, &t, JOB_ROW_MAJOR));
+    show(b, measure_solver(b, &t, JOB_SHARED_A));
+}
+
 static void mixed(bench *b, trial t) {
     show(b, measure_mixed_sizes(b, &t));
 }
@@ -52,13 +57,19 @@ static void fallback(bench *b, trial t) {
 }
 
 static void small(bench *b, trial t) {
+    if (b->on_cpu && t.method != BFLY_METHOD_AUTO) {
+        puts("# on the CPU the suite 'small' times the one-call solver, which takes no method");
+        return;
+    }
     t.counts_launches = true;
     show(b, measure_solver(b, &t, b->on_cpu ? JOB_ONE_BY_ONE : JOB_SOLVE));
 }
 
 static void threads(bench *b, trial t) {
-    if (b->options->cpu_time)
-        die("the suite 'threads' needs the wall clock: leave out --cpu-time");
+    if (b->options->cpu_time) {
+        puts("# the suite 'threads' needs the wall clock: leave out --cpu-time");
+        return;
+    }
     const int most = b->options->threads > 1 ? b->options->threads : omp_get_num_procs();
     t.without_peer = true;
     omp_set_num_threads(1);
@@ -109,6 +120,7 @@ typedef struct {
     enum { ANY_DEVICE, CPU_ONLY, GPU_ONLY } device;
     bool is_workload;
     enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES } use_of_sizes;
+    bool ignores_nrhs, ignores_method;
 } suite;
 
 static const suite SUITES[] = {
@@ -116,7 +128,9 @@ static const suite SUITES[] = {
      .sizes = {4, 8, 10, 16, 22, 32, 54, 64, 89, 128, 256, 512}},
     {"columns", "A X = B with many right-hand sides", solve, "cz", .sizes = {4, 8, 16, 32, 64},
      .nrhs = {8, NRHS_IS_N}},
-    {"inverse", "the inverse", inverse, "cz", .sizes = {4, 8, 16, 32, 64}},
+    {"inverse", "the inverse", inverse, "cz", .sizes = {4, 8, 16, 32, 64}, .ignores_nrhs = true},
+    {"layouts", "a row-major A, and one A for the whole batch", layouts, "cz",
+     .sizes = {4, 8, 16, 32, 64}},
     {"factored", "factor once, then solve with A (checked) and without (raw)", factored, "cz",
      .sizes = {4, 8, 16, 32, 64, 128}},
     {"chemistry", "workload: Jacobians of stiff kinetics, factored once", factored, "d",
@@ -128,7 +142,7 @@ static const suite SUITES[] = {
     {"circuit", "workload: a frequency sweep with a source at every port", solve, "z",
      .sizes = {8, 24, 48}, .nrhs = {NRHS_IS_N}, .is_workload = true},
     {"lattice", "workload: inverses of the site blocks of lattice QCD", inverse, "cz",
-     .sizes = {6, 12, 48}, .is_workload = true},
+     .sizes = {6, 12, 48}, .is_workload = true, .ignores_nrhs = true},
     {"mixed", "workload: all the sizes in one call; the peer gets them sorted", mixed, "dc",
      .sizes = {1, 3, 8, 33, 200}, .is_workload = true, .use_of_sizes = ALL_AT_ONCE},
     {"fallback", "all, and then 1%, of the matrices are permutations", fallback, "cz",
@@ -139,9 +153,9 @@ static const suite SUITES[] = {
      .sizes = {32}, .count = 1 << 15, .device = CPU_ONLY},
     {"long", "ten times the batch", long_batch, "c", .sizes = {8, 32, 128}},
     {"host", "GPU: one call on pinned and on pageable host memory", host, "c", .sizes = {8, 32},
-     .device = GPU_ONLY},
+     .device = GPU_ONLY, .ignores_method = true},
     {"prbt", "the butterfly transform, beside a copy", prbt, "cz",
-     .sizes = {8, 16, 32, 64, 128, 256, 512}},
+     .sizes = {8, 16, 32, 64, 128, 256, 512}, .ignores_nrhs = true, .ignores_method = true},
     {"utilities", "the array functions, beside a copy (GPU) or a plain loop (CPU)", utilities,
      "sdcz", .use_of_sizes = NO_SIZES},
 };
@@ -169,14 +183,24 @@ static int count_for(const bench *b, const suite *s, int n) {
     return count < MIN_COUNT ? MIN_COUNT : (int)count;
 }
 
+/* The numbers of right-hand sides at order n, each once. */
+static list nrhs_for(const bench *b, const suite *s, int n) {
+    const list wanted = given_or(s->ignores_nrhs ? &(list){0} : &b->options->nrhs, s->nrhs);
+    list nrhs = {0};
+    for (int i = 0; i < wanted.length; i++)
+        add_item("--nrhs", &nrhs, wanted.items[i] == NRHS_IS_N ? n : wanted.items[i]);
+    return nrhs;
+}
+
 static void run_size(bench *b, const suite *s, trial t) {
-    const options *o = b->options;
-    const list nrhs = given_or(&o->nrhs, s->nrhs);
+    static const list AUTO_ONLY = {1, {BFLY_METHOD_AUTO}};
+    const list *methods = s->ignores_method ? &AUTO_ONLY : &b->options->methods;
+    const list nrhs = nrhs_for(b, s, t.n);
     t.count = count_for(b, s, t.n);
     for (int i = 0; i < nrhs.length; i++) {
-        t.nrhs = nrhs.items[i] == NRHS_IS_N ? t.n : nrhs.items[i];
-        for (int m = 0; m < o->methods.length; m++) {
-            t.method = (bfly_method)o->methods.items[m];
+        t.nrhs = nrhs.items[i];
+        for (int m = 0; m < methods->length; m++) {
+            t.method = (bfly_method)methods->items[m];
             s->run(b, t);
         }
     }

@@ -65,6 +65,12 @@ class TableTest(unittest.TestCase):
                     any(rule.selects(r) and rule.figure(r) > 0 for r in rows), rule.name
                 )
 
+    def test_each_point_is_measured_once(self):
+        options = "cpu -td -n8,8 -r8,n,1 -mrbt,pivot -c4 -R1 solve inverse prbt".split()
+        output = subprocess.check_output([os.environ["BFLY_BENCH"], *options], text=True)
+        suites = [line.split()[0] for line in output.splitlines()]
+        self.assertEqual([suites.count(name) for name in options[-3:]], [4, 2, 1])
+
     def test_a_bad_figure_gets_its_line(self):
         self.assertIn("line 3", run_table({}, dict(ns="fast")))
 

@@ -19,6 +19,8 @@ typedef struct {
 
 typedef enum {
     JOB_SOLVE,
+    JOB_ROW_MAJOR,
+    JOB_SHARED_A, /* of stride 0 */
     JOB_INVERT,
     JOB_FACTOR,
     JOB_SOLVE_FACTORED,
