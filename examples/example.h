@@ -39,8 +39,11 @@ static inline void *on_queue(bfly_queue *queue, const void *host, size_t bytes) 
     return memory;
 }
 
-/* Takes "cpu" or "gpu" from the front of the arguments. With neither, a GPU if there is one. */
-static inline bfly_queue *open_queue(int *argc, char ***argv) {
+/* Takes "cpu" or "gpu" from the front of the arguments. With neither, a GPU if there is one.
+ * From `least` to `most` other arguments may follow, as `usage` shows them. */
+static inline bfly_queue *open_queue(int *argc, char ***argv, int least, int most,
+                                     const char *usage) {
+    const char *program = **argv;
     const char *word = *argc > 1 ? (*argv)[1] : "";
     const int device = strcmp(word, "cpu") == 0   ? BFLY_DEVICE_CPU
                        : strcmp(word, "gpu") == 0 ? 0
@@ -48,6 +51,11 @@ static inline bfly_queue *open_queue(int *argc, char ***argv) {
     if (device != BFLY_DEVICE_AUTO) {
         --*argc;
         ++*argv;
+    }
+    const int given = *argc - 1;
+    if (given < least || given > most || (given > 0 && (*argv)[1][0] == '-')) {
+        fprintf(stderr, "usage: %s [cpu|gpu] %s\n", program, usage);
+        exit(EXIT_FAILURE);
     }
     bfly_queue *queue = NULL;
     check(bfly_queue_create(&queue, device));

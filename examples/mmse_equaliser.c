@@ -73,7 +73,7 @@ static double diversity_bit_error_rate(int branches, double variance) {
 }
 
 int main(int argc, char **argv) {
-    bfly_queue *queue = open_queue(&argc, &argv);
+    bfly_queue *queue = open_queue(&argc, &argv, 0, 0, "");
     printf("%d users, %d antennas, %d subcarriers, on %s\n\n", USERS, ANTENNAS, SUBCARRIERS,
            bfly_queue_name(queue));
     printf("%6s %18s %12s %12s\n", "SNR/dB", "symbol error rate", "at least", "at most");

@@ -69,7 +69,7 @@ static void solve(bfly_queue *queue) {
 }
 
 int main(int argc, char **argv) {
-    bfly_queue *queue = open_queue(&argc, &argv);
+    bfly_queue *queue = open_queue(&argc, &argv, 0, 0, "");
     for (int point = 0; point < POINTS; point++)
         stamp(A[point], hertz(point));
     solve(queue);

@@ -75,14 +75,15 @@ static int solve(bfly_queue *queue, bfly_type type, const mtx_matrix *A, const m
     return info;
 }
 
+/* With every digit, so that the X that is printed is the X that was checked. */
 static void print_solution(const double *X, int parts, int n, int nrhs) {
     puts("X:");
     for (size_t i = 0; i < (size_t)n; i++)
         for (size_t j = 0; j < (size_t)nrhs; j++) {
             const double *x = X + parts * (i + j * n);
-            printf(" %.15g", x[0]);
+            printf(" %.17g", x[0]);
             if (parts == 2)
-                printf("%+.15gi", x[1]);
+                printf("%+.17gi", x[1]);
             if (j + 1 == (size_t)nrhs)
                 putchar('\n');
         }
@@ -96,12 +97,7 @@ static double distance_from_ones(const double *x, int parts, int n) {
 }
 
 int main(int argc, char **argv) {
-    bfly_queue *queue = open_queue(&argc, &argv);
-    if (argc < 2 || argc > 3 || argv[1][0] == '-') {
-        fputs("usage: solve_mtx [cpu|gpu] A.mtx [B.mtx]\n", stderr);
-        bfly_queue_destroy(queue);
-        return EXIT_FAILURE;
-    }
+    bfly_queue *queue = open_queue(&argc, &argv, 1, 2, "A.mtx [B.mtx]");
     const mtx_matrix A = read_file(argv[1], MTX_SQUARE);
     const mtx_matrix B = argc == 3 ? read_file(argv[2], A.rows) : row_sums(&A);
     const int parts = A.is_complex || B.is_complex ? 2 : 1;

@@ -6,7 +6,13 @@
 
 #include "example.h"
 
-enum { DEFAULT_N = 32, DEFAULT_COUNT = 1000, MAX_COUNT = 1000000000, SYSTEMS_SHOWN = 5 };
+enum {
+    DEFAULT_N = 32,
+    DEFAULT_COUNT = 1000,
+    DEFAULT_ENTRIES = 1 << 22,
+    MAX_COUNT = 1000000000,
+    SYSTEMS_SHOWN = 5
+};
 
 static int argument(int argc, char **argv, int position, const char *name, int otherwise,
                     int most) {
@@ -17,7 +23,6 @@ static int argument(int argc, char **argv, int position, const char *name, int o
     if (*end != '\0' || value < 1 || value > most) {
         fprintf(stderr, "%s must be a whole number from 1 to %d, not '%s'\n", name, most,
                 argv[position]);
-        fputs("usage: solve_random [cpu|gpu] [N [COUNT [NRHS]]]\n", stderr);
         exit(EXIT_FAILURE);
     }
     return (int)value;
@@ -76,9 +81,10 @@ static double lapack_error(int n, int nrhs, const float complex *A, const float 
 }
 
 int main(int argc, char **argv) {
-    bfly_queue *queue = open_queue(&argc, &argv);
+    bfly_queue *queue = open_queue(&argc, &argv, 0, 3, "[N [COUNT [NRHS]]]");
     const int n = argument(argc, argv, 1, "N", DEFAULT_N, BFLY_MAX_N);
-    const int count = argument(argc, argv, 2, "COUNT", DEFAULT_COUNT, MAX_COUNT);
+    const int default_count = (int)fmin(DEFAULT_COUNT, ceil((double)DEFAULT_ENTRIES / n / n));
+    const int count = argument(argc, argv, 2, "COUNT", default_count, MAX_COUNT);
     const int nrhs = argument(argc, argv, 3, "NRHS", 1, MAX_COUNT);
     const size_t a_length = (size_t)n * n;
     const size_t b_length = (size_t)n * nrhs;

@@ -1,4 +1,4 @@
 add_executable(example_utilities utilities.c)
+target_compile_definitions(example_utilities PRIVATE _XOPEN_SOURCE=700) # for example.h
 target_link_libraries(example_utilities PRIVATE bfly::bfly m)
-add_test(NAME example_utilities COMMAND example_utilities)
-set_tests_properties(example_utilities PROPERTIES LABELS cpu)
+bfly_register_test(example_utilities example_utilities)

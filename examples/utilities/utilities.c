@@ -1,23 +1,16 @@
 /* Recovers a phase shift from two signals, then hashes a voxel's neighbours.
- * Runs on a GPU if there is one; the arrays are host memory either way. */
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <bfly.h>
+ *
+ *     example_utilities [cpu|gpu]
+ *
+ * The arrays are host memory on either device. */
 #include <bfly/complex.h>
+
+#include "../example.h"
 
 enum { COUNT = 5 };
 
-static void check(bfly_status status) {
-    if (status != BFLY_SUCCESS) {
-        fprintf(stderr, "bfly: %s\n", bfly_last_error());
-        exit(EXIT_FAILURE);
-    }
-}
-
-int main(void) {
-    bfly_queue *queue;
-    check(bfly_queue_create(&queue, BFLY_DEVICE_AUTO));
+int main(int argc, char **argv) {
+    bfly_queue *queue = open_queue(&argc, &argv, 0, 0, "");
 
     const float angles[COUNT] = {0, 1, 100, 1e8F, 3e20F}, shift = 0.5F, gain = 1e25F;
     float sines[COUNT], cosines[COUNT];
