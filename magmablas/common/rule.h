@@ -21,6 +21,7 @@ typedef struct {
     double eps;
     double first_error;     /* accepts an answer as it first comes */
     double refined_error;   /* accepts an answer after a step of refinement */
+    double stored_error;    /* above it, an unrefined answer keeps its factors from being stored */
     double fast_suspicion;  /* above it, factors made without pivoting are not trusted */
     double final_suspicion; /* above it, pivoted factors mean BFLY_ILL_CONDITIONED */
     double growth;          /* max_k |u_kk| / ||A|| above which partial pivoting proves nothing */
@@ -32,6 +33,7 @@ BFLY_INLINE bfly_rule bfly_rule_for(bfly_type type, int n) {
     rule.first_error = 8 * rule.eps;
     /* Rounding in the residual alone reaches about 0.55 sqrt(n) eps. */
     rule.refined_error = fmax(8.0, 2 * sqrt((double)n)) * rule.eps;
+    rule.stored_error = bfly_is_double(type) ? 0x1p-27 : 0x1p-12;
     rule.fast_suspicion = bfly_is_double(type) ? 0x1p-20 : 0x1p-10;
     /* In real single precision sound matrices often exceed 2^-10, and singular ones sometimes stay
      * under it, so only what is certainly near singular is flagged. */

@@ -16,7 +16,9 @@ template <class T> struct Matrix {
 };
 
 template <class T> BFLY_DEVICE Matrix<T> matrix_of(const bfly_view &view, int64_t s) {
-    return {static_cast<T *>(bfly_view_matrix(&view, s, sizeof(T))), view.row, view.col};
+    T *data = static_cast<T *>(bfly_view_matrix(&view, s, sizeof(T)));
+    __builtin_assume(__isGlobal(data));
+    return {data, view.row, view.col};
 }
 
 // The factors of one system, padded with an identity block to order N:
@@ -64,7 +66,7 @@ BFLY_DEVICE bool is_hopeless(int outcome) {
 
 // common/rule.h, in the form that kernels compare with.
 struct Limits {
-    float first_error, refined_error;
+    float first_error, refined_error, stored_error;
     float fast_suspicion, final_suspicion; // times ||p|| / eps
     float growth;
 
@@ -140,6 +142,11 @@ struct Problem {
             (!is_finite(suspicion) || (grown && (factoring || !sound))))
             return -1;
         return sound ? BFLY_SOLVED : BFLY_ILL_CONDITIONED;
+    }
+
+    // Whether factors that give this error are too rough to store for solves that cannot refine.
+    BFLY_DEVICE bool too_rough(float error) const {
+        return factoring && !(error <= limits.stored_error);
     }
 
     BFLY_DEVICE Progress resume(int64_t s) const {

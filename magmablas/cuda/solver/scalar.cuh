@@ -151,14 +151,26 @@ template <class T> BFLY_DEVICE T equilibrated(T z, int e) {
 
 // ---- Reciprocals
 
-// 1 / z to an ulp or two, for z far from overflow and underflow.
+// 1 / x to about 20 bits, in one instruction. Subnormal numbers count as zero.
+BFLY_DEVICE float rough_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+BFLY_DEVICE double rough_reciprocal(double x) {
+    asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
+// 1 / z to an ulp or two and with no branch, for z far from overflow and underflow.
 template <class T> BFLY_DEVICE T quick_reciprocal(T z) {
-    if constexpr (is_complex_v<T>)
+    if constexpr (is_complex_v<T>) {
         return bfly::conj(z) * quick_reciprocal(bfly::norm(z));
-    else if constexpr (sizeof(T) == sizeof(float))
-        return __fdividef(1.0F, z);
-    else
-        return __drcp_rn(z);
+    } else if constexpr (sizeof(T) == sizeof(float)) {
+        return rough_reciprocal(z); // which in single precision is already that good
+    } else {
+        const T rough = rough_reciprocal(z), e = ::fma(-z, rough, 1.0);
+        return ::fma(rough, ::fma(e, e, e), rough);
+    }
 }
 
 // 1 / z, whenever that is in range.
@@ -176,9 +188,10 @@ template <class T> BFLY_DEVICE T reciprocal(T z) {
     }
 }
 
-// residual / bound as a float, with 0 / 0 as 0.
+// residual / bound as a float, with 0 / 0 as 0. A bound that has overflowed gives NaN.
 template <class Real> BFLY_DEVICE float error_ratio(Real residual, Real bound) {
-    return residual == 0 ? 0.0F : static_cast<float>(residual * quick_reciprocal(bound));
+    const Real inverse = rough_reciprocal(bound);
+    return residual == 0 ? 0.0F : inverse == 0 ? NAN : static_cast<float>(residual * inverse);
 }
 
 // ---- Exchange within a warp, in which every lane takes part
@@ -226,6 +239,11 @@ template <class T, class Combine> BFLY_DEVICE T across_block(T value, Combine co
     for (unsigned warp = 1; warp < blockDim.x / warp_size; warp++)
         value = combine(value, partial[warp]);
     return value;
+}
+
+// Asks for the bytes at `address` to be brought into the cache.
+BFLY_DEVICE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // Sixteen bytes of consecutive scalars, moved by one instruction.

@@ -90,7 +90,9 @@ bfly_status upload_tables(Solver &solver) {
 
     const bfly_rule rule = bfly_rule_for(type, solver.spec.n);
     const auto narrow = [](double limit) { return static_cast<float>(limit); };
-    solver.common.limits = {narrow(rule.first_error), narrow(rule.refined_error),
+    solver.common.limits = {narrow(rule.first_error),
+                            narrow(rule.refined_error),
+                            narrow(rule.stored_error),
                             narrow(rule.fast_suspicion * probe_norm / rule.eps),
                             narrow(rule.final_suspicion * probe_norm / rule.eps),
                             narrow(rule.growth)};
@@ -119,7 +121,8 @@ void choose_kernels(Solver &solver) {
 void size_workspace(Solver &solver) {
     const size_t scratch = size_t{block_vectors * block_columns} * solver.common.order *
                            bfly_scalar_size(solver.spec.type);
-    const int64_t room = std::max<int64_t>(1, max_factor_space / solver.common.factor_size);
+    // control/ adds the factors of one more system.
+    const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
     solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
     solver.chunk = std::min<int64_t>({solver.spec.count, room, max_chunk});
     solver.blocks = std::min<int64_t>({solver.chunk, solver.processors * blocks_per_processor,
@@ -171,15 +174,16 @@ size_t factor_bytes(const void *opaque, int64_t count) {
 
 // ---- Running
 
-// AUTO pivots in real single precision, where the probe cannot vouch for other factors, and for
-// many right-hand sides, where refining each costs more than pivoting once.
-int first_route(const Solver &solver, int nrhs) {
+// AUTO pivots in real single precision, where the probe cannot vouch for other factors; and for
+// many right-hand sides, now or later, where refining each costs more than pivoting once.
+int first_route(const Solver &solver, const Problem &problem) {
     constexpr int few_columns = 4;
     const bfly_spec &spec = solver.spec;
     if (spec.method == BFLY_METHOD_NOPIV)
         return BFLY_ROUTE_NOPIV;
+    const bool many = problem.factoring || problem.job.nrhs > few_columns;
     const bool pivot = spec.method == BFLY_METHOD_AUTO
-                           ? spec.type == BFLY_S || (solver.tiled && nrhs > few_columns)
+                           ? spec.type == BFLY_S || (solver.tiled && many)
                            : spec.method == BFLY_METHOD_PIVOT;
     return pivot ? BFLY_ROUTE_PARTIAL_PIVOTING : BFLY_ROUTE_RBT;
 }
@@ -270,7 +274,7 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
 
 bfly_status run_routes(const Solver &solver, Problem problem) {
     problem.job.transposed = problem.job.shared_factors = false;
-    problem.route = first_route(solver, problem.job.nrhs);
+    problem.route = first_route(solver, problem);
     if (problem.route != BFLY_ROUTE_PARTIAL_PIVOTING)
         BFLY_TRY(solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
                               : run_blocked(solver, problem));

@@ -11,7 +11,8 @@ template <bfly_type Type, Job J, size_t Row = 0> static TileKernel search(int n)
     } else {
         constexpr Tuning row = Table<Type>::rows[Row];
         constexpr bool raw = J >= Job::getrf_nopiv;
-        using G = Grid<scalar_t<Type>, row.order, row.p, row.q, row.registers, row.unroll>;
+        constexpr int registers = J == Job::pivoted ? row.pivoted_registers : row.registers;
+        using G = Grid<scalar_t<Type>, row.order, row.p, row.q, registers, row.unroll>;
         constexpr bool in_registers = J == Job::unpivoted && G::size == 1;
         constexpr size_t shared_bytes = in_registers ? 0 : G::teams * store_stride<G>();
         TileKernel kernel = {nullptr, nullptr, G::N, G::P, G::threads, G::teams, shared_bytes};

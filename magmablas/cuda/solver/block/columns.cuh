@@ -153,19 +153,35 @@ template <class T> class BlockColumns {
                 error[c] = from_key<float>(across_block(worst[c], Max{}));
     }
 
+    // Sums a few terms at a time, and compensates the sum of those sums: in one long chain, terms
+    // that are all alike would round all one way, and fail a good answer.
     template <int Width>
     BFLY_DEVICE void multiply_row(Matrix<T> a, int i, int width, T (&sum)[W], Real (&bound)[W],
                                   Real &row_sum) const {
+        constexpr int batch = 8;
         const int row_exponent = row_exponent_[i];
-#pragma unroll(Width == 1 ? 8 : 2)
-        for (int j = 0; j < n_; j++) {
-            const T entry = equilibrated(a(i, j), row_exponent + col_exponent_[j]);
-            row_sum += abs1(entry);
+        T carry[Width] = {};
+        for (int first = 0; first < n_; first += batch) {
+            T entry[batch];
+#pragma unroll
+            for (int k = 0; k < batch; k++)
+                entry[k] = first + k < n_ ? a(i, first + k) : T(0);
+#pragma unroll
+            for (int k = 0; k < batch; k++) {
+                const int j = min(first + k, n_ - 1);
+                entry[k] = equilibrated(entry[k], row_exponent + col_exponent_[j]);
+                row_sum += abs1(entry[k]);
+#pragma unroll
+                for (int c = 0; c < Width; c++) {
+                    carry[c] = bfly::fma(entry[k], y_(j, min(c, width - 1)), carry[c]);
+                    bound[c] += abs1(entry[k]) * bfly::real(weight_(j, min(c, width - 1)));
+                }
+            }
 #pragma unroll
             for (int c = 0; c < Width; c++) {
-                const int from = min(c, width - 1);
-                sum[c] = bfly::fma(entry, y_(j, from), sum[c]);
-                bound[c] += abs1(entry) * bfly::real(weight_(j, from));
+                const T before = sum[c];
+                sum[c] = before + carry[c];
+                carry[c] = carry[c] - (sum[c] - before);
             }
         }
     }
@@ -217,6 +233,8 @@ template <class T> class BlockColumns {
             float error[W] = {};
             residual(width, error);
             if (probing && step == 0 && (outcome = judge_probe(width)) < 0)
+                return -1;
+            if (attempt_ != Attempt::last && problem_.too_rough(error[0]))
                 return -1;
             round.refinements = step;
             round.error = 0;

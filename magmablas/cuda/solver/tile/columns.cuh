@@ -11,6 +11,7 @@ template <class G, Job J> class TileColumns {
     using T = typename G::T;
     using Real = typename G::Real;
     static constexpr int R = G::R;
+    static constexpr bool weighted = J != Job::pivoted;
     using Vector = T[R];
 
     const Problem &problem_;
@@ -18,7 +19,7 @@ template <class G, Job J> class TileColumns {
     Store<G> &store_ = team_.store;
     const int64_t system_;
     const int route_;
-    ScaledMatrix<G> matrix_{team_};
+    HeldMatrix<G> matrix_{team_};
 
     // The group's present column: its number, the exponent of its scale, and its solution.
     int column_, exponent_;
@@ -49,10 +50,13 @@ template <class G, Job J> class TileColumns {
         return {problem_.butterfly<T>(columns != transposed).phases, G::N, G::P};
     }
 
-    // t = A^-1 t on the scaled system, in the warps where some group wants it.
-    BFLY_DEVICE void apply_inverse(Vector &t, bool wanted) const {
-        if (G::size > warp_size && !__any_sync(whole_warp, wanted))
-            return;
+    // Whether one of the first `groups` groups is in this warp. The other warps can skip a step.
+    BFLY_DEVICE bool warp_has_group(int groups) const {
+        return G::size <= warp_size || team_.warp * (warp_size / G::P) < groups;
+    }
+
+    // t = A^-1 t on the scaled system.
+    BFLY_DEVICE void apply_inverse(Vector &t) const {
         const bool mixed = J != Job::pivoted && route_ == BFLY_ROUTE_RBT;
         if (mixed)
             mix_vector<false>(t, butterfly(false), team_.p);
@@ -94,46 +98,53 @@ template <class G, Job J> class TileColumns {
                                     norm([&](int i) { return abs1(y_[i]); }));
     }
 
-    // r = b - A y for groups first to last - 1. Returns the error of common/rule.h.
+    // Puts C y in the group's vector, with its weights of common/rule.h if those are used.
+    BFLY_DEVICE void publish(Real y_norm, Real x_norm) const {
+        if constexpr (G::size > 1)
+            __syncwarp();
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            const int at = unknown(i);
+            const Real scale = store_.col_scale[at];
+            store_.vector[team_.q][at] = y_[i] * scale;
+            if constexpr (weighted)
+                store_.bound[team_.q][at] =
+                    J == Job::stored && route_ >= BFLY_ROUTE_PARTIAL_PIVOTING
+                        ? ::fmin(y_norm * scale, x_norm)
+                        : abs1(y_[i] * scale);
+        }
+    }
+
+    // r = b - R A C y for groups first to last - 1. Returns the error of common/rule.h.
     BFLY_DEVICE float residual(const Vector &b, Vector &r, int first, int last) const {
-        constexpr bool weighted = J != Job::pivoted;
-        const bool pivoted = route_ >= BFLY_ROUTE_PARTIAL_PIVOTING;
         Real y_norm = 0, x_norm = 0;
         if constexpr (J != Job::unpivoted) {
             y_norm = norm([&](int i) { return abs1(y_[i]); });
             x_norm = norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; });
         }
+        publish(y_norm, x_norm);
         team_.sync();
-#pragma unroll
-        for (int i = 0; i < R; i++) {
-            const int at = unknown(i);
-            store_.vector[team_.q][at] = y_[i];
-            if constexpr (weighted)
-                store_.bound[team_.q][at] =
-                    J == Job::stored && pivoted
-                        ? ::fmin(y_norm, x_norm * quick_reciprocal(store_.col_scale[at]))
-                        : abs1(y_[i]);
-        }
-        team_.sync();
+        const int end = G::size == 1 ? 1 : across_lanes<G::lanes, warp_size>(last, Max{});
 #pragma unroll 1
-        for (int group = 0; group < G::Q; group++)
-            if (const bool wanted = group >= first && group < last;
-                G::size >= warp_size ? wanted : team_.any_in_step(wanted))
-                matrix_.template multiply<weighted>(group);
+        for (int group = G::Q == 1 ? 0 : first; group < end; group++)
+            matrix_.template multiply<weighted>(group);
         team_.sync();
+        if (!warp_has_group(last))
+            return 0;
         return from_key<float>(peak([&](int i) {
             const int at = equation(i);
-            const Real bound =
-                weighted ? store_.bound[team_.q][at]
-                         : ::fmin(store_.row_sum[at] * y_norm, unscaled_sum()[at] * x_norm);
-            r[i] = b[i] - store_.vector[team_.q][at];
+            const Real scale = store_.row_scale[at];
+            const Real bound = weighted
+                                   ? store_.bound[team_.q][at] * scale
+                                   : ::fmin(store_.row_sum[at] * y_norm, plain_sum()[at] * x_norm);
+            r[i] = b[i] - store_.vector[team_.q][at] * scale;
             return error_ratio(abs1(r[i]), bound + abs1(b[i]));
         }));
     }
 
-    // The pivoted kernel has no weights, and keeps the row sums of A C^-1 in their place.
-    BFLY_DEVICE Real *unscaled_sum() const {
-        return store_.bound[0];
+    // The pivoted kernel has no weights, and keeps the row sums of R A in their place.
+    BFLY_DEVICE Real *plain_sum() const {
+        return weighted ? nullptr : store_.bound[0];
     }
 
     // Turns y into x. Returns whether it is in range.
@@ -168,16 +179,19 @@ template <class G, Job J> class TileColumns {
             y_[i] = T(0);
         }
         bool open = true; // whether the group's y still changes
+        bool rough = false;
         float error = 0;
         int refinements = 0;
         for (int step = 0;; step++) {
-            apply_inverse(t, step == 0 ? team_.q < first + width : open);
+            if (warp_has_group(first + width))
+                apply_inverse(t);
 #pragma unroll
             for (int i = 0; i < R; i++)
                 if (open && unknown(i) < problem_.n)
                     y_[i] = y_[i] + t[i];
             if (probing && step == 0) {
-                const int verdict = judge_probe();
+                
+                const int verdict = warp_has_group(1) ? judge_probe() : BFLY_SOLVED;
                 const bool refused = team_.any(team_.q == 0 && verdict < 0);
                 outcome = refused ? -1 : max(verdict, 0);
             }
@@ -189,12 +203,13 @@ template <class G, Job J> class TileColumns {
                 error = measured;
                 refinements = step;
                 open = !(error <= problem_.limits.error(step));
+                rough |= problem_.too_rough(error);
             }
             if (step == problem_.max_refinements || !team_.any_in_step(open))
                 break;
         }
         const bool in_range = unscale(zero_column);
-        if (team_.any(solving && (open || !in_range)) || outcome < 0)
+        if (team_.any(solving && (open || rough || !in_range)) || outcome < 0)
             return false;
         if (solving && !problem_.factoring)
             store_answer();
@@ -213,12 +228,11 @@ template <class G, Job J> class TileColumns {
     // Solves from progress.column on, for as long as columns pass; not at all unless `active`.
     // Returns the system's outcome, which counts in thread 0 and if no column is left.
     BFLY_DEVICE int solve(bool active, Progress &progress, int outcome) {
-        if (problem_.check) {
-            matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n,
-                         J == Job::pivoted ? unscaled_sum() : nullptr);
-            team_.sync();
-        }
+        if (problem_.check)
+            matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
         bool probing = J != Job::stored && problem_.check;
+        if (probing)
+            matrix_.sum_rows(plain_sum());
         do {
             // The probe shares the round that would not be full anyway.
             const int left = active ? problem_.job.nrhs - progress.column : 0;

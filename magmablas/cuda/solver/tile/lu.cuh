@@ -62,7 +62,7 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
 
     // In a team of several warps, only the warp with column k need look at it.
     template <int J> BFLY_DEVICE bool warp_has_column(int k) const {
-        return G::size <= warp_size || team.thread / warp_size == (k - J * Q) * P / warp_size;
+        return G::size <= warp_size || team.warp == (k - J * Q) * P / warp_size;
     }
 
     template <int I, int J> BFLY_DEVICE void take_diagonal(int k) const {
@@ -158,34 +158,41 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
     }
 };
 
+// One sweep of substitution through run K of a group's vector, and the runs beyond it. It has no
+// branch, so that the loads of several steps can start together.
+template <bool Forward, int K, class G>
+BFLY_DEVICE void sweep(const Team<G> &team, typename G::T (&t)[G::R]) {
+    using T = typename G::T;
+    constexpr int P = G::P, low = Forward ? K : 0, high = Forward ? G::R : K + 1;
+    constexpr int unroll = P < G::sweep_unroll ? P : G::sweep_unroll;
+    const T inverse = team.store.pivot_inverse[team.row(K)];
+    const T *column = &team.store.lu(team.p, K * P);
+#pragma unroll unroll
+    for (int step = 0; step < P; step++) {
+        const int owner = Forward ? step : P - 1 - step;
+        T entry[G::R];
+#pragma unroll
+        for (int i = low; i < high; i++)
+            entry[i] = column[owner * Store<G>::ld + P * i];
+        const T x = shuffle(Forward ? t[K] : mul(t[K], inverse), owner, P);
+        if constexpr (P > 1)
+            t[K] = minus_product(t[K],
+                                 (Forward ? team.p > owner : team.p < owner) ? entry[K] : T(0), x);
+#pragma unroll
+        for (int i = low; i < high; i++)
+            if (i != K)
+                t[i] = minus_product(t[i], entry[i], x);
+    }
+    if constexpr (!Forward)
+        t[K] = mul(t[K], inverse);
+    if constexpr (Forward ? K + 1 < G::R : K > 0)
+        sweep<Forward, Forward ? K + 1 : K - 1>(team, t);
+}
+
 // t = U^-1 L^-1 t for each group's vector. Every lane of a warp takes part.
 template <class G> BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R]) {
-    using T = typename G::T;
-    constexpr int P = G::P, unroll = P < 4 ? P : 4;
-    Store<G> &store = team.store;
-#pragma unroll
-    for (int top = 0; top < G::R; top++)
-#pragma unroll unroll
-        for (int owner = 0; owner < P; owner++) {
-            const T x = shuffle(t[top], owner, P);
-#pragma unroll
-            for (int i = top; i < G::R; i++)
-                if (const T l = store.lu(team.row(i), top * P + owner); i > top || team.p > owner)
-                    t[i] = minus_product(t[i], l, x);
-        }
-#pragma unroll
-    for (int last = G::R - 1; last >= 0; last--) {
-        const T inverse = store.pivot_inverse[team.row(last)];
-#pragma unroll unroll
-        for (int owner = P - 1; owner >= 0; owner--) {
-            const T x = shuffle(mul(t[last], inverse), owner, P);
-#pragma unroll
-            for (int i = last; i >= 0; i--)
-                if (const T u = store.lu(team.row(i), last * P + owner); i < last || team.p < owner)
-                    t[i] = minus_product(t[i], u, x);
-        }
-        t[last] = mul(t[last], inverse);
-    }
+    sweep<true, 0>(team, t);
+    sweep<false, G::R - 1>(team, t);
 }
 
 // Brings LAPACK's factors of order n into the store, as substitute() needs them. If `lu` is a

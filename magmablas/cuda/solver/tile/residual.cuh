@@ -1,4 +1,4 @@
-// The scaled matrix, read again into the registers that the elimination has freed, and its
+// The caller's matrix, read again into the registers that the elimination has freed, and its
 // products with the vectors in the store.
 #pragma once
 
@@ -7,7 +7,7 @@
 namespace bfly::cuda {
 
 // The grid here is as tall as N allows, so that few threads, all in one warp, share a row.
-template <class G> class ScaledMatrix {
+template <class G> class HeldMatrix {
     using T = typename G::T;
     using Real = typename G::Real;
     static constexpr int tallest = G::N & -G::N;
@@ -24,59 +24,70 @@ template <class G> class ScaledMatrix {
         return across_lanes<warp_rows, G::lanes>(part, Sum{});
     }
 
-  public:
-    explicit BFLY_DEVICE ScaledMatrix(const Team<G> &team) : team_(team) {}
+    template <class Value, int Chains>
+    static BFLY_DEVICE Value along_row(const Value (&parts)[Chains]) {
+        Value part = parts[0];
+#pragma unroll
+        for (int c = 1; c < Chains; c++)
+            part = part + parts[c];
+        return along_row(part);
+    }
 
-    // Also fills the store's row_sum and, if given, `unscaled_sum` with the row sums of A C^-1.
-    BFLY_DEVICE void load(Matrix<T> a, int n, Real *unscaled_sum) {
-        Store<G> &store = team_.store;
+  public:
+    explicit BFLY_DEVICE HeldMatrix(const Team<G> &team) : team_(team) {}
+
+    BFLY_DEVICE void load(Matrix<T> a, int n) {
         load_tile<P, Q>(a_, a, n, n, p_, q_, T(1));
+    }
+
+    // Fills the store's row_sum with those of R A C and, if given, `plain_sum` with those of R A.
+    BFLY_DEVICE void sum_rows(Real *plain_sum) const {
+        Store<G> &store = team_.store;
 #pragma unroll
         for (int i = 0; i < R; i++) {
             const int row = p_ + P * i;
-            const Real scale = store.row_scale[row];
-            Real before = 0, after = 0;
+            Real plain = 0, scaled = 0;
 #pragma unroll
             for (int j = 0; j < C; j++) {
-                const Real col_scale = store.col_scale[q_ + Q * j];
-                a_[i][j] = a_[i][j] * scale;
-                before += abs1(a_[i][j]);
-                a_[i][j] = a_[i][j] * col_scale;
-                after += abs1(a_[i][j]);
+                plain += abs1(a_[i][j]);
+                scaled += abs1(a_[i][j]) * store.col_scale[q_ + Q * j];
             }
-            if (after = along_row(after); q_ == 0)
-                store.row_sum[row] = after;
-            if (unscaled_sum)
-                if (before = along_row(before); q_ == 0)
-                    unscaled_sum[row] = before;
+            if (scaled = along_row(scaled); q_ == 0)
+                store.row_sum[row] = scaled * store.row_scale[row];
+            if (plain_sum)
+                if (plain = along_row(plain); q_ == 0)
+                    plain_sum[row] = plain * store.row_scale[row];
         }
+        team_.sync();
     }
 
-    // Replaces a group's vector y by A y and, if Weighted, its weights w by |A| w.
+    // Replaces a group's vector x by A x and, if Weighted, its weights w by |A| w. Each row is
+    // summed in several chains, which is both quicker and more accurate than one.
     template <bool Weighted> BFLY_DEVICE void multiply(int group) const {
-        T *y = team_.store.vector[group];
+        constexpr int chains = C / R >= 32 ? 4 : C / R >= 8 ? 2 : 1;
+        T *x = team_.store.vector[group];
         Real *w = team_.store.bound[group];
-        T sum[R];
-        Real bound[R] = {};
+        T sum[R][chains];
+        Real bound[R][chains] = {};
 #pragma unroll
         for (int j = 0; j < C; j++)
 #pragma unroll
             for (int i = 0; i < R; i++) {
-                const int col = q_ + Q * j;
-                sum[i] = j == 0 ? mul(a_[i][j], y[col]) : bfly::fma(a_[i][j], y[col], sum[i]);
+                const int col = q_ + Q * j, c = j % chains;
+                sum[i][c] = j == c ? mul(a_[i][j], x[col]) : bfly::fma(a_[i][j], x[col], sum[i][c]);
                 if constexpr (Weighted) // by parts, lest the compiler keep |A| in registers too
-                    bound[i] = ::fma(::fabs(bfly::real(a_[i][j])), w[col], bound[i]);
+                    bound[i][c] = ::fma(::fabs(bfly::real(a_[i][j])), w[col], bound[i][c]);
                 if constexpr (Weighted && is_complex_v<T>)
-                    bound[i] = ::fma(::fabs(bfly::imag(a_[i][j])), w[col], bound[i]);
+                    bound[i][c] = ::fma(::fabs(bfly::imag(a_[i][j])), w[col], bound[i][c]);
             }
         team_.sync();
 #pragma unroll
         for (int i = 0; i < R; i++) {
-            if (sum[i] = along_row(sum[i]); q_ == 0)
-                y[p_ + P * i] = sum[i];
+            if (const T total = along_row(sum[i]); q_ == 0)
+                x[p_ + P * i] = total;
             if constexpr (Weighted)
-                if (bound[i] = along_row(bound[i]); q_ == 0)
-                    w[p_ + P * i] = bound[i];
+                if (const Real total = along_row(bound[i]); q_ == 0)
+                    w[p_ + P * i] = total;
         }
     }
 };

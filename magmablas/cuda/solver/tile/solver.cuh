@@ -61,6 +61,8 @@ BFLY_DEVICE void solve_system(const Problem &problem, const Team<G> &team, int64
     Progress progress = J == Job::pivoted && active ? problem.resume(s) : Progress{};
     FactorStatus status = {problem.route, problem.check ? BFLY_SOLVED : BFLY_UNCHECKED};
     bool usable = true;
+    if (bfly_view_present(&problem.job.b) && team.q == 0 && team.p * G::R < problem.n)
+        prefetch(&matrix_of<T>(problem.job.b, s)(team.p * G::R, 0));
     if constexpr (J == Job::stored) {
         restore_factors(team, problem.factors<T>(k), problem.job.transposed);
         status = *problem.factors<T>(k).status;

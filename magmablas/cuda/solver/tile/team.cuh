@@ -20,6 +20,7 @@ struct Grid {
     static constexpr int teams = threads / size;
     static constexpr int resident_blocks = 65536 / (threads * Registers);
     static constexpr int unroll = Unroll; // of the steps of the elimination
+    static constexpr int sweep_unroll = 8;
     static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && R >= 3 && N % 2 == 0);
 };
 
@@ -49,6 +50,8 @@ template <class G> struct Team {
     Store<G> &store;
     const int thread = threadIdx.x % G::size;
     const int p = thread % G::P, q = thread / G::P;
+    // Within the team. The shuffle tells the compiler that a branch on it cannot divide a warp.
+    const int warp = G::size > warp_size ? shuffle(thread / warp_size, 0) : 0;
 
     static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
 
