@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
+#include "cpu/blas.h"
 #include "cpu/kernels.h"
 
 /* Kernels, and the threads that the workspace has room for. */
@@ -87,7 +88,9 @@ static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work
                    e->threads);
     team.memory = task.job->workspace;
     team.bytes = e->thread_bytes;
+    bfly_blas_hold(solver->spec.n);
     bfly_team_run(&team, work, &task);
+    bfly_blas_release(solver->spec.n);
     return BFLY_SUCCESS;
 }
 

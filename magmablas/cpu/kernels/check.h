@@ -56,6 +56,10 @@ typedef struct {
     vreal *errors; /* one for each column */
 } columns_in_work;
 
+/* A residual is summed this many terms at a time. In one long sum of like terms the rounding errors
+ * have one sign, and reach n eps / 4. */
+enum { RESIDUAL_TERMS = 32 };
+
 INLINE vreal error_ratio(vec r, vreal d, vec b) {
     return magnitude(r) / smaller(splat(REAL_MAX), d + (magnitude(b) + REAL_MIN));
 }
@@ -63,24 +67,25 @@ INLINE vreal error_ratio(vec r, vreal d, vec b) {
 /* r = b - A y in h vectors from v on; includes their errors, with d = |A| |y|. */
 INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *y, vec *r, int v,
                                   int h, maximum error) {
-    vec residual[TILE_HEIGHT];
-    vreal d[TILE_HEIGHT];
-    UNROLLED_FOR (i, h) {
-        residual[i] = get(b + v + i);
-        d[i] = splat(0);
-    }
-    for (int k = 0; k < n; k++) {
-        const vec known = entry(y, k);
-        UNROLLED_FOR (i, h) {
-            const vec z = get(a + k * pitch_of(n) + v + i);
-            residual[i] = minus_product(residual[i], z, known);
-            d[i] = plus_times(d[i], magnitude(z), magnitude(known));
+    vreal d[TILE_HEIGHT] = {0};
+    const vec *from = b;
+    for (int first = 0; first < n; first += RESIDUAL_TERMS, from = r) {
+        vec sum[TILE_HEIGHT];
+        UNROLLED_FOR (i, h)
+            sum[i] = from_real(0);
+        for (int k = first; k < least(first + RESIDUAL_TERMS, n); k++) {
+            const vec known = entry(y, k);
+            UNROLLED_FOR (i, h) {
+                const vec z = held(get(a + k * pitch_of(n) + v + i));
+                sum[i] = minus_product(sum[i], z, known);
+                d[i] = plus_times(d[i], magnitude(z), magnitude(known));
+            }
         }
+        UNROLLED_FOR (i, h)
+            put(r + v + i, add(get(from + v + i), sum[i]));
     }
-    UNROLLED_FOR (i, h) {
-        put(r + v + i, residual[i]);
-        error = including(error, error_ratio(residual[i], d[i], get(b + v + i)));
-    }
+    UNROLLED_FOR (i, h)
+        error = including(error, error_ratio(get(r + v + i), d[i], get(b + v + i)));
     return error;
 }
 
@@ -120,8 +125,8 @@ INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
                     const columns_in_work *c, int first, int end) {
     const ptrdiff_t ld = pitch_of(n);
     if (pivoted == EVERY)
-        subtract_product(e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld, ld,
-                         height_of(n), n, end - first, f->lu.ahead);
+        subtract_product(n, e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld,
+                         height_of(n), n, end - first, RESIDUAL_TERMS, lookahead_of(&f->lu));
     for (int j = first; j < end; j++) {
         const vec *b = c->b + j * ld, *y = c->y + j * ld;
         vec *r = c->r + j * ld;

@@ -42,7 +42,7 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
     factorization *own = &w->own;
     equations *e = &w->equations;
     if (own->route != route || own->f.lu.a != block)
-        own->f = factors_in(block, n, &w->constants, &w->ahead, splat_whole(route));
+        own->f = factors_in(block, n, &w->constants, &w->tools, splat_whole(route));
     own->route = route;
     own->probed = !w->task->spec->check;
     own->suspicious = 0;
@@ -51,7 +51,7 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
 
     load_and_scale(&a, n, &own->f, e);
     if (route == BFLY_ROUTE_RBT)
-        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a, &w->ahead);
+        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a, &w->tools.ahead);
     if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
         factor_completely(n, &own->f.lu);
     else if (ACROSS || !(e->not_finite | e->zero_line))
@@ -338,7 +338,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
             expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
                 void *block = stored_block(job->factors, w.n, job->shared_factors ? 0 : k);
-                f = stored_factors(block, w.n, &w.constants, &w.ahead);
+                f = stored_factors(block, w.n, &w.constants, &w.tools);
                 if (job->transposed)
                     f = transposed_factors(&f, w.n, w.block);
             }

@@ -47,9 +47,9 @@ static size_t factor_bytes(int n) {
 }
 
 /* The factors in a block, for systems that took the given routes. */
-INLINE factors factors_in(void *block, int n, const constants *c, lookahead *ahead, vwhole routes) {
+INLINE factors factors_in(void *block, int n, const constants *c, tools *t, vwhole routes) {
     factors f = carve_factors(&(arena){block, 0}, n);
-    f.lu.ahead = ahead;
+    f.lu.tools = t;
     f.u = butterfly_of(c, c->u);
     f.v = butterfly_of(c, c->v);
     f.mixed = where(routes == BFLY_ROUTE_RBT);
@@ -65,9 +65,9 @@ INLINE void *stored_block(void *stored, int n, int64_t k) {
     return (char *)stored + (size_t)(k / SYSTEMS) * factor_bytes(n);
 }
 
-static factors stored_factors(void *block, int n, const constants *c, lookahead *ahead) {
+static factors stored_factors(void *block, int n, const constants *c, tools *t) {
     const labels *stored = carve_factors(&(arena){block, 0}, n).labels;
-    factors f = factors_in(block, n, c, ahead, stored->route);
+    factors f = factors_in(block, n, c, t, stored->route);
     f.extreme = where(stored->extreme);
     return f;
 }
@@ -91,9 +91,10 @@ static void label_factors(const factors *f, int n, int route, const int *outcome
 static void copy_factors(int n, const void *from, unsigned l, void *to, set members) {
     const vwhole *source = from;
     vwhole *target = to;
-    const vmask mask = mask_of(members);
+
     for (size_t v = 0; v < factor_bytes(n) / sizeof *source; v++)
-        target[v] = ACROSS ? blend_whole(mask, splat_whole(source[v][l]), target[v]) : source[v];
+        target[v] = ACROSS ? blend_whole(mask_of(members), splat_whole(source[v][l]), target[v])
+                           : source[v];
 }
 
 /* The factors of the transposed matrices. Their triangles are written to `room`. */

@@ -2,7 +2,7 @@
 #ifndef BFLY_CPU_KERNELS_LU_H
 #define BFLY_CPU_KERNELS_LU_H
 
-#include "cpu/kernels/sweep.h"
+#include "cpu/kernels/blocked.h"
 
 /* P A Q = L U. Step k exchanges row or column k with its pivot; NULL pivots exchange nothing. */
 typedef struct {
@@ -10,8 +10,12 @@ typedef struct {
     vec *inverse; /* of the diagonal */
     vwhole *row_pivots, *col_pivots;
     bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
-    lookahead *ahead;
+    tools *tools;
 } triangles;
+
+INLINE lookahead *lookahead_of(const triangles *t) {
+    return t->tools ? &t->tools->ahead : NULL;
+}
 
 /* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
 OUTLINED void swap_rows(int m, const vwhole *pivots, int first, int end, vec *a, int columns) {
@@ -97,7 +101,7 @@ INLINE void factor_panel(int m, const triangles *t, int j, int w) {
     const ptrdiff_t ld = pitch_of(m);
     for (int k = j; k < least(j + w, m); k++) {
         vec *column = t->a + k * ld;
-        fetch_ahead(t->ahead, TILE_WIDTH);
+        fetch_ahead(lookahead_of(t), TILE_WIDTH);
         if (t->row_pivots) {
             vreal size;
             set_whole_entry(t->row_pivots, k, find_pivot(m, column, k, &size));
@@ -110,37 +114,45 @@ INLINE void factor_panel(int m, const triangles *t, int j, int w) {
     }
 }
 
-/* Applies the steps from `first` to before `end` to some later columns. */
+/* Applies the steps from `first` to before `end` to some columns from j on. */
 INLINE void apply_steps(int m, const triangles *t, int first, int end, int j, int columns) {
     vec *x = t->a + j * pitch_of(m);
-    if (first >= end || columns == 0)
+    if (first >= least(end, m))
         return;
     if (t->row_pivots)
-        swap_rows(m, t->row_pivots, first, end, x, columns);
-    forward(m, t->a, NULL, first, end, x, columns, t->ahead);
+        swap_rows(m, t->row_pivots, first, least(end, m), x, columns);
+    forward(m, t->a, NULL, first, least(end, m), x, columns, t->tools);
 }
 
-/* Factors m x n matrices, with partial pivoting if there is room for row pivots. Inside a block of
- * columns each panel first receives all the steps before it; a finished block updates the rest. */
-OUTLINED void factor_lu(int m, int n, const triangles *t) {
-    const int block = ACROSS ? n : BLOCK;
-    if (!ACROSS)
-        put(t->inverse + height_of(least(m, n)) - 1, from_real(0));
-    for (int first = 0; first < least(m, n); first += block) {
-        const int end = least(first + block, n);
-        for (int j = first; j < end; j += TILE_WIDTH) {
-            const int w = least(TILE_WIDTH, end - j);
-            apply_steps(m, t, first, least(j, m), j, w);
-            factor_panel(m, t, j, w);
-            if (t->row_pivots && j > first)
-                swap_rows(m, t->row_pivots, j, least(j + w, m), t->a + first * pitch_of(m),
-                          j - first);
-        }
-        if (!ACROSS && t->row_pivots)
-            swap_rows(m, t->row_pivots, first, least(end, m), t->a, first);
-        if (!ACROSS)
-            apply_steps(m, t, first, least(end, m), end, n - end);
+/* Makes the row exchanges of the steps from j to before `end` in the columns from `first` to j. */
+INLINE void swap_behind(int m, const triangles *t, int first, int j, int end) {
+    if (t->row_pivots && j > first)
+        swap_rows(m, t->row_pivots, j, least(end, m), t->a + first * pitch_of(m), j - first);
+}
+
+/* Factors the columns from `first` to before `end`, to which the earlier steps have been applied.
+ * Large ranges go by halves; inside a block, each panel first receives the steps before it. */
+OUTLINED void factor_columns(int m, const triangles *t, int first, int end) {
+    if (!ACROSS && end - first > BLOCK) {
+        const int middle = middle_of(first, end);
+        factor_columns(m, t, first, middle);
+        apply_steps(m, t, first, middle, middle, end - middle);
+        factor_columns(m, t, middle, end);
+        swap_behind(m, t, first, middle, end);
+        return;
     }
+    for (int j = first; j < end; j += TILE_WIDTH) {
+        const int w = least(TILE_WIDTH, end - j);
+        apply_steps(m, t, first, j, j, w);
+        factor_panel(m, t, j, w);
+        swap_behind(m, t, first, j, j + w);
+    }
+}
+
+/* Factors m x n matrices, with partial pivoting if there is room for row pivots. */
+INLINE void factor_lu(int m, int n, const triangles *t) {
+    put(t->inverse + height_of(least(m, n)) - 1, from_real(0));
+    factor_columns(m, t, 0, n);
 }
 
 /* Brings the largest entry of the remaining square to (k, k). */
@@ -182,13 +194,13 @@ OUTLINED void factor_completely(int n, const triangles *t) {
 
 /* x = (L U)^-1 x, without the pivots. */
 INLINE void solve_triangles(int n, const triangles *t, vec *x, int columns) {
-    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, t->ahead);
-    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->ahead);
+    forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, t->tools);
+    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->tools);
 }
 
 /* The triangles of the transposed matrix, given `a`, the transpose of t's. */
 INLINE triangles transposed_triangles(const triangles *t, vec *a) {
-    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, t->ahead};
+    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, t->tools};
 }
 
 #endif

@@ -87,11 +87,13 @@ void BFLY_VARIANT_NAME(bfly_prbt)(const void *argument, bfly_team *team, void *m
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
         for (; k < end; k++) {
             scalar *a = bfly_view_matrix(&task->a, k, sizeof *a);
-            if (task->u && task->v)
+            if (task->u && task->v) {
                 mix_matrix(task, a);
-            for (int j = 0; !task->v && j < task->columns; j++)
+                continue;
+            }
+            for (int j = 0; task->u && j < task->columns; j++)
                 mix_rows(true, task->n, task->u, a + j * task->a.col);
-            for (int j = 0; !task->u && j < task->columns; j++)
+            for (int j = 0; task->v && j < task->columns; j++)
                 mix_rows(false, task->n, task->v, a + j * task->a.col);
         }
     }

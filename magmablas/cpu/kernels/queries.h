@@ -27,7 +27,7 @@ static void run_query(const bfly_solver_task *task, bfly_team *team, void *memor
             group g;
             start_group(&g, k, end);
             factors f =
-                stored_factors(stored_block(w.job->factors, w.n, k), w.n, &w.constants, &w.ahead);
+                stored_factors(stored_block(w.job->factors, w.n, k), w.n, &w.constants, &w.tools);
             query(&w, &g, &f);
         }
     }
@@ -124,8 +124,8 @@ static double caller_norm(const outside *a, int n, unsigned l, int shift) {
         double sum = 0;
         for (int i = 0; i < n; i++) {
             const real *z = a->start[l] + i * a->row + j * a->col;
-            const double re = z[RE] * half * rest, im = z[IM] * half * rest;
-            sum += BFLY_COMPLEX ? sqrt(re * re + im * im) : fabs(re);
+            const double re = z[RE] * half * rest, im = BFLY_COMPLEX ? z[IM] * half * rest : 0;
+            sum += sqrt(re * re + im * im);
         }
         norm = fmax(norm, sum);
     }

@@ -110,10 +110,10 @@ INLINE void step(vreal c, vreal s, vec *a, vec *b) {
 
 /* The transposed step. */
 INLINE void step_back(vreal c, vreal s, bool paired, vec *a, vec *b) {
-    const vec x = *a, y = *b;
     if (BFLY_COMPLEX && paired) {
-        *a = add(x, y);
-        *b = multiply(subtract(x, y), make(c, s));
+        const vec difference = subtract(*a, *b);
+        *a = add(*a, *b);
+        *b = multiply(difference, make(c, s));
     } else {
         step(c, -s, a, b);
     }

@@ -7,6 +7,7 @@
 
 typedef struct {
     triangles lu;
+    tools tools;
     vec *x;
     int count;                /* of the systems in the group */
     int64_t systems[SYSTEMS]; /* the last one fills the idle lanes */
@@ -17,6 +18,7 @@ INLINE raw_worker carve_raw(arena *from, int m, int n) {
     w.lu.a = take_columns(from, m, n);
     w.lu.inverse = take_columns(from, m, 1);
     w.x = take_columns(from, m, COLUMNS);
+    w.tools = take_tools(from, m, n);
     w.lu.row_pivots = take_reals(from, m);
     return w;
 }
@@ -31,8 +33,7 @@ static size_t lu_bytes(int m, int n) {
 static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
                     void (*work)(const bfly_lu_task *, const raw_worker *)) {
     raw_worker w = carve_raw(&(arena){memory, 0}, task->m, task->n);
-    lookahead ahead;
-    w.lu.ahead = &ahead;
+    w.lu.tools = &w.tools;
     if (!bfly_view_present(&task->pivots))
         w.lu.row_pivots = NULL;
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
@@ -40,9 +41,9 @@ static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
             w.count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
             for (int l = 0; l < SYSTEMS; l++)
                 w.systems[l] = k + least(l, w.count - 1);
-            reset_lookahead(&ahead);
+            reset_lookahead(&w.tools.ahead);
             if (end - k >= 2 * SYSTEMS)
-                look_at(&ahead, &task->a, k + SYSTEMS, task->m, task->n);
+                look_at(&w.tools.ahead, &task->a, k + SYSTEMS, task->m, task->n);
             work(task, &w);
         }
     }

@@ -30,6 +30,7 @@ typedef int32_t whole;
 #define SQUARE_LIMIT 0x1p50F
 #endif
 
+enum { REAL_MAX_EXPONENT = (BFLY_DOUBLE ? DBL_MAX_EXP : FLT_MAX_EXP) - 1 };
 enum { PARTS = 1 + BFLY_COMPLEX }; /* the reals in a scalar */
 
 INLINE int least(int a, int b) {

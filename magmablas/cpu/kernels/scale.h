@@ -74,33 +74,45 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
     }
 }
 
-/* Finds R for h vectors of rows from v on, and returns the lanes in which all are safe. */
-INLINE vmask scale_band(int n, const factors *f, const equations *e, int v, int h) {
-    maximum rows[TILE_HEIGHT] = {0};
-    for (int j = 0; j < n; j++) {
+/* Takes the columns from `first` to before `end` into the largest entries and the sums of h vectors
+ * of rows. They gather where R and the caller's norms will be. */
+INLINE void scan_band(int n, const factors *f, const equations *e, int first, int end, int v,
+                      int h) {
+    maximum rows[TILE_HEIGHT];
+    UNROLLED_FOR (r, h)
+        rows[r] = first ? (maximum){f->rows.factor[v + r], e->caller_norms[v + r]} : no_maximum();
+    for (int j = first; j < end; j++) {
         UNROLLED_FOR (r, h)
             rows[r] = including(rows[r], magnitude(get(e->a + j * pitch_of(n) + v + r)));
     }
-    vmask safe = splat_whole(-1);
     UNROLLED_FOR (r, h) {
-        const vreal size =
-            ACROSS ? rows[r].largest : blend(rows_of(v + r) < n, rows[r].largest, splat(1));
-        safe &= (size >= splat(1 / SAFE_LIMIT)) & (rows[r].sum <= splat(SAFE_LIMIT));
-        f->rows.factor[v + r] = unit_scale(size);
-        e->caller_norms[v + r] = rows[r].sum * unit_scale(size);
-        e->row_norms[v + r] = splat(0);
+        f->rows.factor[v + r] = rows[r].largest;
+        e->caller_norms[v + r] = rows[r].sum;
     }
-    return safe;
 }
 
-/* Finds R, and returns the lanes of extreme rows. */
-INLINE vmask find_row_scales(int n, const factors *f, const equations *e) {
+/* Loads the matrices and finds R. Returns the lanes of extreme rows. */
+INLINE vmask load_rows(const outside *from, int n, const factors *f, const equations *e) {
+    enum { TOGETHER = ACROSS ? 8 : 16 }; /* columns, which are scanned while in the cache */
+    for (int first = 0, end; first < n; first = end) {
+        end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
+        load(from, n, first, end - first, e->a + first * pitch_of(n));
+        int v = 0;
+        for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
+            scan_band(n, f, e, first, end, v, TILE_HEIGHT);
+        for (; v < height_of(n); v++)
+            scan_band(n, f, e, first, end, v, 1);
+    }
     vmask safe = splat_whole(-1);
-    int v = 0;
-    for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
-        safe &= scale_band(n, f, e, v, TILE_HEIGHT);
-    for (; v < height_of(n); v++)
-        safe &= scale_band(n, f, e, v, 1);
+    for (int v = 0; v < height_of(n); v++) {
+        const vreal size =
+            ACROSS ? f->rows.factor[v] : blend(rows_of(v) < n, f->rows.factor[v], splat(1));
+        const vreal sum = e->caller_norms[v];
+        safe &= (size >= splat(1 / SAFE_LIMIT)) & (sum <= splat(SAFE_LIMIT));
+        f->rows.factor[v] = unit_scale(size);
+        e->caller_norms[v] = sum * unit_scale(size);
+        e->row_norms[v] = splat(0);
+    }
     return ~safe;
 }
 
@@ -122,7 +134,7 @@ INLINE vreal scale_strip(int n, const factors *f, const equations *e, int j, int
     }
     for (int v = 0; v < height_of(n); v++) {
         vreal row = rows[v], norm = norms[v];
-        fetch_ahead(f->lu.ahead, w);
+        fetch_ahead(lookahead_of(&f->lu), w);
         UNROLLED_FOR (c, w) {
             const vec z = scaled(scaled(get(a + c * ld + v), row), col[c]);
             put(a + c * ld + v, z);
@@ -151,8 +163,7 @@ INLINE vmask scale_columns(int n, const factors *f, const equations *e) {
 
 /* Loads and scales the caller's matrices, into both the equations and the factors. */
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
-    load(from, n, 0, n, e->a);
-    vmask extreme = find_row_scales(n, f, e);
+    vmask extreme = load_rows(from, n, f, e);
     extreme |= scale_columns(n, f, e);
     f->extreme = ACROSS ? where(extreme) : mask_bits(extreme) != 0;
     e->not_finite = e->zero_line = 0;
@@ -256,8 +267,8 @@ OUTLINED void unscale_extreme(const factors *f, int n, set members, const vec *y
     EACH_MEMBER (l, members) {
         const int shift = s->extreme >> l & 1 ? s->exponent[l] : ilogb(s->factor[l]);
         const int top = top_exponent(f, &f->cols, n, y, l);
-        faults->not_finite |= (set)(top + shift > ilogb(REAL_MAX)) << l;
-        faults->underflow |= (set)(top != OF_ZERO && top + shift < ilogb(REAL_MIN)) << l;
+        faults->not_finite |= (set)(top + shift > REAL_MAX_EXPONENT) << l;
+        faults->underflow |= (set)(top != OF_ZERO && top + shift < 1 - REAL_MAX_EXPONENT) << l;
         shift_column(f, &f->cols, n, y, l, shift, x);
     }
 }

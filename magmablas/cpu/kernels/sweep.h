@@ -8,10 +8,10 @@
 
 enum {
     TILE_WIDTH = 4,
+    WIDE_TILE = 6, /* for products of large blocks */
     TILE_HEIGHT = 4,
     /* The scalars of a tile. They leave a quarter of the registers, or more, to the operands. */
-    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 2 : 1) * (ACROSS ? 8 : 12) / PARTS,
-    BLOCK = 64 /* large matrices are cut into blocks of this many columns */
+    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 2 : 1) * (ACROSS ? 8 : 12) / PARTS
 };
 
 typedef enum {
@@ -31,7 +31,7 @@ typedef struct {
     lookahead *ahead;
 } sweep;
 
-typedef vec tile[TILE_HEIGHT][TILE_WIDTH];
+typedef vec tile[TILE_HEIGHT][WIDE_TILE];
 
 #define EACH_CELL(r, h, c, w)                                                                      \
     UNROLLED_FOR (c, (w))                                                                          \
@@ -62,11 +62,12 @@ INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, 
     for (int step = 0; step < steps; step++) {
         const int k = kind == LOWER ? top + step : top + steps - 1 - step;
         const vec *a = s->a + k * s->ld + v;
-        const vmask open = kind == LOWER ? rows_of(v + r) > k : rows_of(v + r) < k;
+
         UNROLLED_FOR (c, w) {
             vec known = divided(s, v + r, t[r][c]);
             put(x + c * s->ld, known);
             if (!ACROSS) {
+                const vmask open = kind == LOWER ? rows_of(v + r) > k : rows_of(v + r) < k;
                 known = entry(s->to + c * s->ld, k);
                 t[r][c] = minus_product(t[r][c], only(open, get(a + r)), known);
             }
@@ -85,8 +86,12 @@ INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, 
 INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
     tile t;
     EACH_CELL (r, h, c, w)
-        t[r][c] = get(s->from + c * s->ld + v + r);
+        t[r][c] = kind == PRODUCT ? from_real(0) : get(s->from + c * s->ld + v + r);
     fetch_ahead(s->ahead, h * w);
+    if (!ACROSS && kind == PRODUCT) {
+        EACH_CELL (r, h, c, w)
+            __builtin_prefetch(s->from + c * s->ld + v + r);
+    }
     if (kind == UPPER) {
         for (int k = s->depth - 1; k >= (v + h) * ROWS; k--)
             take_term(s, t, h, w, v, k);
@@ -97,7 +102,7 @@ INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
     }
     if (kind == PRODUCT) {
         EACH_CELL (r, h, c, w)
-            put(s->to + c * s->ld + v + r, t[r][c]);
+            put(s->to + c * s->ld + v + r, add(get(s->from + c * s->ld + v + r), t[r][c]));
     } else {
         UNROLLED_FOR (r, h)
             solve_vector(s, kind, t, h, w, v, kind == LOWER ? r : h - 1 - r);
@@ -118,6 +123,11 @@ INLINE void sweep_strip(sweep *s, sweep_kind kind, int w) {
 }
 
 INLINE void sweep_columns(sweep s, sweep_kind kind, int columns) {
+    while (!ACROSS && kind == PRODUCT &&
+           (columns == WIDE_TILE || columns >= WIDE_TILE + TILE_WIDTH)) {
+        sweep_strip(&s, kind, WIDE_TILE);
+        columns -= WIDE_TILE;
+    }
     for (; columns >= TILE_WIDTH; columns -= TILE_WIDTH)
         sweep_strip(&s, kind, TILE_WIDTH);
     if (columns & 2)
@@ -139,55 +149,6 @@ OUTLINED void sweep_lower(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld
 OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
                           int columns, lookahead *ahead) {
     sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order, ahead}, UPPER, columns);
-}
-
-/* ---- The same in blocks that stay in the cache ---------------------------------------------- */
-
-/* to = from - a x. */
-INLINE void subtract_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
-                             int height, int depth, int columns, lookahead *ahead) {
-    enum { BAND = 12 }; /* vectors */
-    if (ACROSS) {
-        sweep_product(a, x, from, to, ld, height, depth, columns, ahead);
-        return;
-    }
-    for (int k = 0; k < depth; k += BLOCK, from = to)
-        for (int v = 0; v < height; v += BAND)
-            sweep_product(a + k * ld + v, x + vector_of(k), from + v, to + v, ld,
-                          least(BAND, height - v), least(BLOCK, depth - k), columns, ahead);
-}
-
-/* Applies to x the steps from `first` to before `end` of elimination by a's lower triangle. */
-INLINE void forward(int m, const vec *a, const vec *inverse, int first, int end, vec *x,
-                    int columns, lookahead *ahead) {
-    const ptrdiff_t ld = pitch_of(m);
-    if (ACROSS) {
-        sweep_lower(a + first * ld + first, inverse, x + first, ld, m - first, end - first, columns,
-                    ahead);
-        return;
-    }
-    for (int k = first; k < end; k += BLOCK) {
-        const int depth = least(BLOCK, end - k), v = height_of(k), below = height_of(k + depth);
-        sweep_lower(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, below - v, depth,
-                    columns, ahead);
-        subtract_product(a + k * ld + below, x + v, x + below, x + below, ld, height_of(m) - below,
-                         depth, columns, ahead);
-    }
-}
-
-/* Solves for x with a's upper triangle. */
-INLINE void backward(int n, const vec *a, const vec *inverse, vec *x, int columns,
-                     lookahead *ahead) {
-    const ptrdiff_t ld = pitch_of(n);
-    if (ACROSS) {
-        sweep_upper(a, inverse, x, ld, n, columns, ahead);
-        return;
-    }
-    for (int k = (n - 1) / BLOCK * BLOCK; k >= 0; k -= BLOCK) {
-        const int depth = least(BLOCK, n - k), v = height_of(k);
-        sweep_upper(a + k * ld + v, inverse ? inverse + v : NULL, x + v, ld, depth, columns, ahead);
-        subtract_product(a + k * ld, x + v, x, x, ld, v, depth, columns, ahead);
-    }
 }
 
 #endif

@@ -35,9 +35,9 @@ INLINE bool solve_tiny_order(const worker *w, const group *g, int n) {
     const equations e = {a, row_norms, caller_norms, 0, 0};
     outside o;
     locate_group(&o, job, &job->a, g);
-    load(&o, n, 0, n, a);
+
     load_columns(w, n, g, 0, job->nrhs, x);
-    set odd = where(find_row_scales(n, &f, &e));
+    set odd = where(load_rows(&o, n, &f, &e));
     odd |= where(scale_columns(n, &f, &e));
     factor_panel(n, &f.lu, 0, n);
     const diagonal d = inspect_diagonal(w->task->rule, n, &f, &e);

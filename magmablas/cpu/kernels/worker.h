@@ -16,8 +16,8 @@ typedef struct {
 
 /* A route's factors, and the verdicts on them that no right-hand side affects. */
 typedef struct {
-    factors f;
     diagonal diagonal;
+    factors f;
     int route;
     set suspicious;
     bool probed;
@@ -33,7 +33,7 @@ typedef struct {
     int n;
     bool factoring; /* the job is to store factors, not X */
     constants constants;
-    lookahead ahead;
+    tools tools;
     void *block; /* for the factors of one group */
     equations equations;
     columns_in_work columns;
@@ -45,6 +45,7 @@ INLINE void carve_worker(worker *w, arena *from, int n) {
     w->columns.b = take_columns(from, n, COLUMNS);
     w->columns.y = take_columns(from, n, COLUMNS + 1); /* and the probe */
     w->columns.r = take_columns(from, n, COLUMNS);
+    w->tools = take_tools(from, n, n);
     w->block = take(from, factor_bytes(n));
     w->equations.row_norms = take_reals(from, n);
     w->equations.caller_norms = take_reals(from, n);
@@ -66,7 +67,6 @@ static void start_worker(worker *w, const bfly_solver_task *task, void *memory) 
     w->factoring = false;
     w->constants = carve_constants(&(arena){(char *)task->constants, 0}, w->n);
     w->own.route = NO_ROUTE;
-    reset_lookahead(&w->ahead);
     for (int i = 0; i < FALLBACKS; i++)
         w->waiting[i].count = 0;
     carve_worker(w, &(arena){memory, 0}, w->n);
@@ -87,12 +87,12 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
 /* Looks ahead to the group from k on, if it is whole and comes before `end`. */
 INLINE void expect_group(worker *w, int64_t k, int64_t end) {
     const bfly_job *job = w->job;
-    reset_lookahead(&w->ahead);
+    reset_lookahead(&w->tools.ahead);
     if (job->index || end - k < SYSTEMS)
         return;
-    look_at(&w->ahead, &job->x, k, w->n, job->nrhs);
-    look_at(&w->ahead, &job->b, k, w->n, job->nrhs);
-    look_at(&w->ahead, &job->a, k, w->n, w->n);
+    look_at(&w->tools.ahead, &job->x, k, w->n, job->nrhs);
+    look_at(&w->tools.ahead, &job->b, k, w->n, job->nrhs);
+    look_at(&w->tools.ahead, &job->a, k, w->n, w->n);
 }
 
 INLINE set members_of(const group *g) {
