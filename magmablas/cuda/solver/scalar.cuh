@@ -126,11 +126,10 @@ constexpr int zero_exponent = -(1 << 20), not_finite_exponent = 1 << 20;
 template <class T> BFLY_DEVICE int exponent(T z) {
     using Real = real_t<T>;
     constexpr int lift = 64;
-    const unsigned bits = key(z);
-    if (bits >= normal_key<Real>)
-        return bits < infinite_key<Real> ? key_exponent<Real>(bits) : not_finite_exponent;
-    return is_zero(z) ? zero_exponent
-                      : key_exponent<Real>(key(z * power_of_two<Real>(lift))) - lift;
+    const int lifted = key(z) < normal_key<Real> ? lift : 0;
+    const unsigned bits = key(z * power_of_two<Real>(lifted));
+    const int e = bits == 0 ? zero_exponent : key_exponent<Real>(bits) - lifted;
+    return bits < infinite_key<Real> ? e : not_finite_exponent;
 }
 
 // z 2^e, for any e.
@@ -225,6 +224,14 @@ BFLY_DEVICE T across_lanes(T value, Combine combine) {
     for (int mask = Low; mask < High; mask *= 2)
         value = combine(value, shuffle_xor(value, mask));
     return value;
+}
+
+BFLY_DEVICE unsigned warp_max(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(whole_warp, value);
+#else
+    return across_lanes<1, warp_size>(value, Max{});
+#endif
 }
 
 // Combines `value` over the block. Every thread calls it, and it is a barrier.

@@ -125,8 +125,9 @@ void size_workspace(Solver &solver) {
     const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
     solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
     solver.chunk = std::min<int64_t>({solver.spec.count, room, max_chunk});
-    solver.blocks = std::min<int64_t>({solver.chunk, solver.processors * blocks_per_processor,
-                                       static_cast<int64_t>(max_scratch_space / scratch)});
+    solver.blocks = std::min<int64_t>(
+        {solver.chunk, solver.processors * blocks_per_processor * (solver.tiled ? 1 : 3),
+         static_cast<int64_t>(max_scratch_space / scratch)});
     if (solver.tiled)
         solver.chunk = solver.blocks;
     solver.scratch_bytes = bfly_aligned(solver.blocks * scratch);

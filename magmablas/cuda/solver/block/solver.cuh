@@ -19,8 +19,11 @@ template <class Visit> BFLY_DEVICE void for_each_system(const Problem &problem, 
     }
 }
 
+// Blocks to a multiprocessor, of the kernels that mostly wait for memory.
+template <class T> constexpr int streaming_blocks = sizeof(T) > 8 ? 2 : 3;
+
 template <class T>
-__global__ void __launch_bounds__(max_block_threads, 2)
+__global__ void __launch_bounds__(max_block_threads, streaming_blocks<T>)
     prepare(const __grid_constant__ Problem problem) {
     const Factors<T> factors = problem.factors<T>(blockIdx.x);
     const Matrix<T> a = matrix_of<T>(problem.job.a, bfly_job_system(&problem.job, blockIdx.x));
@@ -32,7 +35,7 @@ __global__ void __launch_bounds__(max_block_threads, 2)
 
 // Fresh factors are those that the blocked LU has just made, and are yet to be probed.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads, 2)
+__global__ void __launch_bounds__(max_block_threads, streaming_blocks<T>)
     solve_factored(const __grid_constant__ Problem problem, bool fresh) {
     for_each_system(problem, [&](int64_t k, int64_t s) {
         const Factors<T> factors = problem.factors<T>(k);

@@ -65,28 +65,38 @@ template <class G, Job J> class TileColumns {
             mix_vector<true>(t, butterfly(true), team_.p);
     }
 
-    // Reads the group's column into b and scales it. Returns whether it is all zeros.
+    // Reads the group's column into b and scales it. Returns whether it is all zeros. A group with
+    // no column of B takes the probe or the trial vector. No branch stands between the loads.
     BFLY_DEVICE bool load_rhs(Vector &b, bool solving, bool probing) {
-        const T *fixed = static_cast<const T *>(probing ? problem_.probe : problem_.trial);
         const bool given = solving && !problem_.factoring;
-        bool nonzero = false;
+        const bool identity = given && !bfly_view_present(&problem_.job.b);
+        const T *from = static_cast<const T *>(probing ? problem_.probe : problem_.trial);
+        int64_t step = 1;
+        if (given && !identity) {
+            from = &matrix_of<T>(problem_.job.b, system_)(0, column_);
+            step = problem_.job.b.row;
+        }
+        __builtin_assume(__isGlobal(from));
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            b[i] = equation(i) < problem_.n && !identity
+                       ? from[equation(i) * step]
+                       : T(identity && equation(i) == column_ ? 1 : 0);
+        unsigned largest = 0;
 #pragma unroll
         for (int i = 0; i < R; i++) {
-            const int row = equation(i);
-            b[i] = !given             ? fixed[row]
-                   : row < problem_.n ? problem_.rhs<T>(system_, row, column_)
-                                      : T(0);
-            nonzero |= !is_zero(b[i]);
-            b[i] = b[i] * (given ? store_.row_scale[row] : 1);
+            largest |= is_zero(b[i]) ? 0 : 1; // in case scaling takes all of b to zero
+            b[i] = conj_if(given && problem_.job.conjugate, b[i]) *
+                   (given ? store_.row_scale[equation(i)] : 1);
+            largest = max(largest, key(b[i]));
         }
-        const unsigned largest = peak([&](int i) { return b[i]; });
-        nonzero = team_.group_max(nonzero ? 1U : 0U);
-        exponent_ = given && nonzero ? key_exponent<Real>(largest) : 0;
+        largest = team_.group_max(largest);
+        exponent_ = given && largest != 0 ? key_exponent<Real>(largest) : 0;
         const Real scale = safe_power_of_two<Real>(-exponent_);
 #pragma unroll
         for (int i = 0; i < R; i++)
             b[i] = b[i] * scale;
-        return !nonzero;
+        return largest == 0;
     }
 
     // Judges the probe's solution in y.
@@ -96,6 +106,12 @@ template <class G, Job J> class TileColumns {
         return problem_.judge_probe(J == Job::pivoted ? Attempt::pivoted : Attempt::unpivoted, size,
                                     pivot * pivot_weight<T>(route_),
                                     norm([&](int i) { return abs1(y_[i]); }));
+    }
+
+    // A team of one reads A once. The others read it from the cache for each residual, which
+    // leaves their registers to the substitution meanwhile.
+    BFLY_DEVICE void load_matrix() {
+        matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
     }
 
     // Puts C y in the group's vector, with its weights of common/rule.h if those are used.
@@ -189,13 +205,18 @@ template <class G, Job J> class TileColumns {
             for (int i = 0; i < R; i++)
                 if (open && unknown(i) < problem_.n)
                     y_[i] = y_[i] + t[i];
+            if (!problem_.check)
+                break;
+            if (G::size > 1)
+                load_matrix();
             if (probing && step == 0) {
-                
+                matrix_.sum_rows(plain_sum());
+
                 const int verdict = warp_has_group(1) ? judge_probe() : BFLY_SOLVED;
                 const bool refused = team_.any(team_.q == 0 && verdict < 0);
                 outcome = refused ? -1 : max(verdict, 0);
             }
-            open = open && solving && problem_.check && outcome >= 0;
+            open = open && solving && outcome >= 0;
             if (!team_.any_in_step(open))
                 break;
             const float measured = residual(b, t, first, first + width);
@@ -209,7 +230,7 @@ template <class G, Job J> class TileColumns {
                 break;
         }
         const bool in_range = unscale(zero_column);
-        if (team_.any(solving && (open || rough || !in_range)) || outcome < 0)
+        if (team_.any(solving && ((open && problem_.check) || rough || !in_range)) || outcome < 0)
             return false;
         if (solving && !problem_.factoring)
             store_answer();
@@ -228,11 +249,10 @@ template <class G, Job J> class TileColumns {
     // Solves from progress.column on, for as long as columns pass; not at all unless `active`.
     // Returns the system's outcome, which counts in thread 0 and if no column is left.
     BFLY_DEVICE int solve(bool active, Progress &progress, int outcome) {
-        if (problem_.check)
-            matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
+        if (G::size == 1 && problem_.check)
+            load_matrix();
         bool probing = J != Job::stored && problem_.check;
-        if (probing)
-            matrix_.sum_rows(plain_sum());
+
         do {
             // The probe shares the round that would not be full anyway.
             const int left = active ? problem_.job.nrhs - progress.column : 0;

@@ -1,9 +1,10 @@
 // LU of a matrix held in a team's registers, and substitution with the result.
 //
 // At step k the owners write column k of L and row k of U to their place in shared memory, and
-// everyone updates their tile from there. Register indices must be constants, so the steps go in
-// stretches of Q, within which the pivot stays in tile row I and tile column J. Finished entries
-// in those are updated like the rest, and never read again.
+// everyone updates their tile from there: column k + 1 first, so that the next step's pivot is
+// under way during the rest. Register indices must be constants, so the steps go in stretches of Q,
+// within which the pivot stays in tile row I and tile column J. Finished entries in those are
+// updated like the rest, and never read again.
 #pragma once
 
 #include <type_traits>
@@ -66,36 +67,31 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
     }
 
     template <int I, int J> BFLY_DEVICE void take_diagonal(int k) const {
-        if (warp_has_column<J>(k)) {
-            const T pivot = shuffle(a[I][J], k - I * P, P);
-            if (team.col(J) == k)
-                publish_column<I, J>(k, k, pivot);
-        }
-        if (team.row(I) == k)
-            publish_row<J>(a[I], k);
-        team.sync();
+        const T pivot = shuffle(a[I][J], k - I * P, P);
+        if (team.col(J) == k)
+            publish_column<I, J>(k, k, pivot);
     }
 
-    template <int I, int J> BFLY_DEVICE int choose_pivot(int k) const {
-        if (warp_has_column<J>(k)) {
-            Rank best = 0;
-            T pivot = a[I][J];
+    template <int I, int J> BFLY_DEVICE void choose_pivot(int k) const {
+        Rank best = 0;
+        T pivot = a[I][J];
 #pragma unroll
-            for (int i = I; i < R; i++) {
-                const Rank own = i > I || team.row(i) >= k ? rank(a[i][J], team.row(i)) : 0;
-                pivot = own > best ? a[i][J] : pivot;
-                best = max(own, best);
-            }
-            const int pivot_row = last_row - (team.group_max(best) & last_row);
-            pivot = shuffle(pivot, pivot_row % P, P);
-            if (team.col(J) == k) {
-                publish_column<I, J>(k, pivot_row, pivot);
-                if (team.p == 0)
-                    team.store.swap[k] = pivot_row;
-            }
+        for (int i = I; i < R; i++) {
+            const Rank own = i > I || team.row(i) >= k ? rank(a[i][J], team.row(i)) : 0;
+            pivot = own > best ? a[i][J] : pivot;
+            best = max(own, best);
         }
-        team.sync();
-        return team.store.swap[k];
+        if constexpr (G::size >= warp_size && !Raw)
+            best = warp_max(team.col(J) == k ? best : 0);
+        else
+            best = team.group_max(best);
+        const int pivot_row = last_row - (best & last_row);
+        pivot = shuffle(pivot, pivot_row % P, P);
+        if (team.col(J) == k) {
+            publish_column<I, J>(k, pivot_row, pivot);
+            if (team.p == 0)
+                team.store.swap[k] = pivot_row;
+        }
     }
 
     // Publishes the pivot row as row k, and moves row k into the registers that held it.
@@ -125,33 +121,49 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
                     a[i][j] = in_transit[team.col(j)];
     }
 
-    template <int I, int J> BFLY_DEVICE void update(int k) const {
-        T l[R];
+    // Applies step k to tile columns From to To - 1, given its multipliers.
+    template <int I, int From, int To> BFLY_DEVICE void update(int k, const T (&l)[R]) const {
 #pragma unroll
-        for (int i = I + (P == 1); i < R; i++)
-            l[i] = team.store.lu(team.row(i), k);
-#pragma unroll
-        for (int j = J + (Q == 1); j < C; j++) {
+        for (int j = From; j < To; j++) {
             const T u = team.store.lu(k, team.col(j));
 #pragma unroll
-            for (int i = I + (P == 1); i < R; i++)
+            for (int i = I; i < R; i++)
                 a[i][j] = minus_product(a[i][j], l[i], u);
         }
     }
 
+    // Applies step k - 1, and publishes step k.
+    template <int I, int J> BFLY_DEVICE void step(int k) const {
+        T l[R];
+        if (J > 0 || k > 0) {
+#pragma unroll
+            for (int i = I; i < R; i++)
+                l[i] = team.store.lu(team.row(i), k - 1);
+            update<I, J, J + 1>(k - 1, l);
+        }
+        if (warp_has_column<J>(k)) {
+            if constexpr (Pivoting)
+                choose_pivot<I, J>(k);
+            else
+                take_diagonal<I, J>(k);
+        }
+        if (J > 0 || k > 0)
+            update<I, J + 1, C>(k - 1, l);
+        if (!Pivoting && team.row(I) == k)
+            publish_row<J>(a[I], k);
+        team.sync();
+        if constexpr (Pivoting)
+            swap_rows<I, J>(k, team.store.swap[k]);
+    }
+
     // Steps J Q onwards, up to `steps`. It leaves the team in sync.
     template <int J = 0> BFLY_DEVICE void run(int steps = G::N) const {
-        constexpr int I = J * Q / P;
         constexpr int unroll = Pivoting || Raw ? 1 : G::unroll;
 #pragma unroll unroll
         for (int k = J * Q; k < (J + 1) * Q; k++) {
             if (Raw && k >= steps)
                 return;
-            if constexpr (Pivoting)
-                swap_rows<I, J>(k, choose_pivot<I, J>(k));
-            else
-                take_diagonal<I, J>(k);
-            update<I, J>(k);
+            step<J * Q / P, J>(k);
         }
         if constexpr (J + 1 < C)
             run<J + 1>(steps);

@@ -29,10 +29,12 @@ template <class G> struct Store {
     using Real = typename G::Real;
     static constexpr int N = G::N, ld = N + 1; // odd, so that rows and columns span the banks
 
+    static constexpr int pitch = (G::R | 1) * G::P; // puts the groups' vectors in different banks
+
     T factors[N * ld];
     T pivot_inverse[N];
-    T vector[G::Q][ld];   // per group: y on its way to the residual, then A y
-    Real bound[G::Q][ld]; // per group: the weights w, then |A| w
+    T vector[G::Q][pitch];   // per group: y on its way to the residual, then A y
+    Real bound[G::Q][pitch]; // per group: the weights w, then |A| w
     Real row_scale[N], col_scale[N];
     Real row_sum[N]; // of the scaled matrix
     unsigned char row_origin[N], col_origin[N], swap[N];
@@ -42,7 +44,7 @@ template <class G> struct Store {
 
 // Bytes from one team's store to the next, which puts the teams of a warp in different banks.
 template <class G> __host__ __device__ constexpr size_t store_stride() {
-    constexpr size_t banks = 128, team = G::lanes * sizeof(typename G::T);
+    constexpr size_t banks = 128, team = (G::size <= 4 ? G::P : G::lanes) * sizeof(typename G::T);
     return ceil_div(sizeof(Store<G>) - team % banks, banks) * banks + team % banks;
 }
 
