@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include <bfly.h>
+#include <bfly/complex.h>
 
 enum { TEST_TYPES = BFLY_Z + 1 };
 
@@ -37,11 +38,7 @@ static inline double test_eps(bfly_type type) {
 
 /* re + i im, with no arithmetic to spread a NaN from one part to the other. */
 static inline bfly_cdouble test_complex(double re, double im) {
-    union {
-        double parts[2];
-        bfly_cdouble value;
-    } z = {{re, im}};
-    return z.value;
+    return bfly_zmake(re, im);
 }
 
 /* The address of array[i]. */
