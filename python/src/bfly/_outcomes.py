@@ -34,23 +34,20 @@ def report(kind: Kind, info: Array) -> None:
     if not kind.any_flagged(info):
         return
     outcomes = kind.to_numpy(info)
-    failed = outcomes > Info.ILL_CONDITIONED
-    if failed.any():
+    flagged = np.flatnonzero(outcomes != 0)  # the one pass over what may be millions
+    failed = flagged[outcomes.flat[flagged] != Info.ILL_CONDITIONED]
+    if failed.size:
         raise LinAlgError(_describe(outcomes, failed))
     warnings.warn(
-        _describe(outcomes, outcomes == Info.ILL_CONDITIONED),
-        IllConditionedWarning,
-        stacklevel=_CALLER_OF_PUBLIC_FUNCTION,
+        _describe(outcomes, flagged), IllConditionedWarning, stacklevel=_CALLER_OF_PUBLIC_FUNCTION
     )
 
 
-def _describe(outcomes: NDArray[Any], flagged: NDArray[np.bool_]) -> str:
+def _describe(outcomes: NDArray[Any], positions: NDArray[np.intp]) -> str:
     """Such as "2 of 100 systems: [1] is singular, [7] is not finite"."""
     if outcomes.ndim == 0:
         return f"the system is {info_name(int(outcomes))}"
-    indices = np.argwhere(flagged)
-    named = [
-        f"{i.tolist()} is {info_name(int(outcomes[tuple(i)]))}" for i in indices[:INDICES_NAMED]
-    ]
-    more = ", ..." if len(indices) > INDICES_NAMED else ""
-    return f"{len(indices)} of {outcomes.size} systems: {', '.join(named)}{more}"
+    indices = np.transpose(np.unravel_index(positions[:INDICES_NAMED], outcomes.shape))
+    named = [f"{i.tolist()} is {info_name(int(outcomes[tuple(i)]))}" for i in indices]
+    more = ", ..." if len(positions) > INDICES_NAMED else ""
+    return f"{len(positions)} of {outcomes.size} systems: {', '.join(named)}{more}"
