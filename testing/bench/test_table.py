@@ -66,7 +66,18 @@ class TableTest(unittest.TestCase):
                 )
 
     def test_each_point_is_measured_once(self):
-        options = "cpu -td -n8,8 -r8,n,1 -mrbt,pivot -c4 -R1 solve inverse prbt".split()
+        options = [
+            "cpu",
+            "-td",
+            "-n8,8",
+            "-r8,n,1",
+            "-mrbt,pivot",
+            "-c4",
+            "-R1",
+            "solve",
+            "inverse",
+            "prbt",
+        ]
         output = subprocess.check_output([os.environ["BFLY_BENCH"], *options], text=True)
         suites = [line.split()[0] for line in output.splitlines()]
         self.assertEqual([suites.count(name) for name in options[-3:]], [4, 2, 1])
