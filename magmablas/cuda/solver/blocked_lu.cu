@@ -14,7 +14,6 @@
 namespace bfly::cuda {
 namespace {
 
-constexpr int wide_panel = 128;
 constexpr int max_devices = 64;
 
 // cuBLAS is loaded only when it is needed, and stays. All plans on a device share one handle,

@@ -5,6 +5,7 @@
 
 namespace bfly::cuda {
 
+constexpr int wide_panel = 128; // the columns after which all the rest is updated
 constexpr size_t blocked_lu_workspace = 4 << 20;
 
 // Loads cuBLAS and makes its handle for the context's device, the first time.

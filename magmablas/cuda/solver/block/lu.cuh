@@ -143,8 +143,8 @@ BFLY_DEVICE void solve_diagonal_block(Matrix<T> lower, bool unit, int first, int
     const int lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size;
     const int warps = blockDim.x / warp_size;
 #pragma unroll 4
-    for (int k = warp; k < size; k += warps)
-        triangle[k][lane] = lane >= k && lane < size ? lower(first + lane, first + k) : T(0);
+    for (int k = warp; k < warp_size; k += warps)
+        triangle[k][lane] = lower(first + min(lane, size - 1), first + min(k, size - 1));
     __syncthreads();
     for (int c = warp; c < width; c += warps) {
         const T inverse = unit || lane >= size ? T(1) : reciprocal(triangle[lane][lane]);
@@ -164,6 +164,10 @@ template <class T>
 BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int width) {
     constexpr int batch = sizeof(T) > 8 ? 8 : 16; // loads in flight
     for (int first = 0; first < n; first += warp_size) {
+        // What lies below the diagonal block is on its way while that is solved.
+        for (int i = first + warp_size + threadIdx.x; i < n; i += blockDim.x)
+            for (int k = i % batch; k < warp_size; k += batch)
+                prefetch(&lower(i, first + k));
         solve_diagonal_block(lower, unit, first, min(warp_size, n - first), t, width);
         for (int i = first + warp_size + threadIdx.x; i < n; i += blockDim.x) {
 #pragma unroll 1

@@ -12,6 +12,9 @@ template <class G, Job J> class TileColumns {
     using Real = typename G::Real;
     static constexpr int R = G::R;
     static constexpr bool weighted = J != Job::pivoted;
+    // The smallest teams keep A between residuals. The others read it from the cache each time,
+    // which leaves their registers to the substitution meanwhile.
+    static constexpr bool keeps_matrix = G::size <= (J == Job::pivoted ? 4 : 1);
     using Vector = T[R];
 
     const Problem &problem_;
@@ -108,8 +111,6 @@ template <class G, Job J> class TileColumns {
                                     norm([&](int i) { return abs1(y_[i]); }));
     }
 
-    // A team of one reads A once. The others read it from the cache for each residual, which
-    // leaves their registers to the substitution meanwhile.
     BFLY_DEVICE void load_matrix() {
         matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
     }
@@ -207,7 +208,7 @@ template <class G, Job J> class TileColumns {
                     y_[i] = y_[i] + t[i];
             if (!problem_.check)
                 break;
-            if (G::size > 1)
+            if (!keeps_matrix)
                 load_matrix();
             if (probing && step == 0) {
                 matrix_.sum_rows(plain_sum());
@@ -249,7 +250,7 @@ template <class G, Job J> class TileColumns {
     // Solves from progress.column on, for as long as columns pass; not at all unless `active`.
     // Returns the system's outcome, which counts in thread 0 and if no column is left.
     BFLY_DEVICE int solve(bool active, Progress &progress, int outcome) {
-        if (G::size == 1 && problem_.check)
+        if (keeps_matrix && problem_.check)
             load_matrix();
         bool probing = J != Job::stored && problem_.check;
 

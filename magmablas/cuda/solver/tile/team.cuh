@@ -99,29 +99,39 @@ template <class G> struct Team {
     }
 };
 
+// Loads entries (p + P i, q + Q j) of an unpadded N x N matrix, so that every offset is a constant.
+// Where the entries of a line are consecutive, they come in packets.
+template <int P, int Q, bool RowMajor, class T, int R, int C>
+BFLY_DEVICE void load_packed(T (&tile)[R][C], const T *a, int p, int q) {
+    constexpr int N = P * R, along = RowMajor ? Q : P, across = RowMajor ? P : Q;
+    constexpr int packet = along == 1 && N % Packet<T>::size == 0 ? Packet<T>::size : 1;
+    a += RowMajor ? q + p * N : p + q * N;
+#pragma unroll
+    for (int line = 0; line < N / across; line++)
+#pragma unroll
+        for (int k = 0; k < N / along; k++) {
+            const T *from = a + across * line * N;
+            T &to = RowMajor ? tile[line][k] : tile[k][line];
+            if constexpr (packet == 1) {
+                to = from[along * k];
+            } else {
+                const Packet<T> run = reinterpret_cast<const Packet<T> *>(from)[k / packet];
+                to = run.at[k % packet];
+            }
+        }
+}
+
 // Loads entries (p + P i, q + Q j) of an m x n matrix, padded with `padding` times the identity.
 template <int P, int Q, class T, int R, int C>
 BFLY_DEVICE void load_tile(T (&tile)[R][C], Matrix<T> a, int m, int n, int p, int q, T padding) {
     constexpr int N = P * R;
-    constexpr int packet = P == 1 && R % Packet<T>::size == 0 ? Packet<T>::size : 1;
-    const bool packed = m == N && n == N && a.row == 1 && a.col == N &&
-                        reinterpret_cast<uintptr_t>(a.data) % (packet * sizeof(T)) == 0;
-    if (packed) { // every offset is a constant
-        const T *from = a.data + p + q * N;
-#pragma unroll
-        for (int j = 0; j < C; j++)
-#pragma unroll
-            for (int i = 0; i < R; i++) {
-                if constexpr (packet == 1) {
-                    tile[i][j] = from[P * i + Q * j * N];
-                } else {
-                    const Packet<T> run =
-                        reinterpret_cast<const Packet<T> *>(from + Q * j * N)[i / packet];
-                    tile[i][j] = run.at[i % packet];
-                }
-            }
-        return;
-    }
+    const bool packed =
+        m == N && n == N && a.row + a.col == N + 1 &&
+        ((P > 1 && Q > 1) || reinterpret_cast<uintptr_t>(a.data) % sizeof(Packet<T>) == 0);
+    if (packed && a.row == 1)
+        return load_packed<P, Q, false>(tile, a.data, p, q);
+    if (packed)
+        return load_packed<P, Q, true>(tile, a.data, p, q);
 #pragma unroll
     for (int i = 0; i < R; i++) {
         const int row = p + P * i;
