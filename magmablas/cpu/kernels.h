@@ -50,8 +50,9 @@ typedef struct {
 
 /* The largest order at which vectors across systems are the faster: their matrices, side by side,
  * then take about a megabyte. */
+enum { BFLY_ACROSS_LIMIT = 128, BFLY_COMPLEX_ACROSS_LIMIT = 90 };
 static inline int bfly_across_limit(bfly_type type) {
-    return bfly_is_complex(type) ? 90 : 128;
+    return bfly_is_complex(type) ? BFLY_COMPLEX_ACROSS_LIMIT : BFLY_ACROSS_LIMIT;
 }
 
 /* The kernels for `count` matrices of order n on this processor. Up to n = 32 the count plays no

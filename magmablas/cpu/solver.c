@@ -62,7 +62,7 @@ static size_t factor_bytes(const void *handle, int64_t count) {
     return bfly_aligned(bytes);
 }
 
-static int first_route(const cpu_solver *solver, bool butterflies_win) {
+static int first_route(const cpu_solver *solver, bool butterflies) {
     switch (solver->spec.method) {
     case BFLY_METHOD_RBT:
         return BFLY_ROUTE_RBT;
@@ -71,7 +71,7 @@ static int first_route(const cpu_solver *solver, bool butterflies_win) {
     case BFLY_METHOD_PIVOT:
         return BFLY_ROUTE_PARTIAL_PIVOTING;
     default:
-        return butterflies_win ? BFLY_ROUTE_RBT : BFLY_ROUTE_PARTIAL_PIVOTING;
+        return butterflies ? BFLY_ROUTE_RBT : BFLY_ROUTE_PARTIAL_PIVOTING;
     }
 }
 
@@ -94,16 +94,29 @@ static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work
     return BFLY_SUCCESS;
 }
 
+static const engine *engine_of(const cpu_solver *solver, const bfly_job *job) {
+    const bfly_kernels *best = bfly_cpu_kernels(solver->spec.type, solver->spec.n, job->count);
+    return best == solver->many.kernels ? &solver->many : &solver->any;
+}
+
+/* Measured with bfly_bench -m rbt,pivot. Butterflies spare the exchanges of rows, which cost most
+ * when each lane has its own, and pay with a refinement of every column. In real single precision
+ * no probe tells singular from sound matrices without pivoting. */
+static bool butterflies_win(const bfly_spec *spec, const bfly_job *job) {
+    static const int largest_order[] = {[BFLY_S] = 0, [BFLY_D] = 128, [BFLY_C] = 90, [BFLY_Z] = 54};
+    enum { SMALLEST_ORDER = 7 };
+    return job->nrhs == 1 && spec->n >= SMALLEST_ORDER && spec->n <= largest_order[spec->type];
+}
+
+static bfly_status solve_from(const cpu_solver *solver, const bfly_job *job, bool butterflies) {
+    const engine *e = engine_of(solver, job);
+    bfly_solver_task task = {.job = job, .route = first_route(solver, butterflies)};
+    return run(solver, e, e->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
+}
+
 static bfly_status solve(void *handle, const bfly_job *job) {
     const cpu_solver *solver = handle;
-    const bfly_type type = solver->spec.type;
-    const int n = solver->spec.n;
-    const bool many = bfly_cpu_kernels(type, n, job->count) == solver->many.kernels;
-    const engine *e = many ? &solver->many : &solver->any;
-    const bool butterflies_win =
-        type != BFLY_S && n > BFLY_TINY_ORDER && n <= bfly_across_limit(type) && job->nrhs == 1;
-    bfly_solver_task task = {.job = job, .route = first_route(solver, butterflies_win)};
-    return run(solver, e, e->kernels->solve, task, solver->spec.n / 3.0 + 2.0 * job->nrhs);
+    return solve_from(solver, job, butterflies_win(&solver->spec, job));
 }
 
 /* Stored factors serve many solves, and pivoted ones spare each of them a refinement. */
@@ -115,6 +128,10 @@ static bfly_status factor(void *handle, const bfly_job *job) {
 
 static bfly_status solve_factored(void *handle, const bfly_job *job) {
     const cpu_solver *solver = handle;
+    /* To fill the lanes with one matrix is worth factoring it once more. */
+    const bool one_matrix = job->shared_factors && job->a.data && job->a.stride == 0;
+    if (one_matrix && engine_of(solver, job)->kernels != solver->any.kernels)
+        return solve_from(solver, job, false);
     bfly_solver_task task = {.job = job};
     return run(solver, &solver->any, solver->any.kernels->solve_factored, task, 2.0 * job->nrhs);
 }

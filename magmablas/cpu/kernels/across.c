@@ -64,6 +64,31 @@ INLINE void swap_row(int m, int k, const vwhole *pivots, vec *a, int columns) {
     }
 }
 
+/* Works out where each row comes from, which pays from a few columns on. */
+INLINE bool permute(int n, const vwhole *pivots, const vec *from, vec *to, int columns) {
+    if (columns < TILE_WIDTH)
+        return false;
+    int source[BFLY_ACROSS_LIMIT][LANES];
+    for (int i = 0; i < n; i++)
+        for (int l = 0; l < LANES; l++)
+            source[i][l] = i;
+    for (int i = 0; i < n; i++) {
+        const vec *rows[LANES];
+        UNROLLED_FOR (l, LANES) {
+            int *other = &source[*whole_at(pivots, i, l)][l];
+            rows[l] = from + *other;
+            *other = source[i][l];
+        }
+        for (ptrdiff_t at = 0; at < columns * pitch_of(n); at += pitch_of(n)) {
+            vec z = get(rows[0] + at);
+            UNROLLED_FOR (l, LANES - 1)
+                z = choose(lane_numbers() == l + 1, get(rows[l + 1] + at), z);
+            put(to + at + i, z);
+        }
+    }
+    return true;
+}
+
 INLINE vwhole first_largest(vreal size, vwhole row) {
     (void)size;
     return row;

@@ -140,7 +140,8 @@ INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
  * others keep their answer, and so its error. */
 OUTLINED void correct(int n, const factors *f, const columns_in_work *c, const set *failed,
                       int first, int end) {
-    apply_inverse(f, n, c->r + first * pitch_of(n), end - first, 0);
+    vec *r = c->r + first * pitch_of(n);
+    apply_inverse(f, n, r, r, end - first, 0);
     for (int j = first; j < end; j++) {
         vec *y = c->y + j * pitch_of(n), *correction = c->r + j * pitch_of(n);
         const vmask mask = mask_of(failed[j]);
@@ -149,13 +150,14 @@ OUTLINED void correct(int n, const factors *f, const columns_in_work *c, const s
     }
 }
 
-/* Tests and refines the answers of the given systems. Returns those with a column that failed, and
+/* Tests and refines the answers of the given systems. Returns those with a column that failed, or
+ * had an error above `roughest`, and
  * raises *steps to the steps that each took. */
 INLINE set refine(const bfly_solver_task *task, int n, const factors *f, set pivoted,
                   const equations *e, const columns_in_work *c, int columns, set members,
-                  vreal *steps) {
+                  real roughest, vreal *steps) {
     const int most_steps = task->spec->max_refinements;
-    set failed[COLUMNS], open = members;
+    set failed[COLUMNS], open = members, rough = 0;
     for (int j = 0; j < columns; j++)
         failed[j] = members;
     for (int step = 0; open && step <= most_steps; step++) {
@@ -172,11 +174,14 @@ INLINE set refine(const bfly_solver_task *task, int n, const factors *f, set piv
             if (step > 0)
                 correct(n, f, c, failed, first, end);
             measure(n, f, pivoted, e, c, first, end);
-            for (int j = first; j < end; j++)
-                open |= failed[j] &= where(~(c->errors[j] <= splat(limit)));
+            for (int j = first; j < end; j++) {
+                failed[j] &= where(~(c->errors[j] <= splat(limit)));
+                rough |= failed[j] & where(c->errors[j] > splat(roughest));
+                open |= failed[j];
+            }
         }
     }
-    return open;
+    return open | rough;
 }
 
 #endif

@@ -66,11 +66,10 @@ INLINE void heed_probe(attempt *t, set suspicious) {
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-static void load_trial(int n, const columns_in_work *c) {
-    put(c->b + height_of(n) - 1, from_real(0));
+static void load_trial(int n, vec *b) {
+    put(b + height_of(n) - 1, from_real(0));
     for (int i = 0; i < n; i++)
-        set_entry(c->b, i, make(splat((real)bfly_trial(i).re), splat((real)bfly_trial(i).im)));
-    memcpy(c->y, c->b, sizeof *c->b * (size_t)height_of(n));
+        set_entry(b, i, make(splat((real)bfly_trial(i).re), splat((real)bfly_trial(i).im)));
 }
 
 INLINE void load_rhs(const worker *w, int n, attempt *t, set due, int first, int columns) {
@@ -79,7 +78,7 @@ INLINE void load_rhs(const worker *w, int n, attempt *t, set due, int first, int
     set not_finite = 0;
     for (int j = 0; j < columns; j++) {
         const ptrdiff_t at = j * pitch_of(n);
-        not_finite |= scale_rhs(t->f, n, due, c->r + at, c->b + at, c->y + at, w->scales + j);
+        not_finite |= scale_rhs(t->f, n, due, c->r + at, c->b + at, w->scales + j);
     }
     give_up(t, not_finite, BFLY_NOT_FINITE);
 }
@@ -109,13 +108,13 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
     const bool probing = t->f == &w->own.f && !w->own.probed;
     vec *z = c->y + columns * pitch_of(n);
     if (w->factoring)
-        load_trial(n, c);
+        load_trial(n, c->b);
     else
         load_rhs(w, n, t, due, first, columns);
 
     if (probing)
         load_probe(&w->constants, n, z);
-    apply_inverse(t->f, n, c->y, columns, probing);
+    apply_inverse(t->f, n, c->b, c->y, columns, probing);
     if (probing) {
         w->own.probed = true;
         w->own.suspicious =
@@ -124,8 +123,10 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
     }
     vreal steps = splat(0);
     if (t->checked) {
-        set failed =
-            refine(w->task, n, t->f, t->pivoted, &w->equations, c, columns, due & t->live, &steps);
+        const real roughest =
+            w->factoring && !t->last ? (real)w->task->rule->stored_error : INFINITY;
+        const set failed = refine(w->task, n, t->f, t->pivoted, &w->equations, c, columns,
+                                  due & t->live, roughest, &steps);
         if (t->last)
             worsen(t->group, failed, BFLY_INACCURATE);
         else
@@ -338,6 +339,9 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
             expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
                 void *block = stored_block(job->factors, w.n, job->shared_factors ? 0 : k);
+                look_at_bytes(&w.tools.ahead, block, (int64_t)factor_bytes(w.n));
+                if (!checked || job->transposed)
+                    catch_up(&w.tools.ahead);
                 f = stored_factors(block, w.n, &w.constants, &w.tools);
                 if (job->transposed)
                     f = transposed_factors(&f, w.n, w.block);

@@ -111,12 +111,20 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
                                : ilogb(*real_at(s->factor, i, l));
 }
 
-/* x = (R A C)^-1 x. A number of `probes` follow the columns, and meet only the triangles. */
-OUTLINED void apply_inverse(const factors *f, int n, vec *x, int columns, int probes) {
+/* x = (R A C)^-1 b, where b may be x. A number of `probes` follow the columns of x, and meet only
+ * the triangles. No system has both butterflies and pivots, so their order is free. */
+OUTLINED void apply_inverse(const factors *f, int n, const vec *b, vec *x, int columns,
+                            int probes) {
+    const vwhole *pivots = f->lu.row_pivots;
+    if (b == x || !pivots || !permute(n, pivots, b, x, columns)) {
+        for (int j = 0; b != x && j < columns; j++)
+            for (int v = 0; v < height_of(n); v++)
+                put(x + j * pitch_of(n) + v, get(b + j * pitch_of(n) + v));
+        if (pivots)
+            swap_rows(n, pivots, 0, n, x, columns);
+    }
     if (f->mixed)
         mix_rows(&f->u, f->mixed, n, x, columns);
-    if (f->lu.row_pivots)
-        swap_rows(n, f->lu.row_pivots, 0, n, x, columns);
     solve_triangles(n, &f->lu, x, columns + probes);
     if (f->lu.col_pivots)
         unswap_rows(n, f->lu.col_pivots, x, columns);

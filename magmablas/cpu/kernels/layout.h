@@ -13,6 +13,7 @@
 enum {
     SYSTEMS = ACROSS ? LANES : 1, /* in a group */
     ROWS = LANES / SYSTEMS,       /* in a vector */
+    TOGETHER = 8,                 /* columns that stay in the cache through several passes */
     COLUMNS = ACROSS ? 8 : 64     /* the most right-hand sides that are solved together */
 };
 
@@ -202,6 +203,9 @@ static void transpose(int n, const vec *from, vec *to);
 
 /* Exchanges rows k and pivots[k] >= k, in columns of m rows. */
 INLINE void swap_row(int m, int k, const vwhole *pivots, vec *a, int columns);
+
+/* to = from after all n exchanges, if this layout has a faster way than to make them one by one. */
+INLINE bool permute(int n, const vwhole *pivots, const vec *from, vec *to, int columns);
 
 /* Given each lane's largest size and its row, the first row of each system's largest. */
 INLINE vwhole first_largest(vreal size, vwhole row);

@@ -9,9 +9,9 @@ typedef struct {
     const char *next, *end;
 } span;
 
-/* A stack of spans, of which `now` is the top: room for A, B and X. */
+/* A stack of spans, of which `now` is the top: room for factors, A, B and X. */
 typedef struct {
-    span now, later[3];
+    span now, later[4];
     int waiting;
 } lookahead;
 
@@ -20,15 +20,19 @@ INLINE void reset_lookahead(lookahead *ahead) {
     ahead->waiting = 0;
 }
 
-/* Adds the group of matrices from number s on, if they are packed and fit the cache. */
-INLINE void look_at(lookahead *ahead, const bfly_view *view, int64_t s, int rows, int columns) {
+/* Adds a span, if it fits the cache. */
+INLINE void look_at_bytes(lookahead *ahead, const char *start, int64_t bytes) {
     enum { MOST_BYTES = 1 << 19 };
-    const int64_t scalars = (int64_t)rows * columns,
-                  bytes = scalars * SYSTEMS * PARTS * (int)sizeof(real);
-    if (view->data && view->stride == scalars && bytes <= MOST_BYTES) {
-        const char *start = (const char *)view->data + s * (bytes / SYSTEMS);
+    if (bytes <= MOST_BYTES)
         ahead->later[ahead->waiting++] = (span){start, start + bytes};
-    }
+}
+
+/* Adds the group of matrices from number s on, if they are packed. */
+INLINE void look_at(lookahead *ahead, const bfly_view *view, int64_t s, int rows, int columns) {
+    const int64_t scalars = (int64_t)rows * columns, size = PARTS * sizeof(real);
+    if (view->data && view->stride == scalars)
+        look_at_bytes(ahead, (const char *)view->data + s * scalars * size,
+                      SYSTEMS * scalars * size);
 }
 
 /* To be called as a loop deals with some vectors: fetches half as many bytes. */
@@ -44,6 +48,12 @@ INLINE void fetch_ahead(lookahead *ahead, int vectors) {
     } else if (ahead->waiting) {
         ahead->now = ahead->later[--ahead->waiting];
     }
+}
+
+/* Fetches all that is left, in order, which memory serves faster than the order of a solve. */
+INLINE void catch_up(lookahead *ahead) {
+    while (ahead->waiting || ahead->now.next < ahead->now.end)
+        fetch_ahead(ahead, TOGETHER);
 }
 
 #endif

@@ -19,7 +19,7 @@ INLINE lookahead *lookahead_of(const triangles *t) {
 
 /* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
 OUTLINED void swap_rows(int m, const vwhole *pivots, int first, int end, vec *a, int columns) {
-    enum { TOGETHER = 8 }; /* columns, which stay in the cache through the steps */
+
     for (int j = 0; j < columns; j += TOGETHER)
         for (int k = first; k < end; k++)
             swap_row(m, k, pivots, a + j * pitch_of(m), least(TOGETHER, columns - j));

@@ -137,7 +137,7 @@ static void apply_weighted(const factors *f, int n, const vreal *before, const v
                            vec *x) {
     for (int v = 0; v < height_of(n); v++)
         put(x + v, scaled(get(x + v), before[v]));
-    apply_inverse(f, n, x, 1, 0);
+    apply_inverse(f, n, x, x, 1, 0);
     for (int v = 0; v < height_of(n); v++)
         put(x + v, scaled(get(x + v), after[v]));
 }

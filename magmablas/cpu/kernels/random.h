@@ -207,7 +207,7 @@ INLINE void mix_columns(const butterfly *w, int k, int size, int n, const vec *f
 /* to = U^T from V. A position's inner step is its first, so that step reads `from`. */
 OUTLINED void mix_matrix(const butterfly *u, const butterfly *v, int n, const vec *from, vec *to,
                          lookahead *ahead) {
-    enum { TOGETHER = 8 }; /* columns, which stay in the cache through the steps */
+
     for (int k = 0; k < v->in_quads; k += QUAD)
         mix_columns(v, k, QUAD, n, from, to, ahead);
     for (int k = v->in_quads; k < v->count; k++)

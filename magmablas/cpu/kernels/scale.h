@@ -5,7 +5,6 @@
 #define BFLY_CPU_KERNELS_SCALE_H
 
 #include <limits.h>
-#include <string.h>
 
 #include "cpu/kernels/factors.h"
 
@@ -74,6 +73,13 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
     }
 }
 
+/* Loads some columns from `first` on, few enough to stay in the cache, and returns their end. */
+INLINE int load_strip(const outside *from, int n, int first, const equations *e) {
+    const int end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
+    load(from, n, first, end - first, e->a + first * pitch_of(n));
+    return end;
+}
+
 /* Takes the columns from `first` to before `end` into the largest entries and the sums of h vectors
  * of rows. They gather where R and the caller's norms will be. */
 INLINE void scan_band(int n, const factors *f, const equations *e, int first, int end, int v,
@@ -93,10 +99,9 @@ INLINE void scan_band(int n, const factors *f, const equations *e, int first, in
 
 /* Loads the matrices and finds R. Returns the lanes of extreme rows. */
 INLINE vmask load_rows(const outside *from, int n, const factors *f, const equations *e) {
-    enum { TOGETHER = ACROSS ? 8 : 16 }; /* columns, which are scanned while in the cache */
+
     for (int first = 0, end; first < n; first = end) {
-        end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
-        load(from, n, first, end - first, e->a + first * pitch_of(n));
+        end = load_strip(from, n, first, e);
         int v = 0;
         for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
             scan_band(n, f, e, first, end, v, TILE_HEIGHT);
@@ -171,24 +176,39 @@ INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e)
         scale_extreme(from, l, n, f, e);
 }
 
-/* Loads the caller's matrices and scales them as the factors say, unless that is extreme. */
-static void load_as_factored(const outside *from, int n, const factors *f, const equations *e) {
-    load(from, n, 0, n, e->a);
+/* Scales the columns from `first` to before `end` as the factors say, and adds them to the norms.
+ */
+INLINE void scale_as_factored(int n, const factors *f, const equations *e, int first, int end,
+                              bool transposed) {
     for (int v = 0; v < height_of(n); v++) {
         const vreal row = f->rows.factor[v];
         vreal norm = splat(0), caller_norm = splat(0);
-        for (int j = 0; j < n; j++) {
+        fetch_ahead(lookahead_of(&f->lu), 2 * TOGETHER);
+        for (int j = first; j < end; j++) {
             vec *a = e->a + j * pitch_of(n) + v;
             const vreal col = real_entry(f->cols.factor, j);
             /* In the order in which they were factored, which cannot overflow. */
-            vec z = f->lu.transposed ? scaled(scaled(get(a), col), row)
-                                     : scaled(scaled(get(a), row), col);
+            const vec z = scaled(scaled(get(a), transposed ? col : row), transposed ? row : col);
             caller_norm += magnitude(get(a));
             norm += magnitude(z);
             put(a, z);
         }
-        e->row_norms[v] = norm;
-        e->caller_norms[v] = smaller(caller_norm * row, splat(REAL_MAX));
+        e->row_norms[v] += norm;
+        e->caller_norms[v] =
+            smaller(plus_times(e->caller_norms[v], caller_norm, row), splat(REAL_MAX));
+    }
+}
+
+/* Loads the caller's matrices and scales them as the factors say, unless that is extreme. */
+static void load_as_factored(const outside *from, int n, const factors *f, const equations *e) {
+    for (int v = 0; v < height_of(n); v++)
+        e->row_norms[v] = e->caller_norms[v] = splat(0);
+    for (int first = 0, end; first < n; first = end) {
+        end = load_strip(from, n, first, e);
+        if (f->lu.transposed)
+            scale_as_factored(n, f, e, first, end, true);
+        else
+            scale_as_factored(n, f, e, first, end, false);
     }
 }
 
@@ -219,8 +239,7 @@ static void shift_column(const factors *f, const scaling *s, int n, const vec *x
                 (real)ldexp(*part_at(x, i, l, p), scale_exponent(f, s, i, l) + shift);
 }
 
-OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, vec *y,
-                               column_scale *s) {
+OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, column_scale *s) {
     set not_finite = 0;
     EACH_MEMBER (l, s->extreme) {
         const int top = top_exponent(f, &f->rows, n, raw, l);
@@ -229,32 +248,29 @@ OUTLINED set scale_extreme_rhs(const factors *f, int n, const vec *raw, vec *b, 
         shift_column(f, &f->rows, n, raw, l, -s->exponent[l], b);
     }
     clear_padding(n, 1, b);
-    memcpy(y, b, sizeof *b * (size_t)height_of(n));
+
     return not_finite;
 }
 
-/* b = y = R raw / s, with s in *factor. Returns the systems that are too extreme for that. */
-INLINE set scale_plain_rhs(const factors *f, int n, const vec *raw, vec *b, vec *y, vreal *factor) {
+/* b = R raw / s, with s in *factor. Returns the systems that are too extreme for that. */
+INLINE set scale_plain_rhs(const factors *f, int n, const vec *raw, vec *b, vreal *factor) {
     const vreal *rows = f->rows.factor;
     vreal size = splat(0);
     for (int v = 0; v < height_of(n); v++)
         size = plus_times(size, magnitude(get(raw + v)), rows[v]);
     size = sum_of_rows(size);
     const vreal inverse = unit_scale(size);
-    for (int v = 0; v < height_of(n); v++) {
-        const vec z = scaled(scaled(get(raw + v), rows[v]), inverse);
-        put(b + v, z);
-        put(y + v, z);
-    }
+    for (int v = 0; v < height_of(n); v++)
+        put(b + v, scaled(scaled(get(raw + v), rows[v]), inverse));
     *factor = unit_scale(inverse);
     return where(~bounded(size, SAFE_LIMIT));
 }
 
 /* The same for any of the given systems. Returns those in which raw is not finite. */
-INLINE set scale_rhs(const factors *f, int n, set members, const vec *raw, vec *b, vec *y,
+INLINE set scale_rhs(const factors *f, int n, set members, const vec *raw, vec *b,
                      column_scale *s) {
-    s->extreme = members & (f->extreme | scale_plain_rhs(f, n, raw, b, y, &s->factor));
-    return RARELY(s->extreme) ? scale_extreme_rhs(f, n, raw, b, y, s) : 0;
+    s->extreme = members & (f->extreme | scale_plain_rhs(f, n, raw, b, &s->factor));
+    return RARELY(s->extreme) ? scale_extreme_rhs(f, n, raw, b, s) : 0;
 }
 
 /* The systems whose answer left the range of normal reals. */

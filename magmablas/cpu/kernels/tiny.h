@@ -7,20 +7,22 @@
 #include "cpu/kernels/worker.h"
 
 /* Solves for one column with factors of a single panel. */
-INLINE void solve_panel(int n, const triangles *t, vec *y, int columns) {
-    sweep_columns((sweep){t->a, NULL, y, y, y, n, n, n, NULL}, LOWER, columns);
-    sweep_columns((sweep){t->a, t->inverse, y, y, y, n, n, n, NULL}, UPPER, columns);
+INLINE void solve_panel(int n, const triangles *t, vec *y) {
+    sweep_tile(&(sweep){t->a, NULL, y, y, y, n, n, n, NULL}, LOWER, n, 1, 0);
+    sweep_tile(&(sweep){t->a, t->inverse, y, y, y, n, n, n, NULL}, UPPER, n, 1, 0);
 }
 
 /* Takes a column of B to the column of X. Returns its error, and marks the extreme systems. */
 INLINE vreal solve_tiny_column(int n, const factors *f, const equations *e, vec *column, set *odd) {
     vec b[BFLY_TINY_ORDER], y[BFLY_TINY_ORDER], r[BFLY_TINY_ORDER];
     vreal factor;
-    *odd |= scale_plain_rhs(f, n, column, b, y, &factor);
+    *odd |= scale_plain_rhs(f, n, column, b, &factor);
+    for (int i = 0; i < n; i++)
+        put(y + i, get(b + i));
     for (int k = 0; k < n - 1; k++)
         swap_row(n, k, f->lu.row_pivots, y, 1);
-    solve_panel(n, &f->lu, y, 1);
-    sweep_columns((sweep){e->a, NULL, y, b, r, n, n, n, NULL}, PRODUCT, 1);
+    solve_panel(n, &f->lu, y);
+    sweep_tile(&(sweep){e->a, NULL, y, b, r, n, n, n, NULL}, PRODUCT, n, 1, 0);
     *odd |= unscale_plain(f, n, y, factor, column);
     return rowwise_error(n, f, e, b, y, r);
 }
@@ -42,7 +44,7 @@ INLINE bool solve_tiny_order(const worker *w, const group *g, int n) {
     factor_panel(n, &f.lu, 0, n);
     const diagonal d = inspect_diagonal(w->task->rule, n, &f, &e);
     load_probe(&w->constants, n, z);
-    solve_panel(n, &f.lu, z, 1);
+    solve_panel(n, &f.lu, z);
     odd |= d.zero | d.not_finite | suspects(w->task->rule, &w->constants, n, true, &d, z);
 
     maximum errors = no_maximum();

@@ -110,6 +110,11 @@ INLINE void swap_row(int m, int k, const vwhole *pivots, vec *a, int columns) {
     }
 }
 
+INLINE bool permute(int n, const vwhole *pivots, const vec *from, vec *to, int columns) {
+    (void)n, (void)pivots, (void)from, (void)to, (void)columns;
+    return false;
+}
+
 INLINE vwhole first_largest(vreal size, vwhole row) {
     whole first = INT32_MAX;
     EACH_MEMBER (l, mask_bits(size == largest_row(size)))
