@@ -103,9 +103,14 @@ static const engine *engine_of(const cpu_solver *solver, const bfly_job *job) {
  * when each lane has its own, and pay with a refinement of every column. In real single precision
  * no probe tells singular from sound matrices without pivoting. */
 static bool butterflies_win(const bfly_spec *spec, const bfly_job *job) {
-    static const int largest_order[] = {[BFLY_S] = 0, [BFLY_D] = 128, [BFLY_C] = 90, [BFLY_Z] = 54};
-    enum { SMALLEST_ORDER = 7 };
-    return job->nrhs == 1 && spec->n >= SMALLEST_ORDER && spec->n <= largest_order[spec->type];
+    static const struct {
+        int smallest, largest, most_columns;
+    } shapes[] = {[BFLY_S] = {0, 0, 0},
+                  [BFLY_D] = {10, 128, 2},
+                  [BFLY_C] = {7, 90, 2},
+                  [BFLY_Z] = {7, 54, 1}};
+    return spec->n >= shapes[spec->type].smallest && spec->n <= shapes[spec->type].largest &&
+           job->nrhs <= shapes[spec->type].most_columns;
 }
 
 static bfly_status solve_from(const cpu_solver *solver, const bfly_job *job, bool butterflies) {

@@ -9,6 +9,7 @@
 /* Inlined always, so that constant arguments unroll its loops and its arrays become registers. */
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINED static __attribute__((noinline))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -33,7 +33,9 @@ INLINE bool solve_tiny_order(const worker *w, const group *g, int n) {
     vec a[N * N], lu[N * N], inverse[N], z[N], *x = w->columns.r;
     vreal rows[N], cols[N], row_norms[N], caller_norms[N];
     vwhole pivots[N];
-    const factors f = {.lu = {lu, inverse, pivots}, .rows = {rows}, .cols = {cols}};
+    const factors f = {.lu = {.a = lu, .inverse = inverse, .row_pivots = pivots},
+                       .rows.factor = rows,
+                       .cols.factor = cols};
     const equations e = {a, row_norms, caller_norms, 0, 0};
     outside o;
     locate_group(&o, job, &job->a, g);
