@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <type_traits>
 
 #include "bfly/complex/core.h"
 #include "cuda/butterfly_pairs.cuh"
@@ -81,6 +82,17 @@ template <class T, class Real> class RowOfU {
     Term terms_[2];
 };
 
+// Loads around the L1 cache, which is left to the weights.
+template <class Real> __device__ Real load_once(const Real *x) {
+    return __ldcg(x);
+}
+
+template <class Real> __device__ complex<Real> load_once(const complex<Real> *z) {
+    using Parts = std::conditional_t<std::is_same_v<Real, float>, float2, double2>;
+    Parts parts = __ldcg(reinterpret_cast<const Parts *>(z));
+    return {parts.x, parts.y};
+}
+
 // One row of each matrix of a bundle. A short last bundle repeats the last matrix.
 template <class T> class Rows {
   public:
@@ -98,7 +110,7 @@ template <class T> class Rows {
         Pack<T> x;
 #pragma unroll
         for (int k = 0; k < Pack<T>::size; k++)
-            x.of[k] = column == absent ? T(0) : rows_[k][column * ld_];
+            x.of[k] = column == absent ? T(0) : load_once(rows_[k] + column * ld_);
         return x;
     }
 
@@ -186,15 +198,20 @@ inline bool fits_tiled(int n, const bfly_view &a) {
     return n <= max_tiled_order && a.col <= INT_MAX / n;
 }
 
-// Small blocks overlap best. But a long chain leaves a batch few blocks, each of which must then
-// keep a whole multiprocessor busy.
-inline int lanes_for(bfly_context context, const Pairing &pairing) {
-    constexpr int usual_threads = 256, long_chain = 128;
+// Tuned by timing blocks of 256, 512 and 1024 threads on an H100. Small ones overlap best, except
+// on chains: those of middling length want more lanes, and long ones leave a batch so few blocks
+// that it pays to give each a whole multiprocessor, if the last wave is then fuller.
+inline int lanes_for(bfly_context context, const Pairing &pairing, int64_t bundles) {
+    constexpr int usual_threads = 256, middling_from = 32, middling_to = 170;
     const int n = pairing.n;
-    if (!pairing.chained() || n < long_chain)
-        return std::max(1, (n % 4 ? 2 : 1) * usual_threads / n);
+    if (pairing.chained() && middling_from <= n && n <= middling_to)
+        return 2 * usual_threads / n;
+    if (!pairing.chained() || n <= usual_threads)
+        return std::max(1, usual_threads / n);
     int columns = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin) / (n * pack_bytes);
-    return std::min(max_threads / n, (columns - 1) / Group::size);
+    int most = std::clamp((columns - 1) / Group::size, 1, max_threads / n);
+    int64_t multiprocessors = std::max(1, attribute(context, cudaDevAttrMultiProcessorCount));
+    return ceil_div(bundles, multiprocessors) % most == 0 ? 1 : most;
 }
 
 template <class T, class Real>
@@ -202,10 +219,11 @@ bfly_status launch_tiled(bfly_context context, Pairing pairing, bfly_view a, con
                          int64_t count) {
     constexpr int usual_rounds = 4; // over which a thread spreads the cost of its RowOfU
     const int unit = pairing.chained() ? pairing.groups() : 1;
+    const int64_t bundles = ceil_div<int64_t>(count, Pack<T>::size);
     Schedule schedule;
-    schedule.lanes = lanes_for(context, pairing);
+    schedule.lanes = lanes_for(context, pairing, bundles);
     schedule.span = std::max(1, schedule.lanes * usual_rounds / unit) * unit;
-    schedule.tasks = ceil_div<int64_t>(count, Pack<T>::size) * pairing.groups();
+    schedule.tasks = bundles * pairing.groups();
     Launch shape{static_cast<unsigned>(ceil_div<int64_t>(schedule.tasks, schedule.span)),
                  static_cast<unsigned>(schedule.lanes * pairing.n),
                  sizeof(Pack<T>) * schedule.shared_columns() * pairing.n};
