@@ -123,7 +123,8 @@ BFLY_API bfly_status bfly_copy_async(bfly_queue *queue, void *to, size_t to_pitc
 /* Solves A X = B for `count` packed column-major systems, A n x n and B and X n x nrhs, checks
  * every answer, and returns when X is ready. A and B stay as they were, unless X is B. info may be
  * NULL. On a CUDA queue each array may be device or host memory; host memory streams through the
- * device in chunks, so the batch may be larger than the card. Returns BFLY_SUCCESS if every system
+ * device in chunks, so the batch may be larger than the card. A CUDA queue keeps the buffers and
+ * the workspace of its latest such call until it is destroyed. Returns BFLY_SUCCESS if every system
  * was solved, BFLY_CHECK_INFO if not, or an error. */
 BFLY_API bfly_status bfly_sgesv_batched(bfly_queue *queue, int n, int nrhs, const float *A,
                                         const float *B, float *X, int *info, int64_t count);
@@ -148,12 +149,13 @@ typedef enum { BFLY_NO_TRANS, BFLY_TRANS, BFLY_CONJ_TRANS } bfly_op; /* op(A) = 
  *
  * Outputs must not overlap each other or an input, except where a function lets an output be the
  * very batch that is an input. That, and alignment, is checked for strided batches, and is a
- * precondition for the entries of a pointer array. */
+ * precondition for the entries of a pointer array. With mixed sizes, a strided batch is checked as
+ * if every matrix were the largest. */
 typedef struct {
     const void *data;     /* the first matrix, or NULL */
     const void *pointers; /* if data is NULL: an array of pointers, itself in the queue's memory */
     int64_t ld;           /* in elements; 0 means no padding */
-    int64_t stride;       /* in elements; 0, for an input, gives every system the same matrix */
+    int64_t stride;       /* in elements, not negative; 0 gives every system the same input */
     bfly_layout layout;
 } bfly_batch;
 
@@ -181,7 +183,7 @@ static inline bfly_batch bfly_no_batch(void) {
 
 /* The route that a system tries first. Every method checks, and falls back system by system. */
 typedef enum {
-    BFLY_METHOD_AUTO,  /* the faster of RBT and PIVOT for the type and shape */
+    BFLY_METHOD_AUTO,  /* RBT or PIVOT, by type, shape and job; never by count */
     BFLY_METHOD_RBT,   /* random butterflies, then LU without pivoting */
     BFLY_METHOD_PIVOT, /* partial pivoting */
     BFLY_METHOD_NOPIV  /* LU without pivoting, for definite or diagonally dominant matrices */
@@ -265,7 +267,8 @@ BFLY_API bfly_status bfly_factor(const bfly_plan *plan, bfly_batch A, bfly_facto
  * Given the A that was factored, it checks as bfly_solve does, and refactors in the workspace any
  * system that fails. Given bfly_no_batch(), it cannot refine or check, and reports BFLY_UNCHECKED;
  * factors made with BFLY_METHOD_PIVOT are then the more accurate.
- * count is that of the factors; the factors of a single matrix serve any count. */
+ * count is that of the factors; the factors of a single matrix serve any count, and their A is then
+ * strided. */
 BFLY_API bfly_status bfly_solve_factored(const bfly_plan *plan, bfly_op op,
                                          const bfly_factors *factors, bfly_batch A, bfly_batch B,
                                          bfly_batch X, int *info, bfly_detail *details,

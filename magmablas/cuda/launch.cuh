@@ -64,7 +64,7 @@ struct Launch {
 template <class... Parameters, class... Arguments>
 bfly_status launch(bfly_context context, Launch shape, void (*kernel)(Parameters...),
                    const Arguments &...arguments) {
-    constexpr size_t default_shared_limit = 40 << 10; // leaves room for static shared memory
+    constexpr size_t default_shared_limit = 24 << 10; // leaves room for static shared memory
     OnDevice scope(context.device);
     if (shape.shared_bytes > default_shared_limit) {
         // Always the device's limit, since other threads may launch this kernel with other sizes.

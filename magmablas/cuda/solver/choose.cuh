@@ -31,6 +31,11 @@ inline Launch tile_launch(const TileKernel &kernel, int64_t count, int window) {
     return {dim3(ceil_div<int64_t>(count, window)), dim3(kernel.threads), kernel.shared_bytes};
 }
 
+// The shared memory of a block kernel that factors a matrix of this many rows.
+inline size_t panel_bytes(bfly_type type, int rows) {
+    return std::min(rows * bfly_scalar_size(type) * block_panel, max_panel_bytes);
+}
+
 // The threads of a block kernel: about one to a row.
 inline unsigned block_threads(int rows) {
     return std::min(ceil_div(rows, warp_size) * warp_size, max_block_threads);

@@ -51,7 +51,9 @@ constexpr int max_block_threads = 256;
 constexpr int block_columns = 4; // right-hand sides that a block solves at a time
 constexpr int block_vectors = 4; // arrays of that many columns in a block's scratch
 constexpr int raw_columns = 8;   // right-hand sides that a block of getrs solves at a time
-constexpr int leaf_order = 32;   // of the diagonal blocks of the blocked LU
+constexpr int block_panel = 16;  // columns that a block factors between updates
+constexpr size_t max_panel_bytes = 42 << 10; // of shared memory for them
+constexpr int leaf_order = 32;               // of the diagonal blocks of the blocked LU
 constexpr int panel_threads = 64;
 
 } // namespace bfly::cuda

@@ -11,8 +11,8 @@ static bfly_status factor(bfly_context context, bfly_type type, int m, int n, bf
                                                        : tile_kernel<Job::getrf_nopiv>(type, order);
     if (fits(context, tile))
         return launch(context, tile_launch(tile, count, tile.systems), tile.raw, problem);
-    return launch(context, {dim3(count), dim3(block_threads(order))}, block_kernels(type).getrf,
-                  problem);
+    return launch(context, {dim3(count), dim3(block_threads(order)), panel_bytes(type, m)},
+                  block_kernels(type).getrf, problem);
 }
 
 static bfly_status solve(bfly_context context, bfly_type type, bfly_op op, int n, int nrhs,

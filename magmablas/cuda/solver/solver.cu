@@ -178,11 +178,12 @@ size_t factor_bytes(const void *opaque, int64_t count) {
 // AUTO pivots in real single precision, where the probe cannot vouch for other factors; and for
 // many right-hand sides, now or later, where refining each costs more than pivoting once.
 int first_route(const Solver &solver, const Problem &problem) {
-    constexpr int few_columns = 4;
+    // The columns at which the two routes were measured to cost the same.
+    const int even = problem.order <= 4 ? 8 : std::max(4, problem.order / 5);
     const bfly_spec &spec = solver.spec;
     if (spec.method == BFLY_METHOD_NOPIV)
         return BFLY_ROUTE_NOPIV;
-    const bool many = problem.factoring || problem.job.nrhs > few_columns;
+    const bool many = problem.factoring || problem.job.nrhs >= even;
     const bool pivot = spec.method == BFLY_METHOD_AUTO
                            ? spec.type == BFLY_S || (solver.tiled && many)
                            : spec.method == BFLY_METHOD_PIVOT;
@@ -216,13 +217,14 @@ bfly_status run_tiles(const Solver &solver, const TileKernel &kernel, Problem &p
 
 template <class... Extra>
 bfly_status run_blocks(const Solver &solver, void (*kernel)(Problem, Extra...), Problem &problem,
-                       Extra... extra) {
+                       size_t shared_bytes, Extra... extra) {
     problem.window = window_for(problem, 1, solver.blocks);
     const int64_t blocks =
         std::min(solver.blocks, ceil_div<int64_t>(problem.job.count, problem.window));
     const unsigned threads =
         problem.only_pending ? max_block_threads : block_threads(problem.order);
-    BFLY_TRY(launch(solver.context, {dim3(blocks), dim3(threads)}, kernel, problem, extra...));
+    BFLY_TRY(launch(solver.context, {dim3(blocks), dim3(threads), shared_bytes}, kernel, problem,
+                    extra...));
     problem.only_pending = true;
     return BFLY_SUCCESS;
 }
@@ -260,7 +262,7 @@ bfly_status run_blocked(const Solver &solver, Problem &problem) {
         BFLY_TRY(blocked_lu(
             solver.context, type, part.order, {part.job.factors, nullptr, stride, 1, part.order},
             static_cast<int>(part.job.count), problem.scratch + cublas_offset(solver)));
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, true));
+        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, 0, true));
     }
     problem.only_pending = true;
     return BFLY_SUCCESS;
@@ -270,7 +272,8 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
-    return run_blocks(solver, solver.block->solve_pivoted, problem);
+    return run_blocks(solver, solver.block->solve_pivoted, problem,
+                      panel_bytes(solver.spec.type, problem.n));
 }
 
 bfly_status run_routes(const Solver &solver, Problem problem) {
@@ -303,7 +306,7 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.stored, problem));
     if (!solver.tiled || !with_a)
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, problem, false));
+        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, problem, 0, false));
     return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
 }
 
@@ -318,7 +321,7 @@ bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void 
 bfly_status condition(void *opaque, const bfly_job *job, void *rcond) {
     const Solver &solver = *static_cast<Solver *>(opaque);
     Problem problem = problem_for(solver, *job);
-    return run_blocks(solver, solver.block->rcond, problem, rcond);
+    return run_blocks(solver, solver.block->rcond, problem, 0, rcond);
 }
 
 } // namespace

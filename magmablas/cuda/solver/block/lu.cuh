@@ -10,7 +10,7 @@ enum class Pivoting { none, partial, complete };
 // Factors a column-major m x n matrix in place, as LAPACK does, in panels. Thread 0 is told each
 // interchange, as record(k, row, col).
 template <class T> struct BlockElimination {
-    static constexpr int panel = 16;
+    static constexpr int panel = block_panel;
     static constexpr int tile_rows = sizeof(T) > 8 ? 2 : 4, tile_cols = 4; // a thread's, in updates
 
     T *const data;
@@ -33,34 +33,76 @@ template <class T> struct BlockElimination {
         return -across_block(wins ? -position : INT_MIN, Max{});
     }
 
-    BFLY_DEVICE void interchange(int k, int row, int col) const {
-        for (int j = threadIdx.x; j < n && row != k; j += blockDim.x)
-            exchange(a(k, j), a(row, j));
+    // Step k on a matrix no wider than a panel.
+    BFLY_DEVICE void eliminate(int k, int pivot_row) const {
+        for (int j = threadIdx.x; j < n && pivot_row != k; j += blockDim.x)
+            exchange(a(k, j), a(pivot_row, j));
         __syncthreads();
-        if (col == k)
-            return;
-        for (int i = threadIdx.x; i < m; i += blockDim.x)
-            exchange(a(i, k), a(i, col));
-        __syncthreads();
-    }
-
-    // Step k, within the panel that ends before column `end`.
-    BFLY_DEVICE void eliminate(int k, int end) const {
         const T inverse = is_zero(a(k, k)) ? T(1) : reciprocal(a(k, k));
         for (int i = k + 1 + threadIdx.x; i < m; i += blockDim.x) {
             const T l = mul(a(i, k), inverse);
             T row[panel - 1];
 #pragma unroll
             for (int j = 1; j < panel; j++)
-                if (k + j < end)
+                if (k + j < n)
                     row[j - 1] = minus_product(a(i, k + j), l, a(k, k + j));
             a(i, k) = l;
 #pragma unroll
             for (int j = 1; j < panel; j++)
-                if (k + j < end)
+                if (k + j < n)
                     a(i, k + j) = row[j - 1];
         }
         __syncthreads();
+    }
+
+    BFLY_DEVICE void copy_from(const BlockElimination &other) const {
+        for (int i = threadIdx.x; i < m; i += blockDim.x) {
+            T row[panel];
+#pragma unroll
+            for (int j = 0; j < panel; j++)
+                row[j] = other.a(i, min(j, n - 1));
+#pragma unroll
+            for (int j = 0; j < panel; j++)
+                if (j < n)
+                    a(i, j) = row[j];
+        }
+        __syncthreads();
+    }
+
+    // Factors columns [first, end), in shared memory if they fit, and notes each step's pivot row.
+    BFLY_DEVICE void factor_panel(int first, int end, bool pivoting, int *pivot_rows) const {
+        const int height = m - first, width = end - first;
+        const bool fits = height * panel * sizeof(T) <= max_panel_bytes;
+        const BlockElimination in_place = {&a(first, first), ld, height, width};
+        const BlockElimination work = {fits ? dynamic_shared<T>() : in_place.data,
+                                       fits ? height : ld, height, width};
+        if (fits)
+            work.copy_from(in_place);
+        for (int k = 0; k < width; k++) {
+            const int row = pivoting ? work.find_pivot(k, k + 1) % BFLY_MAX_N : k;
+            if (threadIdx.x == 0)
+                pivot_rows[k] = first + row;
+            work.eliminate(k, row);
+        }
+        if (fits)
+            in_place.copy_from(work);
+    }
+
+    // Carries the panel's interchanges to the other columns.
+    BFLY_DEVICE void swap_rows(int first, int end, const int *pivot_rows) const {
+        for (int j = threadIdx.x; j < n; j += blockDim.x)
+            for (int k = first; k < end && (j < first || j >= end); k++)
+                exchange(a(k, j), a(pivot_rows[k - first], j));
+        __syncthreads();
+    }
+
+    // Brings the column of the largest entry that is left to position k, and returns where it was.
+    BFLY_DEVICE int swap_columns(int k) const {
+        const int col = find_pivot(k, n) / BFLY_MAX_N;
+        for (int i = threadIdx.x; i < m; i += blockDim.x)
+            exchange(a(i, k), a(i, col));
+        __syncthreads();
+        return col;
     }
 
     // The rows of U to the right of the panel [first, end).
@@ -117,17 +159,16 @@ template <class T> struct BlockElimination {
     }
 
     template <class Record> BFLY_DEVICE void run(Pivoting pivoting, Record record) const {
-        const int steps = min(m, n), width = pivoting == Pivoting::complete ? 1 : panel;
+        __shared__ int pivot_rows[panel];
+        const bool complete = pivoting == Pivoting::complete;
+        const int steps = min(m, n), width = complete ? 1 : panel;
         for (int first = 0; first < steps; first += width) {
-            const int end = min(first + width, steps);
-            for (int k = first; k < end; k++) {
-                if (pivoting != Pivoting::none) {
-                    const int at = find_pivot(k, pivoting == Pivoting::complete ? n : k + 1);
-                    if (threadIdx.x == 0)
-                        record(k, at % BFLY_MAX_N, at / BFLY_MAX_N);
-                    interchange(k, at % BFLY_MAX_N, at / BFLY_MAX_N);
-                }
-                eliminate(k, end);
+            const int end = min(first + width, steps), col = complete ? swap_columns(first) : first;
+            factor_panel(first, end, pivoting != Pivoting::none, pivot_rows);
+            if (pivoting != Pivoting::none) {
+                for (int k = first; k < end && threadIdx.x == 0; k++)
+                    record(k, pivot_rows[k - first], complete ? col : k);
+                swap_rows(first, end, pivot_rows);
             }
             solve_right(first, end);
             update(first, end);
