@@ -13,7 +13,7 @@ import numpy as np
 import bfly
 from bfly._core import Op, View
 from bfly._kinds import kind_of
-from bfly._plans import plan_for, plan_key
+from bfly._plans import plan_key
 
 Array: TypeAlias = Any
 ROUNDS = 5
@@ -92,7 +92,7 @@ def print_batches(peer: Peer, dtype: str, orders: list[int]) -> None:
 def bare_call(a: Array, b: Array) -> Callable[[], None]:
     """bfly_solve on one system, with everything that bfly.solve prepares made beforehand."""
     kind = kind_of(a.__class__)
-    plan = plan_for(kind.queue(kind.device(a)), plan_key("complex64", a.shape[-1], 1, 1))
+    plan = kind.plan_beside(a, plan_key("complex64", a.shape[-1], 1, 1))
     x, info = bfly.solve(a, b, return_info=True)
     workspace = kind.full(a, (plan.workspace_size,), "uint8", 0)
     views = View(a, 2), View(b, 2), View(x, 2), View(info, 0), View(workspace, 0)

@@ -1,12 +1,14 @@
 // bfly._core: the C interface, function by function, with statuses as exceptions and without the
 // GIL. The Python package has already settled shapes, types and devices.
+#include "queue.h"
+#include "survey.h"
 #include "view.h"
 
-#include <algorithm>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
 #include <memory>
-#include <new>
 #include <stdexcept>
-#include <vector>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -15,45 +17,11 @@ namespace {
 
 constexpr size_t workspace_alignment = 256;
 
-// nanobind turns this into MemoryError.
-struct OutOfMemory : std::bad_alloc {
-    const char *what() const noexcept override { return bfly_last_error(); }
-};
-
-void check(bfly_status status) {
-    if (status == BFLY_ERROR_ARGUMENT || status == BFLY_ERROR_LIMIT)
-        throw std::invalid_argument(bfly_last_error());
-    if (status == BFLY_ERROR_MEMORY)
-        throw OutOfMemory();
-    if (status < 0)
-        throw std::runtime_error(bfly_last_error());
-}
-
-// Owns a C object. Destroying one may wait for the device, so other threads run meanwhile.
-template <class T, void (*destroy)(T *)> struct Owner {
-    T *handle = nullptr;
-
-    Owner() = default;
-    Owner(const Owner &) = delete;
-    Owner &operator=(const Owner &) = delete;
-    ~Owner() {
-        if (!handle) // also after a constructor has thrown, which runs without the GIL
-            return;
-        const nb::gil_scoped_release unlocked;
-        destroy(handle);
-    }
-};
-
-struct Queue : Owner<bfly_queue, bfly_queue_destroy> {
-    Queue(int device, uintptr_t stream) {
-        if (device != BFLY_DEVICE_CPU)
-            check(bfly_queue_create_on_stream(&handle, device, reinterpret_cast<void *>(stream)));
-    }
-};
-
-// A plan holds no workspace: each run brings one from its arrays' own allocator.
+// A plan holds no workspace: a run brings one from its arrays' allocator, or uses the queue's.
 struct Plan : Owner<bfly_plan, bfly_plan_destroy> {
-    Plan(const Queue &queue, bfly_type type, int n, int nrhs, int64_t count, bool pivot) {
+    Queue &queue;
+
+    Plan(Queue &on, bfly_type type, int n, int nrhs, int64_t count, bool pivot) : queue(on) {
         bfly_options options = BFLY_OPTIONS_INIT;
         options.method = pivot ? BFLY_METHOD_PIVOT : BFLY_METHOD_AUTO;
         options.caller_workspace = 1;
@@ -61,10 +29,11 @@ struct Plan : Owner<bfly_plan, bfly_plan_destroy> {
     }
 
     size_t workspace_size() const { return bfly_plan_workspace_size(handle) + workspace_alignment; }
+    bool fits_queue() const { return workspace_size() <= queue.workspace_size(); }
 
-    void *align(const View &workspace) const {
-        void *start = workspace.data<void>();
-        size_t room = workspace.bytes();
+    void *workspace(const View *given) const {
+        void *start = given ? given->data<void>() : queue.workspace();
+        size_t room = given ? given->bytes() : queue.workspace_size();
         if (!std::align(workspace_alignment, bfly_plan_workspace_size(handle), start, room))
             throw std::invalid_argument("the workspace is too small for the plan");
         return start;
@@ -78,36 +47,30 @@ struct Factors : Owner<bfly_factors, bfly_factors_destroy> {
 };
 
 void solve(const Plan &plan, bfly_op op, const Factors *factors, const View &a, const View &b,
-           const View &x, const View &info, const View &workspace) {
+           const View &x, const View &info, const View *workspace) {
     if (factors)
         check(bfly_solve_factored(plan.handle, op, factors->handle, a.batch(), b.batch(), x.batch(),
-                                  info.data<int>(), nullptr, info.count(), plan.align(workspace)));
+                                  info.data<int>(), nullptr, info.count(),
+                                  plan.workspace(workspace)));
     else
         check(bfly_solve(plan.handle, op, a.batch(), b.batch(), x.batch(), info.data<int>(),
-                         nullptr, info.count(), plan.align(workspace)));
+                         nullptr, info.count(), plan.workspace(workspace)));
 }
 
 void invert(const Plan &plan, const View &a, const View &x, const View &info,
-            const View &workspace) {
+            const View *workspace) {
     check(bfly_invert(plan.handle, a.batch(), x.batch(), info.data<int>(), nullptr, info.count(),
-                      plan.align(workspace)));
+                      plan.workspace(workspace)));
 }
 
 void factor(const Plan &plan, Factors &factors, const View &a, const View &info,
-            const View &workspace) {
+            const View *workspace) {
     check(bfly_factor(plan.handle, a.batch(), factors.handle, info.data<int>(), nullptr,
-                      plan.align(workspace)));
+                      plan.workspace(workspace)));
 }
 
 void logdet(const Plan &plan, const Factors &factors, const View &sign, const View &log_abs) {
     check(bfly_logdet(plan.handle, factors.handle, sign.data<void>(), log_abs.data<void>()));
-}
-
-// Whether any system has an outcome other than BFLY_SOLVED. Waits for the queue.
-bool any_flagged(const Queue &queue, const View &info) {
-    std::vector<int> outcomes(info.count());
-    check(bfly_copy(queue.handle, outcomes.data(), info.data<int>(), info.bytes()));
-    return std::any_of(outcomes.begin(), outcomes.end(), [](int i) { return i != BFLY_SOLVED; });
 }
 
 template <auto for_float, auto for_double, class... Views>
@@ -168,16 +131,21 @@ NB_MODULE(_core, m) {
     nb::class_<Factors>(m, "Factors")
         .def(nb::init<const Plan &, int64_t>(), needs_first_argument, unlocked);
     nb::class_<Plan>(m, "Plan")
-        .def(nb::init<const Queue &, bfly_type, int, int, int64_t, bool>(), needs_first_argument,
+        .def(nb::init<Queue &, bfly_type, int, int, int64_t, bool>(), needs_first_argument,
              unlocked)
         .def_prop_ro("workspace_size", &Plan::workspace_size)
+        .def_prop_ro("fits_queue", &Plan::fits_queue)
         .def("solve", solve, "op"_a, "factors"_a.none(), "a"_a, "b"_a, "x"_a, "info"_a,
-             "workspace"_a, unlocked)
-        .def("invert", invert, unlocked)
-        .def("factor", factor, unlocked)
+             "workspace"_a = nb::none(), unlocked)
+        .def("invert", invert, "a"_a, "x"_a, "info"_a, "workspace"_a = nb::none(), unlocked)
+        .def("factor", factor, "factors"_a, "a"_a, "info"_a, "workspace"_a = nb::none(), unlocked)
         .def("logdet", logdet, unlocked);
+    nb::class_<Survey>(m, "Survey")
+        .def(nb::init<Queue &, const View &>(), unlocked)
+        .def_ro("failed", &Survey::failed)
+        .def_ro("count", &Survey::count)
+        .def_ro("first", &Survey::first);
 
-    m.def("any_flagged", any_flagged, unlocked);
     m.def("sin", &trigonometry<bfly_ssin, bfly_dsin, View>, unlocked);
     m.def("cos", &trigonometry<bfly_scos, bfly_dcos, View>, unlocked);
     m.def("sincos", &trigonometry<bfly_ssincos, bfly_dsincos, View, View>, unlocked);

@@ -56,6 +56,15 @@ def test_factors_outlast_the_cache_of_plans(framework):
     assert_close(framework.get(x), np.linalg.solve(a, b[:, :nrhs]), 2)
 
 
+@pytest.mark.frameworks("numpy", "torch", "cupy")
+def test_workspaces_of_the_queue_and_of_the_framework(framework):
+    """The first and last fit the workspace that a queue keeps, and the second does not."""
+    for n in 2, 400, 3:
+        a, b = matrices((2,), n), values((n,))
+        x = bfly.solve(framework.put(a), framework.put(b))
+        assert_close(framework.get(x), np.linalg.solve(a, b), n)
+
+
 def late_systems():
     """a needs a conversion and b a copy, so that temporaries are at stake too."""
     a, b = matrices((500,), N, "complex64"), values((500, N, 4))

@@ -46,11 +46,20 @@ def test_only_the_first_indices_are_named():
         bfly.inv(np.zeros((1000, 2, 2)))
 
 
-def test_the_last_of_a_long_batch_is_checked(framework):
-    a = np.ones((100_000, 1, 1))
+@pytest.mark.parametrize("count", [30_000, 100_000, 1_100_001])  # read as ints, bytes, and in parts
+def test_the_last_of_a_long_batch_is_checked(framework, count):
+    a = np.ones((count, 1, 1))
     assert_close(framework.get(bfly.inv(framework.put(a))), a, 1)
-    a[-1] = 0
-    with pytest.raises(LinAlgError, match=r"\[99999\] is singular"):
+    a[[600, -1]] = 0
+    message = rf"^2 of {count} systems: \[600\] is singular, \[{count - 1}\] is singular$"
+    with pytest.raises(LinAlgError, match=message):
+        bfly.inv(framework.put(a))
+
+
+def test_a_failure_is_reported_ahead_of_ill_conditioning(framework):
+    ill = [[1, 1], [1, 1 + 2.0**-51]]
+    a = np.array([ill] * 6 + [np.zeros((2, 2)), ill])
+    with pytest.raises(LinAlgError, match=r"^1 of 8 systems: \[6\] is singular$"):
         bfly.inv(framework.put(a))
 
 

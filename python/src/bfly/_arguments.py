@@ -24,10 +24,11 @@ _INTEGER_TYPES = {"bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in
 
 def gather(**arguments: object) -> tuple[Kind, list[Array]]:
     """The arguments as arrays, which must be of one kind and on one device."""
-    (first, x), *others = arguments.items()
+    named = iter(arguments.items())
+    first, x = next(named)
     kind = kind_of(type(x))  # type: ignore[arg-type]
     arrays = [kind.adopt(first, x)]
-    for name, x in others:
+    for name, x in named:
         other = kind_of(type(x))  # type: ignore[arg-type]
         if other is not kind:
             raise TypeError(f"{first} is a {kind.name} array but {name} is a {other.name} array")

@@ -107,6 +107,10 @@ def factor(a: Array, *, return_info: bool = False) -> Factorization | tuple[Fact
 
 def _solve(a: Array, b: Array, op: Op, factors: Factors | None) -> tuple[Kind, Array, Array]:
     kind, (a, b) = gather(a=a, b=b)
+    dtype = kind.plain_types.get(a.dtype)
+    if dtype and a.dtype == b.dtype and not factors and not kind.needs_gradient(a, b):
+        x, info = _runs.solve(kind, dtype, a, b, op, None)  # the common case: nothing to settle
+        return kind, x, info
     sizes = system_sizes(a.shape, b.shape)
     dtype = common_type(kind, a=a.dtype, b=b.dtype)
     promoted, b = kind.convert(a, dtype), kind.convert(b, dtype)

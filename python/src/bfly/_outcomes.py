@@ -2,16 +2,13 @@
 
 import enum
 import warnings
-from typing import Any
+from math import prod
 
-import numpy as np
 from numpy.linalg import LinAlgError
-from numpy.typing import NDArray
 
-from ._core import info_name
-from ._kinds import Array, Kind
+from ._core import Survey, info_name
+from ._kinds import Array, Kind, Shape
 
-INDICES_NAMED = 5
 _CALLER_OF_PUBLIC_FUNCTION = 3  # as a stack level
 
 
@@ -31,23 +28,24 @@ class IllConditionedWarning(RuntimeWarning):
 
 def report(kind: Kind, info: Array) -> None:
     """Waits for info. Raises if a system failed, and else warns if one is ill-conditioned."""
-    if not kind.any_flagged(info):
+    survey = kind.survey(info)
+    if survey is None or survey.count == 0:
         return
-    outcomes = kind.to_numpy(info)
-    flagged = np.flatnonzero(outcomes != 0)  # the one pass over what may be millions
-    failed = flagged[outcomes.flat[flagged] != Info.ILL_CONDITIONED]
-    if failed.size:
-        raise LinAlgError(_describe(outcomes, failed))
-    warnings.warn(
-        _describe(outcomes, flagged), IllConditionedWarning, stacklevel=_CALLER_OF_PUBLIC_FUNCTION
-    )
+    message = _describe(survey, info.shape)
+    if survey.failed:
+        raise LinAlgError(message)
+    warnings.warn(message, IllConditionedWarning, stacklevel=_CALLER_OF_PUBLIC_FUNCTION)
 
 
-def _describe(outcomes: NDArray[Any], positions: NDArray[np.intp]) -> str:
+def _describe(survey: Survey, batch: Shape) -> str:
     """Such as "2 of 100 systems: [1] is singular, [7] is not finite"."""
-    if outcomes.ndim == 0:
-        return f"the system is {info_name(int(outcomes))}"
-    indices = np.transpose(np.unravel_index(positions[:INDICES_NAMED], outcomes.shape))
-    named = [f"{i.tolist()} is {info_name(int(outcomes[tuple(i)]))}" for i in indices]
-    more = ", ..." if len(positions) > INDICES_NAMED else ""
-    return f"{len(positions)} of {outcomes.size} systems: {', '.join(named)}{more}"
+    named = [f"{_name(position, batch)} is {info_name(info)}" for position, info in survey.first]
+    if not batch:
+        return named[0]
+    more = ", ..." if survey.count > len(named) else ""
+    return f"{survey.count} of {prod(batch)} systems: {', '.join(named)}{more}"
+
+
+def _name(position: int, batch: Shape) -> str:
+    index = [position // prod(batch[axis + 1 :]) % size for axis, size in enumerate(batch)]
+    return str(index) if batch else "the system"

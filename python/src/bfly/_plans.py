@@ -1,4 +1,4 @@
-"""The caches of queues and plans. Neither holds a workspace, so both are small."""
+"""The caches of queues and plans. Neither holds a large workspace."""
 
 from functools import lru_cache
 from threading import get_ident
@@ -16,11 +16,13 @@ class PlanKey(NamedTuple):
     nrhs: int
     capacity: int
     pivot: bool
+    is_empty: bool
 
 
 def plan_key(dtype: str, n: int, nrhs: int, count: int, *, pivot: bool = False) -> PlanKey:
     """A plan's count is an upper bound, so all counts up to a power of two share one."""
-    return PlanKey(dtype, n, nrhs, 1 << max(count - 1, 0).bit_length(), pivot)
+    capacity = 1 << max(count - 1, 0).bit_length()
+    return PlanKey(dtype, n, nrhs, capacity, pivot, is_empty=0 in (n, nrhs, count))
 
 
 @lru_cache(maxsize=CACHED_PLANS)

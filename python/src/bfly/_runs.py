@@ -1,14 +1,13 @@
 """Each solver as one run of a plan, on arrays of the type `dtype`. Outcomes are left in info."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 
 from ._arguments import CACHED_SIGNATURES, REAL_TYPE, Sizes, matrix_sizes, system_sizes
-from ._core import Factors, Op, Plan, Queue, View
+from ._core import Factors, Op, Plan, View
 from ._kinds import Array, Kind, Shape
-from ._kinds.base import ELEMENTS, MATRICES, Input, Output
-from ._plans import PlanKey, plan_for, plan_key
+from ._kinds.base import ELEMENTS, MATRICES, Input, Output, Steps
+from ._plans import PlanKey, plan_key
 
 
 def solve(
@@ -50,7 +49,7 @@ def inv(kind: Kind, dtype: str, a: Array) -> tuple[Array, Array]:
 def factor(kind: Kind, dtype: str, a: Array) -> tuple[Factors, Array]:
     sizes = matrix_sizes(a.shape)
     key = plan_key(dtype, sizes.n, sizes.nrhs, sizes.systems)
-    factors = Factors(_plan_beside(kind, a, key), sizes.systems)
+    factors = Factors(kind.plan_beside(a, key), sizes.systems)
     (info,) = _run_plan(kind, key, Plan.factor, [(a, MATRICES)], [_info(sizes)], factors)
     return factors, info
 
@@ -61,12 +60,12 @@ def slogdet(kind: Kind, dtype: str, a: Array) -> tuple[Array, Array]:
     if sizes.n == 0:  # the empty product
         return kind.full(a, sizes.batch, dtype, 1), kind.full(a, sizes.batch, real, 0)
     key = plan_key(dtype, sizes.n, sizes.nrhs, sizes.systems, pivot=True)
-    factors = Factors(_plan_beside(kind, a, key), sizes.systems)
+    factors = Factors(kind.plan_beside(a, key), sizes.systems)
 
     def steps(
-        plan: Plan, matrices: View, sign: View, log_abs: View, info: View, work: View
+        plan: Plan, matrices: View, sign: View, log_abs: View, info: View, *work: View
     ) -> None:
-        plan.factor(factors, matrices, info, work)
+        plan.factor(factors, matrices, info, *work)
         plan.logdet(factors, sign, log_abs)
 
     outputs = [(sizes.batch, dtype, ELEMENTS), (sizes.batch, real, ELEMENTS), _info(sizes)]
@@ -78,22 +77,14 @@ def _info(sizes: Sizes) -> Output:
     return sizes.batch, "int32", ELEMENTS
 
 
-def _plan_beside(kind: Kind, x: Array, key: PlanKey) -> Plan:
-    return plan_for(kind.queue(kind.device(x)), key)
-
-
 def _run_plan(
     kind: Kind,
     key: PlanKey,
-    steps: Callable[..., None],
+    steps: Steps,
     inputs: list[Input],
     outputs: list[Output],
     *options: object,
 ) -> list[Array]:
-    """Calls `steps` with a plan, the options, and views of inputs, outputs and a workspace."""
-
-    def task(queue: Queue, *views: View) -> None:
-        steps(plan_for(queue, key), *options, *views)
-
-    workspace = (_plan_beside(kind, inputs[0][0], key).workspace_size,), "uint8", ELEMENTS
-    return kind.run(task, inputs, [*outputs, workspace])[:-1]
+    if key.is_empty:
+        return kind.zeros(inputs[0][0], outputs)
+    return kind.run_plan(key, steps, inputs, outputs, options)

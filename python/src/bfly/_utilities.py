@@ -86,5 +86,8 @@ def _apply(
         raise NotImplementedError(
             "bfly's elementwise functions have no gradients: detach the input, or use torch.no_grad"
         )
+    outputs = [(shape, dtype, ELEMENTS)] * results
+    if 0 in shape:
+        return kind.zeros(arrays[0], outputs)
     inputs = [(x, ELEMENTS) for x in arrays]
-    return [kind.result(x) for x in kind.run(task, inputs, [(shape, dtype, ELEMENTS)] * results)]
+    return [kind.result(x) for x in kind.run(task, inputs, outputs)]

@@ -1,14 +1,15 @@
 """What bfly needs from a kind of array, and how a task runs on arrays that can be written."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._core import Queue, View, any_flagged
+from .._core import Plan, Queue, Survey, Type, View
+from .._plans import PlanKey, plan_for
 
 Array: TypeAlias = Any  # of NumPy, PyTorch, CuPy or JAX
 Shape: TypeAlias = tuple[int, ...]
@@ -19,12 +20,25 @@ MATRICES, ELEMENTS = 2, 0
 Input: TypeAlias = tuple[Array, int]  # array, rank
 Output: TypeAlias = tuple[Shape, str, int]  # shape, element type, rank
 Task: TypeAlias = Callable[..., None]  # of a queue, then a view of each input and each output
+Steps: TypeAlias = Callable[..., None]  # of a plan, options, those views and any workspace
 
-_MOST_OUTCOMES_FETCHED = 1 << 14  # past this, the framework searches them where they lie
+# Outcomes are surveyed on the host. Past the first size the framework narrows them to bytes, and
+# past the second it looks first whether there is anything to find.
+_MOST_FETCHED_AS_INTS, _MOST_FETCHED_UNSEEN = 1 << 15, 1 << 19
+
+
+def plain_types(type_named: Callable[[str], object]) -> Mapping[object, str]:
+    return {type_named(name): name for name in Type.__members__}
+
+
+def _workspace(plan: Plan) -> Output:
+    return (plan.workspace_size,), "uint8", ELEMENTS
 
 
 class Kind(ABC):
     name: str
+    # The framework's types that a solver takes as they are, whatever its settings, and their names.
+    plain_types: Mapping[object, str] = MappingProxyType({})
 
     @abstractmethod
     def adopt(self, name: str, x: object) -> Array:
@@ -54,20 +68,38 @@ class Kind(ABC):
         """A new array on the device of `like`."""
 
     @abstractmethod
-    def execute(
-        self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]
-    ) -> list[Array]:
-        """`run`, for inputs that are not empty."""
-
     def run(self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]) -> list[Array]:
         """Has `task` fill new arrays, in the order of the caller's stream, and returns them.
 
-        An empty input leaves nothing to do, and the outputs are zero.
+        No input is empty.
         """
-        for x, _ in inputs:
-            if 0 in x.shape:
-                return [self.full(x, shape, dtype, 0) for shape, dtype, _ in outputs]
-        return self.execute(task, inputs, outputs)
+
+    @abstractmethod
+    def survey(self, info: Array) -> Survey | None:
+        """Waits for info. None if it is plain that every outcome is 0."""
+
+    def run_plan(
+        self,
+        key: PlanKey,
+        steps: Steps,
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        options: tuple[object, ...],
+    ) -> list[Array]:
+        """`run`, for steps that need a plan and a workspace."""
+
+        def task(queue: Queue, *views: View) -> None:
+            steps(plan_for(queue, key), *options, *views)
+
+        workspace = _workspace(self.plan_beside(inputs[0][0], key))
+        return self.run(task, inputs, [*outputs, workspace])[:-1]
+
+    def plan_beside(self, x: Array, key: PlanKey) -> Plan:
+        return plan_for(self.queue(self.device(x)), key)
+
+    def zeros(self, like: Array, outputs: Sequence[Output]) -> list[Array]:
+        """The outputs for an empty input, which leaves nothing to run."""
+        return [self.full(like, shape, dtype, 0) for shape, dtype, _ in outputs]
 
     def type_name(self, dtype: object) -> str:
         return np.dtype(dtype).name  # type: ignore[call-overload, no-any-return]
@@ -75,13 +107,6 @@ class Kind(ABC):
     def available_type(self, dtype: str) -> str:
         """What stands for `dtype` in a framework that is set to go without it."""
         return dtype
-
-    def any_flagged(self, info: Array) -> bool:
-        """Waits for info, and says whether any outcome is not 0."""
-        return bool(info.any())
-
-    def to_numpy(self, x: Array) -> NDArray[Any]:
-        return np.asarray(x)
 
     def result(self, x: Array) -> Array:
         """x as the framework's own functions would return it."""
@@ -105,25 +130,52 @@ class WritableKind(Kind):
     def export(self, x: Array) -> object:
         """A DLPack capsule, made without touching any stream. BufferError asks for a copy."""
 
-    def any_flagged(self, info: Array) -> bool:
-        if 0 < prod(info.shape) <= _MOST_OUTCOMES_FETCHED:
-            return any_flagged(self.queue(self.device(info)), View(self.export(info), ELEMENTS))
-        return super().any_flagged(info)
+    def is_lazy(self, x: Array) -> bool:
+        """Whether the values of x differ from its memory, which is all that DLPack carries."""
+        return False
 
-    def execute(
-        self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]
+    def survey(self, info: Array) -> Survey | None:
+        size = prod(info.shape)
+        if size == 0 or (size > _MOST_FETCHED_UNSEEN and not info.any()):
+            return None
+        if size > _MOST_FETCHED_AS_INTS:
+            info = self.convert(info, "uint8")
+        return Survey(self.queue(self.device(info)), View(self.export(info), ELEMENTS))
+
+    def run(self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]) -> list[Array]:
+        views, results = self._views(inputs, outputs)
+        task(self.queue(self.device(inputs[0][0])), *views)
+        return results
+
+    def run_plan(
+        self,
+        key: PlanKey,
+        steps: Steps,
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        options: tuple[object, ...],
     ) -> list[Array]:
-        like = inputs[0][0]
-        queue = self.queue(self.device(like))
+        plan = self.plan_beside(inputs[0][0], key)
+        views, results = self._views(
+            inputs, outputs if plan.fits_queue else [*outputs, _workspace(plan)]
+        )
+        steps(plan, *options, *views)
+        return results[: len(outputs)]
+
+    def _views(
+        self, inputs: Sequence[Input], outputs: Sequence[Output]
+    ) -> tuple[list[View], list[Array]]:
+        """A view of each input and of each new output, and those outputs."""
+        export = self.export
         views, results = [], []
         for x, rank in inputs:
             try:
-                views.append(View(self.export(x), rank))
+                views.append(View(export(self.copy(x) if self.is_lazy(x) else x), rank))
             except BufferError:
-                views.append(View(self.export(self.copy(x)), rank))
+                views.append(View(export(self.copy(x)), rank))
+        like = inputs[0][0]
         for shape, dtype, rank in outputs:
             result = self.empty(like, shape, dtype)
             results.append(result)
-            views.append(View(self.export(result), rank))
-        task(queue, *views)
-        return results
+            views.append(View(export(result), rank))
+        return views, results

@@ -1,19 +1,18 @@
 """CuPy's arrays. CuPy allocates on the current device, so each allocation names its own."""
 
-from typing import Any
-
 import cupy
-from numpy.typing import NDArray
+import numpy as np
 
-from .._core import Queue
+from .._core import Queue, Survey
 from .._plans import queue_for
-from .base import Array, Shape, WritableKind
+from .base import Array, Shape, WritableKind, plain_types
 
 _NO_SYNCHRONISATION = -1  # as DLPack's stream
 
 
 class CuPy(WritableKind):
     name = "CuPy"
+    plain_types = plain_types(np.dtype)
 
     def adopt(self, name: str, x: object) -> Array:
         if not isinstance(x, cupy.ndarray):
@@ -53,12 +52,9 @@ class CuPy(WritableKind):
     def export(self, x: Array) -> object:
         return x.__dlpack__(stream=_NO_SYNCHRONISATION)
 
-    def any_flagged(self, info: Array) -> bool:
+    def survey(self, info: Array) -> Survey | None:
         with info.device:
-            return super().any_flagged(info)
-
-    def to_numpy(self, x: Array) -> NDArray[Any]:
-        return super().to_numpy(x.get())
+            return super().survey(info)
 
 
 KIND = CuPy()

@@ -7,11 +7,13 @@ from threading import get_ident
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 
-from .._core import CPU, Queue, View
+from .._core import CPU, Queue, Survey, View
 from .._plans import queue_for
 from .base import Array, Input, Kind, Output, Shape, Task
+from .numpy import KIND as NUMPY
 
 CACHED_PROGRAMS = 256
 _NOT_TRACEABLE = "JAX cannot trace bfly; call it outside jit, grad, vmap and scan"
@@ -96,13 +98,14 @@ class Jax(Kind):
     def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
         return jnp.full(shape, value, dtype, device=_home(like))
 
-    def execute(
-        self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]
-    ) -> list[Array]:
+    def run(self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]) -> list[Array]:
         like = inputs[0][0]
         program = _program_of_thread(get_ident(), self.device(like), tuple(outputs))
         with jax.default_device(_home(like)):
             return program.run(task, inputs)
+
+    def survey(self, info: Array) -> Survey | None:
+        return NUMPY.survey(np.asarray(info)) if info.any() else None
 
     def available_type(self, dtype: str) -> str:
         return str(jax.dtypes.canonicalize_dtype(dtype))

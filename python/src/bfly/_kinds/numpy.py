@@ -3,14 +3,15 @@
 import numpy as np
 
 from .._core import CPU, Queue
-from .base import Array, Shape, WritableKind
+from .._plans import queue_for
+from .base import Array, Shape, WritableKind, plain_types
 
 _DLPACK_VERSION = (1, 0)  # the first that carries a read-only array
-_HOST_QUEUE = Queue(CPU, 0)
 
 
 class NumPy(WritableKind):
     name = "NumPy"
+    plain_types = plain_types(np.dtype)
 
     def adopt(self, name: str, x: object) -> Array:
         return np.asarray(x)
@@ -19,7 +20,7 @@ class NumPy(WritableKind):
         return CPU
 
     def queue(self, device: int) -> Queue:
-        return _HOST_QUEUE
+        return queue_for(CPU, 0)
 
     def convert(self, x: Array, dtype: str) -> Array:
         return x.astype(dtype, copy=False)

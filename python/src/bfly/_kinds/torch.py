@@ -1,31 +1,30 @@
 """PyTorch's tensors."""
 
-from typing import Any
+from functools import partial
 
 import torch
-from numpy.typing import NDArray
-from torch.autograd.forward_ad import unpack_dual
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from .._core import CPU, Queue
 from .._plans import queue_for
-from .base import Array, Shape, WritableKind
+from .base import Array, Shape, WritableKind, plain_types
 
 
 class PyTorch(WritableKind):
     name = "PyTorch"
+    plain_types = plain_types(partial(getattr, torch))
+    device = staticmethod(torch.Tensor.get_device)
+    export = staticmethod(to_dlpack)
 
     def adopt(self, name: str, x: Array) -> Array:
         if not isinstance(x, torch.Tensor) or x.layout is not torch.strided:
             raise TypeError(f"{name} must be a dense tensor")
         if not (x.is_cuda or x.is_cpu):
             raise ValueError(f"{name} is on {x.device}; bfly runs on the CPU and on CUDA devices")
-        if unpack_dual(x).tangent is not None:
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None:
             raise NotImplementedError(f"{name} has a tangent; bfly has no forward-mode derivatives")
         return x
-
-    def device(self, x: Array) -> int:
-        return int(x.get_device())
 
     def queue(self, device: int) -> Queue:
         # The handle alone, as PyTorch's compiler asks for it: a Stream object takes microseconds.
@@ -47,20 +46,17 @@ class PyTorch(WritableKind):
     def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
         return like.new_full(shape, value, dtype=getattr(torch, dtype))
 
-    def export(self, x: Array) -> object:
-        if x.is_conj() or x.is_neg():
-            raise BufferError("DLPack cannot carry a lazy conjugation or negation")
-        return to_dlpack(x)
+    def is_lazy(self, x: Array) -> bool:
+        return x.is_conj() or x.is_neg()  # type: ignore[no-any-return]
 
     def type_name(self, dtype: object) -> str:
         return str(dtype).removeprefix("torch.")
 
-    def to_numpy(self, x: Array) -> NDArray[Any]:
-        values: NDArray[Any] = x.cpu().numpy()
-        return values
-
     def needs_gradient(self, *arrays: Array) -> bool:
-        return True in [x.requires_grad for x in arrays] and bool(torch.is_grad_enabled())
+        for x in arrays:
+            if x.requires_grad:
+                return bool(torch.is_grad_enabled())
+        return False
 
 
 KIND = PyTorch()
