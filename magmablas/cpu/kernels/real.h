@@ -6,8 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Inlined always, so that constant arguments unroll its loops and its arrays become registers. */
+/* Inlined always, so that constant arguments unroll its loops and its arrays become registers; but
+ * not for debugging or under a sanitizer, where that takes minutes a file to compile. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 #define OUTLINED static __attribute__((noinline))
 // NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
