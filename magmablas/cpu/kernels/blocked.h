@@ -27,8 +27,7 @@ typedef struct {
 /* For matrices of m rows and up to n columns. */
 INLINE tools take_tools(arena *from, int m, int n) {
     const int slab = BFLY_COMPLEX && is_large(m) ? SLAB : 0;
-    tools t;
-    reset_lookahead(&t.ahead);
+    tools t = {0};
     t.rotated = take_columns(from, m, slab);
     t.parts = take(from, sizeof(real) * PARTS * (size_t)slab * (size_t)(n > COLUMNS ? n : COLUMNS));
     return t;
