@@ -282,9 +282,9 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
+            expect_group(&w, k + SYSTEMS, end);
             if (is_tiny(&w, route) && solve_tiny(&w, &g))
                 continue;
-            expect_group(&w, k + SYSTEMS, end);
             route = begin_route(&w, &g, route,
                                 factoring ? stored_block(w.job->factors, w.n, k) : w.block);
         }

@@ -27,7 +27,7 @@ INLINE vreal solve_tiny_column(int n, const factors *f, const equations *e, vec 
     return rowwise_error(n, f, e, b, y, r);
 }
 
-INLINE bool solve_tiny_order(const worker *w, const group *g, int n) {
+INLINE bool solve_tiny_order(worker *w, const group *g, int n) {
     enum { N = BFLY_TINY_ORDER };
     const bfly_job *job = w->job;
     vec a[N * N], lu[N * N], inverse[N], z[N], *x = w->columns.r;
@@ -42,13 +42,16 @@ INLINE bool solve_tiny_order(const worker *w, const group *g, int n) {
 
     load_columns(w, n, g, 0, job->nrhs, x);
     set odd = where(load_rows(&o, n, &f, &e));
+    fetch_ahead(&w->tools.ahead, n * n);
     odd |= where(scale_columns(n, &f, &e));
     factor_panel(n, &f.lu, 0, n);
+    fetch_ahead(&w->tools.ahead, n * n);
     const diagonal d = inspect_diagonal(w->task->rule, n, &f, &e);
     load_probe(&w->constants, n, z);
     solve_panel(n, &f.lu, z);
     odd |= d.zero | d.not_finite | suspects(w->task->rule, &w->constants, n, true, &d, z);
 
+    catch_up(&w->tools.ahead);
     maximum errors = no_maximum();
     for (int j = 0; j < job->nrhs; j++)
         errors = including(errors, solve_tiny_column(n, &f, &e, x + j * n, &odd));
@@ -68,7 +71,7 @@ INLINE bool is_tiny(const worker *w, int route) {
 }
 
 /* Returns whether the group is solved and reported. */
-static bool solve_tiny(const worker *w, const group *g) {
+static bool solve_tiny(worker *w, const group *g) {
     switch (w->n) {
     case 1:
         return solve_tiny_order(w, g, 1);
