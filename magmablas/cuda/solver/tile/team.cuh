@@ -121,39 +121,13 @@ BFLY_DEVICE void load_packed(T (&tile)[R][C], const T *a, int p, int q) {
         }
 }
 
-// The same for whole rows p + P i of a row-major matrix. A load costs a cycle for each row that it
-// touches, so neighbouring lanes read one row together, then the other, and trade halves.
-template <int P, class T, int R, int N>
-BFLY_DEVICE void load_rows_in_pairs(T (&tile)[R][N], const T *a, int p) {
-    constexpr int packet = Packet<T>::size;
-    const bool odd = p % 2 != 0;
-    a += (p - odd) * N + odd * packet;
-#pragma unroll
-    for (int i = 0; i < R; i++)
-#pragma unroll
-        for (int j = 0; j < N; j += 2 * packet) {
-            const Packet<T> upper = *reinterpret_cast<const Packet<T> *>(a + P * i * N + j);
-            const Packet<T> lower = *reinterpret_cast<const Packet<T> *>(a + (P * i + 1) * N + j);
-#pragma unroll
-            for (int k = 0; k < packet; k++) {
-                const T traded = shuffle_xor(odd ? T(upper.at[k]) : T(lower.at[k]), 1);
-                tile[i][j + k] = odd ? traded : T(upper.at[k]);
-                tile[i][j + packet + k] = odd ? T(lower.at[k]) : traded;
-            }
-        }
-}
-
 // Loads entries (p + P i, q + Q j) of an m x n matrix, padded with `padding` times the identity.
-// Every lane of a warp takes part.
 template <int P, int Q, class T, int R, int C>
 BFLY_DEVICE void load_tile(T (&tile)[R][C], Matrix<T> a, int m, int n, int p, int q, T padding) {
     constexpr int N = P * R;
     const bool packed =
         m == N && n == N && a.row + a.col == N + 1 &&
         ((P > 1 && Q > 1) || reinterpret_cast<uintptr_t>(a.data) % sizeof(Packet<T>) == 0);
-    if constexpr (Q == 1 && P >= 8 && N % (2 * Packet<T>::size) == 0)
-        if (a.row != 1 && __all_sync(whole_warp, packed))
-            return load_rows_in_pairs<P>(tile, a.data, p);
     if (packed && a.row == 1)
         return load_packed<P, Q, false>(tile, a.data, p, q);
     if (packed)
