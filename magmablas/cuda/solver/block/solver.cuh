@@ -104,28 +104,32 @@ BFLY_DEVICE int try_pivoting(const Problem &problem, const Factors<T> &factors, 
         .solve(problem.check, progress, outcome);
 }
 
+// Gives the job's k-th system, of number s, its outcome.
+template <class T>
+BFLY_DEVICE void take_final_routes(const Problem &problem, int64_t k, int64_t s) {
+    const Factors<T> factors =
+        problem.factoring
+            ? problem.factors<T>(k)
+            : Factors<T>(problem.spare_factors + blockIdx.x * problem.factor_size, problem.order);
+    Progress progress = problem.resume(s);
+    FactorStatus status = {BFLY_ROUTE_PARTIAL_PIVOTING, BFLY_SOLVED};
+#pragma unroll 1
+    for (;; status.route++) {
+        status.outcome = try_pivoting(problem, factors, s, status.route, progress);
+        __syncthreads();
+        if (progress.column == problem.job.nrhs)
+            break;
+    }
+    if (threadIdx.x == 0) {
+        *factors.status = status;
+        problem.report(s, progress, status.outcome, status.route);
+    }
+}
+
 template <class T>
 __global__ void __launch_bounds__(max_block_threads, 2)
     solve_pivoted(const __grid_constant__ Problem problem) {
-    for_each_system(problem, [&](int64_t k, int64_t s) {
-        const Factors<T> factors =
-            problem.factoring ? problem.factors<T>(k)
-                              : Factors<T>(problem.spare_factors + blockIdx.x * problem.factor_size,
-                                           problem.order);
-        Progress progress = problem.resume(s);
-        FactorStatus status = {BFLY_ROUTE_PARTIAL_PIVOTING, BFLY_SOLVED};
-#pragma unroll 1
-        for (;; status.route++) {
-            status.outcome = try_pivoting(problem, factors, s, status.route, progress);
-            __syncthreads();
-            if (progress.column == problem.job.nrhs)
-                break;
-        }
-        if (threadIdx.x == 0) {
-            *factors.status = status;
-            problem.report(s, progress, status.outcome, status.route);
-        }
-    });
+    for_each_system(problem, [&](int64_t k, int64_t s) { take_final_routes<T>(problem, k, s); });
 }
 
 } // namespace bfly::cuda
