@@ -18,7 +18,8 @@ foreach(type S D C Z)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
-bfly_add_cuda(common SOURCES ${sources} solver/solver.cu solver/lu.cu solver/blocked_lu.cu)
+bfly_add_cuda(common SOURCES ${sources} solver/setup.cu solver/tables.cu solver/solver.cu
+  solver/lu.cu solver/blocked_lu.cu)
 
 # cuBLAS is loaded at run time, so that the library also loads where there is none.
 target_link_libraries(bfly PRIVATE CUDA::cudart_static stdc++ ${CMAKE_DL_LIBS})

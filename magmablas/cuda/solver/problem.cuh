@@ -221,6 +221,19 @@ class Worklist {
     const unsigned short *offsets_ = nullptr;
 };
 
+// Calls visit(k, s) for each of the block's systems, with the block in sync.
+template <class Visit> BFLY_DEVICE void for_each_system(const Problem &problem, Visit visit) {
+    const int64_t stride = static_cast<int64_t>(gridDim.x) * problem.window;
+    for (int64_t first = static_cast<int64_t>(blockIdx.x) * problem.window;
+         first < problem.job.count; first += stride) {
+        const Worklist list(problem, first);
+        for (int at = 0; at < list.size(); at++) {
+            visit(list[at], bfly_job_system(&problem.job, list[at]));
+            __syncthreads();
+        }
+    }
+}
+
 // The arguments of the raw LU kernels, as backend.h describes them.
 struct RawProblem {
     int m, n, nrhs;

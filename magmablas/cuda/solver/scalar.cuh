@@ -121,6 +121,11 @@ template <class Real> BFLY_DEVICE int key_exponent(unsigned bits) {
     return static_cast<int>(bits >> Format<Real>::shift) - Format<Real>::bias;
 }
 
+// The scale that brings a magnitude with this key into [1, 2).
+template <class Real> BFLY_DEVICE Real scale_for(unsigned peak) {
+    return safe_power_of_two<Real>(-key_exponent<Real>(peak));
+}
+
 // The exponent of z's larger part, subnormal or not. Sums of exponents cannot reach the two marks.
 constexpr int zero_exponent = -(1 << 20), not_finite_exponent = 1 << 20;
 template <class T> BFLY_DEVICE int exponent(T z) {

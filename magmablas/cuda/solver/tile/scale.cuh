@@ -6,11 +6,6 @@
 
 namespace bfly::cuda {
 
-// The scale that brings a magnitude with this key into [1, 2).
-template <class Real> BFLY_DEVICE Real scale_for(unsigned peak) {
-    return safe_power_of_two<Real>(-key_exponent<Real>(peak));
-}
-
 template <class G>
 BFLY_DEVICE void scale_rows(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
     unsigned peak[G::R] = {};

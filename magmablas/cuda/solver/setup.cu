@@ -1,0 +1,80 @@
+// Makes the checked solver for a plan: picks its kernels and sizes its workspace.
+#include <new>
+
+#include "cuda/solver/blocked_lu.cuh"
+#include "cuda/solver/solver.cuh"
+#include "cuda/solver/tables.cuh"
+
+namespace bfly::cuda {
+namespace {
+
+constexpr size_t max_factor_space = 800 << 20, max_scratch_space = 64 << 20;
+constexpr int blocks_per_processor = 4; // of the block kernels
+constexpr int max_chunk = 32768;
+
+void choose_kernels(Solver &solver) {
+    constexpr int runs = 4;
+    const bfly_spec &spec = solver.spec;
+    solver.unpivoted = tile_kernel<Job::unpivoted>(spec.type, spec.n);
+    solver.pivoted = tile_kernel<Job::pivoted>(spec.type, spec.n);
+    solver.stored = tile_kernel<Job::stored>(spec.type, spec.n);
+    solver.tiled = fits(solver.context, solver.pivoted);
+    solver.block = &block_kernels(spec.type);
+    Problem &common = solver.common;
+    common.n = spec.n;
+    common.order = solver.tiled ? solver.pivoted.order : ceil_div(spec.n, runs) * runs;
+    common.unit = solver.tiled ? solver.pivoted.unit : common.order / runs;
+    common.max_refinements = spec.max_refinements;
+    common.factor_size = factor_size(spec.type, common.order);
+}
+
+void size_workspace(Solver &solver) {
+    const size_t scratch = size_t{block_vectors * block_columns} * solver.common.order *
+                           bfly_scalar_size(solver.spec.type);
+    // control/ adds the factors of one more system.
+    const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
+    solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
+    solver.chunk = std::min<int64_t>({solver.spec.count, room, max_chunk});
+    solver.blocks = std::min<int64_t>(
+        {solver.chunk, solver.processors * blocks_per_processor * (solver.tiled ? 1 : 3),
+         static_cast<int64_t>(max_scratch_space / scratch)});
+    if (solver.tiled)
+        solver.chunk = solver.blocks;
+    solver.scratch_bytes = bfly_aligned(solver.blocks * scratch);
+    solver.cublas_offset =
+        solver.scratch_bytes + bfly_aligned(solver.chunk * solver.common.factor_size);
+    solver.workspace_bytes = solver.cublas_offset + (solver.tiled ? 0 : blocked_lu_workspace);
+}
+
+bfly_status set_up(Solver &solver) {
+    const bfly_spec &spec = solver.spec;
+    choose_kernels(solver);
+    size_workspace(solver);
+    solver.of_butterflies = butterfly_determinant(spec, solver.common);
+    BFLY_TRY(make_tables(solver.context, spec, spec.type, solver.common.order, solver.common));
+    if (!solver.tiled && spec.method != BFLY_METHOD_PIVOT)
+        BFLY_TRY(prepare_blocked_lu(solver.context));
+    return BFLY_SUCCESS;
+}
+
+} // namespace
+
+void destroy_solver(void *opaque) {
+    Solver *solver = static_cast<Solver *>(opaque);
+    release_tables(solver->context, solver->common);
+    delete solver;
+}
+
+bfly_status create_solver(bfly_context context, const bfly_spec *spec, void **opaque) {
+    Solver *solver = new (std::nothrow) Solver{context, *spec};
+    if (!solver)
+        return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan");
+    const bfly_status status = set_up(*solver);
+    if (status < 0)
+        destroy_solver(solver);
+    else
+        *opaque = solver;
+    return status;
+}
+
+} // namespace bfly::cuda

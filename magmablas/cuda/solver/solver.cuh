@@ -1,0 +1,26 @@
+// What the checked solver settles when a plan is made: its kernels, tables and workspace.
+#pragma once
+
+#include "cuda/solver/choose.cuh"
+
+namespace bfly::cuda {
+
+// The workspace holds the scratch, then the factors of a chunk, then cuBLAS's share.
+struct Solver {
+    bfly_context context;
+    bfly_spec spec;
+    TileKernel unpivoted, pivoted, stored;
+    bool tiled;
+    const BlockKernels *block;
+    int processors;
+    int64_t chunk;  // the factors that the workspace holds
+    int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors
+    size_t scratch_bytes, cublas_offset, workspace_bytes;
+    Problem common; // the part of a problem that no job changes
+    Determinant of_butterflies;
+};
+
+bfly_status create_solver(bfly_context context, const bfly_spec *spec, void **solver);
+void destroy_solver(void *solver);
+
+} // namespace bfly::cuda

@@ -1,0 +1,100 @@
+// Draws a plan's random tables, and copies them to the device.
+#include "cuda/solver/tables.cuh"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "common/rule.h"
+
+namespace bfly::cuda {
+namespace {
+
+constexpr int phase_streams = BFLY_STREAM_V + butterfly_levels;
+
+void store_pair(bfly_type type, char *&to, bfly_pair value, bool both) {
+    const double wide[] = {value.re, value.im};
+    const float narrow[] = {static_cast<float>(value.re), static_cast<float>(value.im)};
+    const size_t bytes = bfly_real_size(type) * (both ? 2 : 1);
+    memcpy(to, bfly_is_double(type) ? static_cast<const void *>(wide) : narrow, bytes);
+    to += bytes;
+}
+
+// An entry whose partner is absent, and so zero, is left alone by the phase 0 or the rotation 1.
+void write_phases(bfly_type type, uint64_t seed, int mixed, int order, char *&to) {
+    const bool is_complex = bfly_is_complex(type);
+    const bfly_pair none = {is_complex ? 0.0 : 1.0, 0};
+    for (int stream = 0; stream < phase_streams; stream++)
+        for (int i = 0; i < order; i++)
+            store_pair(type, to, i < mixed ? bfly_phase(seed, stream, i, is_complex) : none, true);
+}
+
+// Writes a fixed vector, with zeros in the padding, and returns its norm.
+double write_vector(bfly_type type, const Problem &problem, bfly_pair (*entry)(int), char *&to) {
+    const bool is_complex = bfly_is_complex(type);
+    double norm = 0;
+    for (int i = 0; i < problem.order; i++) {
+        const bfly_pair z = i < problem.n ? entry(i) : bfly_pair{};
+        store_pair(type, to, z, is_complex);
+        norm = std::max(norm, std::abs(z.re) + (is_complex ? std::abs(z.im) : 0));
+    }
+    return norm;
+}
+
+Limits limits_for(const bfly_spec &spec, double probe_norm) {
+    const bfly_rule rule = bfly_rule_for(spec.type, spec.n);
+    const auto narrow = [](double limit) { return static_cast<float>(limit); };
+    return {narrow(rule.first_error),
+            narrow(rule.refined_error),
+            narrow(rule.stored_error),
+            narrow(rule.fast_suspicion * probe_norm / rule.eps),
+            narrow(rule.final_suspicion * probe_norm / rule.eps),
+            narrow(rule.growth)};
+}
+
+} // namespace
+
+bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type, int mixed,
+                        Problem &problem) {
+    const size_t phase_bytes = phase_streams * problem.order * 2 * bfly_real_size(type);
+    const size_t vector_bytes = problem.order * bfly_scalar_size(type);
+    const size_t bytes = phase_bytes + 2 * vector_bytes;
+    void *tables;
+    BFLY_TRY(bfly_cuda_runtime.allocate(context, BFLY_MEMORY_DEVICE, bytes, &tables));
+    problem.phases = tables;
+    problem.probe = static_cast<char *>(tables) + phase_bytes;
+    problem.trial = static_cast<char *>(tables) + phase_bytes + vector_bytes;
+    char *const host = static_cast<char *>(malloc(bytes)), *to = host;
+    if (!host)
+        return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan's butterflies");
+    write_phases(type, spec.seed, mixed, problem.order, to);
+    problem.limits = limits_for(spec, write_vector(type, problem, bfly_probe, to));
+    write_vector(type, problem, bfly_trial, to);
+    // From pageable memory, the copy has taken its data by the time that it returns.
+    const bfly_status status =
+        bfly_cuda_runtime.copy(context, tables, bytes, host, bytes, bytes, 1);
+    free(host);
+    return status;
+}
+
+void release_tables(bfly_context context, const Problem &problem) {
+    if (problem.phases)
+        bfly_cuda_runtime.release(context, BFLY_MEMORY_DEVICE, const_cast<void *>(problem.phases));
+}
+
+// A complex step has the determinant -2 phi, and a rotation 1.
+Determinant butterfly_determinant(const bfly_spec &spec, const Problem &problem) {
+    const int runs = problem.order / problem.unit;
+    Determinant det;
+    for (int stream = 0; stream < phase_streams && bfly_is_complex(spec.type); stream++)
+        for (int i = 0; i < problem.order; i++)
+            if (earlier_partner(i / problem.unit, stream % butterfly_levels, runs) >= 0) {
+                const bfly_pair phi = bfly_phase(spec.seed, stream, i, true);
+                det = {{det.phase.im * phi.im - det.phase.re * phi.re,
+                        -det.phase.re * phi.im - det.phase.im * phi.re},
+                       det.exponent + 1};
+            }
+    return det;
+}
+
+} // namespace bfly::cuda
