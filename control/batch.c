@@ -105,7 +105,8 @@ static bfly_status check_memory(const bfly_queue *queue, bfly_operand *operand) 
     const void *data = operand->batch.data, *address = data ? data : operand->batch.pointers;
     bfly_context context = bfly_queue_context(queue);
     operand->memory = bfly_queue_backend(queue)->runtime->locate(context, address);
-    bool on_host = operand->memory != BFLY_MEMORY_DEVICE;
+    bool mapped = operand->memory == BFLY_MEMORY_PINNED && (operand->use & BFLY_MAPPED);
+    bool on_host = operand->memory != BFLY_MEMORY_DEVICE && !mapped;
     if (operand->memory == BFLY_MEMORY_FOREIGN)
         return bfly_fail(BFLY_ERROR_ARGUMENT,
                          "%s is on another device than the queue's, which is CUDA device %d", name,

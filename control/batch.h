@@ -19,9 +19,10 @@
 enum {
     BFLY_IN = 1,
     BFLY_OUT = 2,
-    BFLY_OPTIONAL = 4,  /* NULL is allowed, and gives an absent view */
-    BFLY_IN_PLACE = 8,  /* an input and an output that both say so may be the very same batch */
-    BFLY_STAGEABLE = 16 /* host memory is allowed on a CUDA queue, if strided: see staging.h */
+    BFLY_OPTIONAL = 4,   /* NULL is allowed, and gives an absent view */
+    BFLY_IN_PLACE = 8,   /* an input and an output that both say so may be the very same batch */
+    BFLY_STAGEABLE = 16, /* host memory is allowed on a CUDA queue, if strided: see staging.h */
+    BFLY_MAPPED = 32     /* pinned memory is allowed on a CUDA queue, and kernels use it */
 };
 
 /* The size of an array's elements, and the alignment that they need. */

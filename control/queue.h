@@ -12,7 +12,12 @@ static inline bool bfly_queue_is_cpu(const bfly_queue *queue) {
 }
 
 /* What other modules leave with a queue between calls. */
-typedef enum { BFLY_KEPT_STAGING, BFLY_KEPT_SOLVER, BFLY_KEPT_KINDS } bfly_kept_kind;
+typedef enum {
+    BFLY_KEPT_STAGING,
+    BFLY_KEPT_SOLVER,
+    BFLY_KEPT_MIRROR,
+    BFLY_KEPT_KINDS
+} bfly_kept_kind;
 typedef void bfly_kept_cleanup(bfly_queue *queue, void *object);
 
 /* The queue's object of this kind, which starts as `bytes` zeros and is given to `cleanup` when the

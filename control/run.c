@@ -1,11 +1,12 @@
 /* Runs a plan: checks a call's arguments, and gives each group of systems its job. Nothing here
- * allocates or waits. */
+ * allocates, and nothing waits unless info is pinned. */
 #include <inttypes.h>
 
 #include "batch.h"
 #include "common/error.h"
 #include "plan.h"
 #include "queue.h"
+#include "watch.h"
 
 typedef enum { SOLVE, INVERT, FACTOR, SOLVE_FACTORED, LOGDET, RCOND } task;
 
@@ -43,7 +44,8 @@ static void add_sides(call *c, const bfly_plan *plan, bfly_batch B, bfly_batch X
 }
 
 static void add_outcomes(call *c, int *info, bfly_detail *details) {
-    c->operands[INFO] = bfly_array("info", BFLY_OUT, info, BFLY_ELEMENT(int), 1, c->count);
+    c->operands[INFO] =
+        bfly_array("info", BFLY_OUT | BFLY_MAPPED, info, BFLY_ELEMENT(int), 1, c->count);
     c->operands[DETAILS] = bfly_array("details", BFLY_OUT | BFLY_OPTIONAL, details,
                                       BFLY_ELEMENT(bfly_detail), 1, c->count);
 }
@@ -112,20 +114,29 @@ static bfly_status report_empty(const bfly_plan *plan, const bfly_group *group, 
     return BFLY_SUCCESS;
 }
 
-/* Factors the one matrix of an A of stride 0 into the workspace, and solves with that. */
-static bfly_status solve_shared(const bfly_plan *plan, void *solver, bfly_job job) {
-    const bfly_solver_ops *ops = bfly_queue_backend(plan->queue)->solver;
-    char *workspace = job.workspace;
-    job.factors = workspace + plan->shared_factors_offset;
-    job.shared_factors = true;
+/* Factors the one matrix of an A of stride 0 into the workspace, for the job to solve with. */
+static bfly_status factor_shared(const bfly_plan *plan, void *solver, bfly_job *job) {
+    char *workspace = job->workspace;
+    job->factors = workspace + plan->shared_factors_offset;
+    job->shared_factors = true;
     bfly_job factoring = {.count = 1,
-                          .nrhs = job.nrhs,
-                          .a = job.a,
-                          .factors = job.factors,
+                          .nrhs = job->nrhs,
+                          .a = job->a,
+                          .factors = job->factors,
                           .info = (void *)(workspace + plan->shared_info_offset),
                           .workspace = workspace};
-    BFLY_TRY(ops->factor(solver, &factoring));
-    return ops->solve_factored(solver, &job);
+    return bfly_queue_backend(plan->queue)->solver->factor(solver, &factoring);
+}
+
+static bool has_pinned_info(const call *c) {
+    return c->operands[INFO].memory == BFLY_MEMORY_PINNED;
+}
+
+/* The host can tell which entries of info a job writes only if there is one size. Without the
+ * matrices there are no later routes to save. */
+static bool is_watched(const bfly_plan *plan, const call *c) {
+    return has_pinned_info(c) && !plan->systems.sizes &&
+           bfly_view_present(&c->operands[MATRIX].view);
 }
 
 static bfly_status run_group(const bfly_plan *plan, const bfly_group *group, const call *c,
@@ -136,20 +147,17 @@ static bfly_status run_group(const bfly_plan *plan, const bfly_group *group, con
     void *real_result = c->operands[REAL_RESULT].view.data;
     bfly_job job = job_of(plan, group, c);
     job.factors = factors;
-    switch (c->task) {
-    case FACTOR:
-        return ops->factor(group->solver, &job);
-    case SOLVE_FACTORED:
-        return ops->solve_factored(group->solver, &job);
-    case LOGDET:
+    if (c->task == LOGDET)
         return ops->logdet(group->solver, &job, c->operands[SIGN].view.data, real_result);
-    case RCOND:
+    if (c->task == RCOND)
         return ops->rcond(group->solver, &job, real_result);
-    default:
-        if (job.count > 1 && job.a.data && job.a.stride == 0)
-            return solve_shared(plan, group->solver, job);
-        return ops->solve(group->solver, &job);
-    }
+    if (!c->factors && job.count > 1 && job.a.data && job.a.stride == 0)
+        BFLY_TRY(factor_shared(plan, group->solver, &job));
+    bfly_operation *operation = c->task == FACTOR ? ops->factor
+                                : job.factors     ? ops->solve_factored
+                                                  : ops->solve;
+    return is_watched(plan, c) ? bfly_watch(plan->queue, operation, group->solver, job)
+                               : operation(group->solver, &job);
 }
 
 static bfly_status run(const bfly_plan *plan, call *c) {
@@ -165,7 +173,7 @@ static bfly_status run(const bfly_plan *plan, call *c) {
         if (factors)
             factors += bfly_group_factor_bytes(plan, &plan->groups[g], c->factors->systems.count);
     }
-    return BFLY_SUCCESS;
+    return has_pinned_info(c) && !is_watched(plan, c) ? bfly_queue_sync(plan->queue) : BFLY_SUCCESS;
 }
 
 /* ---- The public functions ------------------------------------------------------------------- */

@@ -39,7 +39,7 @@ enum { BFLY_MAX_N = 8192 };
 typedef int bfly_status;
 enum {
     BFLY_SUCCESS = 0,
-    BFLY_CHECK_INFO = 1,       /* one-call solvers only: the call ran, and some info[i] is not 0 */
+    BFLY_CHECK_INFO = 1,       /* one-call solvers and tallies only: some info[i] is not 0 */
     BFLY_ERROR_ARGUMENT = -1,  /* an argument is invalid */
     BFLY_ERROR_LIMIT = -2,     /* a size is past its limit, or a product of sizes overflows */
     BFLY_ERROR_MEMORY = -3,    /* an allocation failed */
@@ -228,7 +228,11 @@ typedef struct {
  *   - count is at most the plan's, and with mixed sizes exactly the plan's;
  *   - workspace is NULL for the plan's own, or bfly_plan_workspace_size() bytes of any content,
  *     aligned to 256, which no other run uses meanwhile.
- * They return BFLY_SUCCESS or an error, never BFLY_CHECK_INFO: read info. */
+ * They return BFLY_SUCCESS or an error, never BFLY_CHECK_INFO: read info.
+ *
+ * There is one exception, the quickest way to learn the outcomes of a few systems on a CUDA queue:
+ * info may come from bfly_malloc_pinned. The function then waits until info is complete, and so
+ * cannot be captured. Its other results are still ordered on the queue. */
 typedef struct bfly_plan bfly_plan;
 
 /* A plan for up to `count` systems of order n with nrhs right-hand sides. options may be NULL.
@@ -246,6 +250,21 @@ BFLY_API bfly_status bfly_solve(const bfly_plan *plan, bfly_op op, bfly_batch A,
 /* X = inverse of A, checked as the solution of A X = I. The plan's nrhs plays no part. */
 BFLY_API bfly_status bfly_invert(const bfly_plan *plan, bfly_batch A, bfly_batch X, int *info,
                                  bfly_detail *details, int64_t count, void *workspace);
+
+/* The outcomes of a batch in brief, by info value: how many systems have it, and the numbers of the
+ * first few that do, in rising order and followed by -1. Solved systems are counted, not named. */
+enum { BFLY_OUTCOMES = BFLY_UNCHECKED + 1, BFLY_TALLY_NAMES = 8 };
+typedef struct {
+    int64_t count[BFLY_OUTCOMES];
+    int64_t first[BFLY_OUTCOMES][BFLY_TALLY_NAMES];
+} bfly_tally;
+
+/* Waits for `count` outcomes in the queue's memory, and sums them up in *tally, which is in host
+ * memory and may be NULL. That is quicker than copying them. A CUDA queue keeps pinned memory for
+ * it, of about info's size but at most 17 MB, until it is destroyed. Returns BFLY_SUCCESS if every
+ * system was solved, BFLY_CHECK_INFO if not, or an error. */
+BFLY_API bfly_status bfly_tally_info(bfly_queue *queue, const int *info, int64_t count,
+                                     bfly_tally *tally);
 
 /* ---- Stored factors ------------------------------------------------------------------------- */
 

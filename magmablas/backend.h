@@ -28,6 +28,7 @@ typedef enum {
 } bfly_memory;
 
 enum { BFLY_ALIGNMENT = 256 }; /* of every allocation and workspace */
+enum { BFLY_STRETCH = 1024 };  /* values that copy_nonzero judges together */
 
 typedef struct {
     int (*device_count)(void);
@@ -51,6 +52,10 @@ typedef struct {
                         const void *value, size_t bytes);
     /* Sets *found, in pinned memory, to 1 if any of the values is not 0. */
     bfly_status (*find_nonzero)(bfly_context context, const int *values, int64_t count, int *found);
+    /* For each stretch of the values that holds one that is not 0, sets its flag to 1 and copies it
+     * to its place in `copy`. Both are pinned. NULL on the CPU, whose values the host can read. */
+    bfly_status (*copy_nonzero)(bfly_context context, const int *values, int64_t count, int *copy,
+                                int *flags);
     /* The calling thread's current device, for MAGMA's names alone. The CPU's is 0. */
     int (*current_device)(void);
     bfly_status (*select_device)(int device);
@@ -88,12 +93,14 @@ typedef struct {
     bfly_view a; /* the matrix of the equations: already transposed, if op is a transpose */
     bfly_view b; /* absent: the identity. May be x */
     bfly_view x;
-    bool conjugate;      /* solve conj(a) x = b, that is a conj(x) = conj(b) */
-    void *factors;       /* in the back end's own format, which only type, n and seed decide */
-    bool transposed;     /* a is the transpose of the matrix that was factored */
-    bool shared_factors; /* the factors of one matrix serve every system */
-    int *info;
-    bfly_detail *details; /* may be NULL */
+    bool conjugate;        /* solve conj(a) x = b, that is a conj(x) = conj(b) */
+    void *factors;         /* in the back end's own format, which only type, n and seed decide */
+    bool transposed;       /* a is the transpose of the matrix that was factored */
+    bool shared_factors;   /* the factors of one matrix serve every system */
+    bool first_route_only; /* may stop early, leaving info negative for the systems that remain */
+    bool resumed;          /* finishes such a job: takes only those systems */
+    int *info;             /* an entry that has been given an outcome does not change again */
+    bfly_detail *details;  /* may be NULL */
     void *workspace;
 } bfly_job;
 

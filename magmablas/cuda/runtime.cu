@@ -53,6 +53,27 @@ __global__ void find_nonzero_kernel(const int *values, int64_t count, int *found
         *found = 1;
 }
 
+constexpr int stretch_threads = 256;
+
+// A block takes one stretch.
+__global__ void copy_nonzero_kernel(const int *values, int64_t count, int *copy, int *flags) {
+    constexpr int share = BFLY_STRETCH / stretch_threads;
+    const int64_t first = int64_t{blockIdx.x} * BFLY_STRETCH + threadIdx.x;
+    int own[share], any = 0;
+    for (int i = 0; i < share; i++) {
+        const int64_t k = first + i * stretch_threads;
+        own[i] = k < count ? values[k] : 0;
+        any |= own[i];
+    }
+    if (!__syncthreads_or(any))
+        return;
+    for (int i = 0; i < share; i++)
+        if (first + i * stretch_threads < count)
+            copy[first + i * stretch_threads] = own[i];
+    if (threadIdx.x == 0)
+        flags[blockIdx.x] = 1;
+}
+
 bfly_status set_pointers(bfly_context context, void **pointers, void *base, int64_t stride_bytes,
                          int64_t count) {
     return launch(context, grid_for(count), set_pointers_kernel, pointers,
@@ -69,6 +90,12 @@ bfly_status fill(bfly_context context, void *array, const int64_t *index, int64_
 
 bfly_status find_nonzero(bfly_context context, const int *values, int64_t count, int *found) {
     return launch(context, grid_for(count), find_nonzero_kernel, values, count, found);
+}
+
+bfly_status copy_nonzero(bfly_context context, const int *values, int64_t count, int *copy,
+                         int *flags) {
+    const Launch shape = {dim3(ceil_div<int64_t>(count, BFLY_STRETCH)), dim3(stretch_threads)};
+    return launch(context, shape, copy_nonzero_kernel, values, count, copy, flags);
 }
 
 // ---- Devices and streams -----------------------------------------------------------------------
@@ -209,9 +236,10 @@ bfly_status copy(bfly_context context, void *to, size_t to_pitch, const void *fr
 } // namespace bfly::cuda
 
 const bfly_runtime_ops bfly_cuda_runtime = {
-    bfly::cuda::device_count,   bfly::cuda::identify,       bfly::cuda::stream_create,
-    bfly::cuda::stream_destroy, bfly::cuda::sync,           bfly::cuda::order,
-    bfly::cuda::allocate,       bfly::cuda::release,        bfly::cuda::locate,
-    bfly::cuda::copy,           bfly::cuda::set_pointers,   bfly::cuda::fill,
-    bfly::cuda::find_nonzero,   bfly::cuda::current_device, bfly::cuda::select_device,
+    bfly::cuda::device_count,   bfly::cuda::identify,     bfly::cuda::stream_create,
+    bfly::cuda::stream_destroy, bfly::cuda::sync,         bfly::cuda::order,
+    bfly::cuda::allocate,       bfly::cuda::release,      bfly::cuda::locate,
+    bfly::cuda::copy,           bfly::cuda::set_pointers, bfly::cuda::fill,
+    bfly::cuda::find_nonzero,   bfly::cuda::copy_nonzero, bfly::cuda::current_device,
+    bfly::cuda::select_device,
 };

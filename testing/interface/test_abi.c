@@ -85,6 +85,10 @@ static void layouts(void) {
     FIELD(bfly_options, max_refinements, 28, 4);
     FIELD(bfly_options, skip_check, 32, 4);
     FIELD(bfly_options, caller_workspace, 36, 4);
+
+    FROZEN(sizeof(bfly_tally), 432);
+    FIELD(bfly_tally, count, 0, 48);
+    FIELD(bfly_tally, first, 48, 384);
 }
 
 int main(int argc, char **argv) {

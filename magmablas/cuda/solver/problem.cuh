@@ -77,7 +77,8 @@ struct Limits {
 
 // A kernel stores only columns that pass its tests. If some are left, it leaves info negative,
 // naming the first of them, and the next kernel in the stream resumes there. So X may be B, and
-// the host never needs to know whether anything fell back.
+// the host never needs to know whether anything fell back. An outcome, once written, is final: the
+// host may be watching info in pinned memory.
 BFLY_DEVICE int pending_from(int column) {
     return -1 - column;
 }

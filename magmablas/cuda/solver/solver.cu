@@ -36,6 +36,7 @@ int first_route(const Solver &solver, const Problem &problem) {
 Problem problem_for(const Solver &solver, const bfly_job &job) {
     Problem problem = solver.common;
     problem.job = job;
+    problem.only_pending = job.resumed;
     problem.check = solver.spec.check && bfly_view_present(&job.a);
     problem.scratch = static_cast<char *>(job.workspace);
     problem.spare_factors = job.workspace ? problem.scratch + solver.scratch_bytes : nullptr;
@@ -111,10 +112,19 @@ bfly_status run_blocked(const Solver &solver, Problem &problem) {
     return BFLY_SUCCESS;
 }
 
+// Whether the job has had its first route, and asks for no more.
+bool stops_here(const Problem &problem) {
+    return problem.only_pending && problem.job.first_route_only;
+}
+
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
+    if (stops_here(problem))
+        return BFLY_SUCCESS;
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
+    if (stops_here(problem))
+        return BFLY_SUCCESS;
     return run_blocks(solver, solver.block->solve_pivoted, problem,
                       panel_bytes(solver.spec.type, problem.n));
 }
@@ -122,7 +132,7 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
 bfly_status run_routes(const Solver &solver, Problem problem) {
     problem.job.transposed = problem.job.shared_factors = false;
     problem.route = first_route(solver, problem);
-    if (problem.route != BFLY_ROUTE_PARTIAL_PIVOTING)
+    if (problem.route != BFLY_ROUTE_PARTIAL_PIVOTING && !problem.job.resumed)
         BFLY_TRY(solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
                               : run_blocked(solver, problem));
     return run_pivoted(solver, problem);
@@ -146,6 +156,8 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
     const Solver &solver = *static_cast<Solver *>(opaque);
     const bool with_a = bfly_view_present(&job->a);
     Problem problem = problem_for(solver, *job);
+    if (job->resumed)
+        return run_pivoted(solver, problem);
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.stored, problem));
     if (!solver.tiled || !with_a)
