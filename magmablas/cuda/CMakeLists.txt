@@ -15,6 +15,7 @@ foreach(type S D C Z)
     bfly_add_cuda(${job}_${type} SOURCES solver/tile.cu DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_JOB=${job})
   endforeach()
   bfly_add_cuda(block_${type} SOURCES solver/block.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
+  bfly_add_cuda(fallback_${type} SOURCES solver/fallback.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)

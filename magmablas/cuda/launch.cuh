@@ -10,7 +10,8 @@ namespace bfly::cuda {
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
-constexpr int64_t max_blocks = 0x7fffffff; // of grid.x
+constexpr int64_t max_blocks = 0x7fffffff;     // of grid.x
+constexpr size_t max_static_shared = 24 << 10; // bytes, in any kernel
 
 template <class Int> __host__ __device__ constexpr Int ceil_div(Int a, Int b) {
     return (a + b - 1) / b;
@@ -64,9 +65,9 @@ struct Launch {
 template <class... Parameters, class... Arguments>
 bfly_status launch(bfly_context context, Launch shape, void (*kernel)(Parameters...),
                    const Arguments &...arguments) {
-    constexpr size_t default_shared_limit = 24 << 10; // leaves room for static shared memory
+    constexpr size_t default_shared_limit = 48 << 10;
     OnDevice scope(context.device);
-    if (shape.shared_bytes > default_shared_limit) {
+    if (shape.shared_bytes + max_static_shared > default_shared_limit) {
         // Always the device's limit, since other threads may launch this kernel with other sizes.
         cudaFuncAttributes function{};
         BFLY_TRY(check(cudaFuncGetAttributes(&function, kernel), "loading a kernel"));

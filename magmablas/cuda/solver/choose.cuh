@@ -13,17 +13,37 @@ template <Job J> TileKernel tile_kernel(bfly_type type, int n) {
     return by_type[type](n);
 }
 
+inline TileKernel fallback_kernel(bfly_type type, int n) {
+    constexpr TileKernel (*by_type[])(int) = {fallback_kernel<BFLY_S>, fallback_kernel<BFLY_D>,
+                                              fallback_kernel<BFLY_C>, fallback_kernel<BFLY_Z>};
+    return by_type[type](n);
+}
+
 inline const BlockKernels &block_kernels(bfly_type type) {
     constexpr const BlockKernels &(*by_type[])() = {block_kernels<BFLY_S>, block_kernels<BFLY_D>,
                                                     block_kernels<BFLY_C>, block_kernels<BFLY_Z>};
     return by_type[type]();
 }
 
+constexpr size_t tile_static_shared = 2 * max_window + 256; // bytes, at most
+
 // Whether there is such a kernel, and the device has the shared memory for it.
-inline bool fits(bfly_context context, const TileKernel &kernel) {
-    constexpr size_t static_bytes = 2 * max_window + 256;
+inline bool fits(bfly_context context, const TileKernel &kernel,
+                 size_t static_bytes = tile_static_shared) {
     const size_t limit = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin);
     return kernel.order > 0 && kernel.shared_bytes + static_bytes <= limit;
+}
+
+// The kernel with no more teams to a block than the device has room for, or `count` systems need.
+inline TileKernel fitted(bfly_context context, TileKernel kernel, int64_t count,
+                         size_t static_bytes = tile_static_shared) {
+    while (kernel.systems > 1 && kernel.threads > warp_size &&
+           (kernel.systems / 2 >= count || !fits(context, kernel, static_bytes))) {
+        kernel.threads /= 2;
+        kernel.systems /= 2;
+        kernel.shared_bytes /= 2;
+    }
+    return kernel;
 }
 
 // A tile kernel's launch over `count` systems, `window` to a block.

@@ -27,6 +27,10 @@ struct TileKernel {
 // The smallest tile kernel that holds order n.
 template <bfly_type Type, Job J> TileKernel tile_kernel(int n);
 
+// The kernel that takes pending systems of order n through partial pivoting and the final routes,
+// and keeps no factors.
+template <bfly_type Type> TileKernel fallback_kernel(int n);
+
 // phase 2^exponent.
 struct Determinant {
     bfly_pair phase = {1, 0};

@@ -239,6 +239,12 @@ BFLY_DEVICE unsigned warp_max(unsigned value) {
 #endif
 }
 
+// Whether `condition` holds in any thread of the block. The vote tells the compiler that a branch
+// on the answer cannot divide a warp, or it would guard every shuffle after that branch.
+BFLY_DEVICE bool block_any(bool condition) {
+    return __any_sync(whole_warp, __syncthreads_or(condition));
+}
+
 // Combines `value` over the block. Every thread calls it, and it is a barrier.
 template <class T, class Combine> BFLY_DEVICE T across_block(T value, Combine combine) {
     __shared__ T partial[warp_size];

@@ -18,6 +18,10 @@ void choose_kernels(Solver &solver) {
     solver.unpivoted = tile_kernel<Job::unpivoted>(spec.type, spec.n);
     solver.pivoted = tile_kernel<Job::pivoted>(spec.type, spec.n);
     solver.stored = tile_kernel<Job::stored>(spec.type, spec.n);
+    solver.fallback =
+        fitted(solver.context, fallback_kernel(spec.type, spec.n), spec.count, max_static_shared);
+    for (TileKernel *kernel : {&solver.unpivoted, &solver.pivoted, &solver.stored})
+        *kernel = fitted(solver.context, *kernel, spec.count);
     solver.tiled = fits(solver.context, solver.pivoted);
     solver.block = &block_kernels(spec.type);
     Problem &common = solver.common;

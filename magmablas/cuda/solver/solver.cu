@@ -117,10 +117,23 @@ bool stops_here(const Problem &problem) {
     return problem.only_pending && problem.job.first_route_only;
 }
 
+// Every later route at once.
+bfly_status run_fallback(const Solver &solver, Problem &problem) {
+    const TileKernel &kernel = solver.fallback;
+    problem.window = window_for(problem, kernel.systems, solver.blocks);
+    Launch shape = tile_launch(kernel, problem.job.count, problem.window);
+    shape.blocks.x = std::min<int64_t>(shape.blocks.x, solver.blocks);
+    shape.shared_bytes = std::max(shape.shared_bytes, panel_bytes(solver.spec.type, problem.n));
+    return launch(solver.context, shape, kernel.solver, problem);
+}
+
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     if (stops_here(problem))
         return BFLY_SUCCESS;
+    const bool falling_back = problem.route != BFLY_ROUTE_PARTIAL_PIVOTING;
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
+    if (falling_back && !problem.factoring && solver.fallback.order > 0)
+        return run_fallback(solver, problem);
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
     if (stops_here(problem))

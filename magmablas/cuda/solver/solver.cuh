@@ -9,7 +9,7 @@ namespace bfly::cuda {
 struct Solver {
     bfly_context context;
     bfly_spec spec;
-    TileKernel unpivoted, pivoted, stored;
+    TileKernel unpivoted, pivoted, stored, fallback;
     bool tiled;
     const BlockKernels *block;
     int processors;

@@ -24,8 +24,8 @@ template <class G, Job J> class TileColumns {
     const int route_;
     HeldMatrix<G> matrix_{team_};
 
-    // The group's present column: its number, the exponent of its scale, and its solution.
-    int column_, exponent_;
+    // The group's present column: its number and its solution.
+    int column_;
     Vector y_;
 
     // Where entry i of a thread's vector stands before the factors, and after them.
@@ -36,26 +36,14 @@ template <class G, Job J> class TileColumns {
         return J == Job::stored ? store_.col_origin[team_.row(i)] : team_.row(i);
     }
 
-    template <class Magnitude> BFLY_DEVICE unsigned peak(Magnitude magnitude) const {
-        unsigned largest = 0;
-#pragma unroll
-        for (int i = 0; i < R; i++)
-            largest = max(largest, key(magnitude(i)));
-        return team_.group_max(largest);
-    }
-
-    template <class Magnitude> BFLY_DEVICE Real norm(Magnitude magnitude) const {
-        return from_key<Real>(peak(magnitude));
-    }
-
     BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
         const bool transposed = J == Job::stored && problem_.job.transposed;
-        return {problem_.butterfly<T>(columns != transposed).phases, G::N, G::P};
+        return team_.butterfly(problem_, columns != transposed);
     }
 
     // Whether one of the first `groups` groups is in this warp. The other warps can skip a step.
     BFLY_DEVICE bool warp_has_group(int groups) const {
-        return G::size <= warp_size || team_.warp * (warp_size / G::P) < groups;
+        return G::size <= warp_size || __any_sync(whole_warp, team_.q < groups);
     }
 
     // t = A^-1 t on the scaled system.
@@ -68,9 +56,9 @@ template <class G, Job J> class TileColumns {
             mix_vector<true>(t, butterfly(true), team_.p);
     }
 
-    // Reads the group's column into b and scales it. Returns whether it is all zeros. A group with
+    // Reads the group's column into b and scales it. A group with
     // no column of B takes the probe or the trial vector. No branch stands between the loads.
-    BFLY_DEVICE bool load_rhs(Vector &b, bool solving, bool probing) {
+    BFLY_DEVICE RhsScale<G> load_rhs(Vector &b, bool solving, bool probing) {
         const bool given = solving && !problem_.factoring;
         const bool identity = given && !bfly_view_present(&problem_.job.b);
         const T *from = static_cast<const T *>(probing ? problem_.probe : problem_.trial);
@@ -85,30 +73,20 @@ template <class G, Job J> class TileColumns {
             b[i] = equation(i) < problem_.n && !identity
                        ? from[equation(i) * step]
                        : T(identity && equation(i) == column_ ? 1 : 0);
-        unsigned largest = 0;
-#pragma unroll
-        for (int i = 0; i < R; i++) {
-            largest |= is_zero(b[i]) ? 0 : 1; // in case scaling takes all of b to zero
-            b[i] = conj_if(given && problem_.job.conjugate, b[i]) *
-                   (given ? store_.row_scale[equation(i)] : 1);
-            largest = max(largest, key(b[i]));
-        }
-        largest = team_.group_max(largest);
-        exponent_ = given && largest != 0 ? key_exponent<Real>(largest) : 0;
-        const Real scale = safe_power_of_two<Real>(-exponent_);
 #pragma unroll
         for (int i = 0; i < R; i++)
-            b[i] = b[i] * scale;
-        return largest == 0;
+            b[i] = conj_if(given && problem_.job.conjugate, b[i]);
+        return {team_, b, given, [&](int i) { return equation(i); }};
     }
 
     // Judges the probe's solution in y.
     BFLY_DEVICE int judge_probe() const {
-        const Real size = norm([&](int i) { return store_.row_sum[team_.row(i)]; });
-        const Real pivot = norm([&](int i) { return abs1(store_.lu(team_.row(i), team_.row(i))); });
+        const Real size = team_.norm([&](int i) { return store_.row_sum[team_.row(i)]; });
+        const Real pivot =
+            team_.norm([&](int i) { return abs1(store_.lu(team_.row(i), team_.row(i))); });
         return problem_.judge_probe(J == Job::pivoted ? Attempt::pivoted : Attempt::unpivoted, size,
                                     pivot * pivot_weight<T>(route_),
-                                    norm([&](int i) { return abs1(y_[i]); }));
+                                    team_.norm([&](int i) { return abs1(y_[i]); }));
     }
 
     BFLY_DEVICE void load_matrix() {
@@ -136,19 +114,19 @@ template <class G, Job J> class TileColumns {
     BFLY_DEVICE float residual(const Vector &b, Vector &r, int first, int last) const {
         Real y_norm = 0, x_norm = 0;
         if constexpr (J != Job::unpivoted) {
-            y_norm = norm([&](int i) { return abs1(y_[i]); });
-            x_norm = norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; });
+            y_norm = team_.norm([&](int i) { return abs1(y_[i]); });
+            x_norm = team_.norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; });
         }
         publish(y_norm, x_norm);
         team_.sync();
-        const int end = G::size == 1 ? 1 : across_lanes<G::lanes, warp_size>(last, Max{});
+        const int end = G::size == 1 ? 1 : warp_max(last);
 #pragma unroll 1
         for (int group = G::Q == 1 ? 0 : first; group < end; group++)
             matrix_.template multiply<weighted>(group);
         team_.sync();
         if (!warp_has_group(last))
             return 0;
-        return from_key<float>(peak([&](int i) {
+        return from_key<float>(team_.peak([&](int i) {
             const int at = equation(i);
             const Real scale = store_.row_scale[at];
             const Real bound = weighted
@@ -161,17 +139,7 @@ template <class G, Job J> class TileColumns {
 
     // The pivoted kernel has no weights, and keeps the row sums of R A in their place.
     BFLY_DEVICE Real *plain_sum() const {
-        return weighted ? nullptr : store_.bound[0];
-    }
-
-    // Turns y into x. Returns whether it is in range.
-    BFLY_DEVICE bool unscale(bool zero_column) {
-        const Real scale = power_of_two<Real>(exponent_);
-#pragma unroll
-        for (int i = 0; i < R && !problem_.factoring; i++)
-            y_[i] = y_[i] * store_.col_scale[unknown(i)] * scale;
-        const unsigned largest = peak([&](int i) { return y_[i]; });
-        return largest < infinite_key<Real> && (largest >= normal_key<Real> || zero_column);
+        return store_.bound[0];
     }
 
     BFLY_DEVICE void store_answer() const {
@@ -189,7 +157,7 @@ template <class G, Job J> class TileColumns {
         const bool solving = team_.q >= first && team_.q < first + width;
         column_ = progress.column + team_.q - first;
         Vector b, t;
-        const bool zero_column = load_rhs(b, solving, probing && team_.q == 0);
+        const RhsScale<G> scale = load_rhs(b, solving, probing && team_.q == 0);
 #pragma unroll
         for (int i = 0; i < R; i++) {
             t[i] = b[i];
@@ -211,7 +179,7 @@ template <class G, Job J> class TileColumns {
             if (!keeps_matrix)
                 load_matrix();
             if (probing && step == 0) {
-                matrix_.sum_rows(plain_sum());
+                matrix_.template sum_rows<!weighted>(plain_sum());
 
                 const int verdict = warp_has_group(1) ? judge_probe() : BFLY_SOLVED;
                 const bool refused = team_.any(team_.q == 0 && verdict < 0);
@@ -230,7 +198,8 @@ template <class G, Job J> class TileColumns {
             if (step == problem_.max_refinements || !team_.any_in_step(open))
                 break;
         }
-        const bool in_range = unscale(zero_column);
+        const bool in_range =
+            scale.undo(team_, y_, !problem_.factoring, [&](int i) { return unknown(i); });
         if (team_.any(solving && ((open && problem_.check) || rough || !in_range)) || outcome < 0)
             return false;
         if (solving && !problem_.factoring)

@@ -40,8 +40,8 @@ template <class G> class HeldMatrix {
         load_tile<P, Q>(a_, a, n, n, p_, q_, T(1));
     }
 
-    // Fills the store's row_sum with those of R A C and, if given, `plain_sum` with those of R A.
-    BFLY_DEVICE void sum_rows(Real *plain_sum) const {
+    // Fills the store's row_sum with those of R A C and, if Plain, `plain_sum` with those of R A.
+    template <bool Plain> BFLY_DEVICE void sum_rows(Real *plain_sum) const {
         Store<G> &store = team_.store;
 #pragma unroll
         for (int i = 0; i < R; i++) {
@@ -54,7 +54,7 @@ template <class G> class HeldMatrix {
             }
             if (scaled = along_row(scaled); q_ == 0)
                 store.row_sum[row] = scaled * store.row_scale[row];
-            if (plain_sum)
+            if constexpr (Plain)
                 if (plain = along_row(plain); q_ == 0)
                     plain_sum[row] = plain * store.row_scale[row];
         }

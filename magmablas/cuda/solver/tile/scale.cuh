@@ -1,5 +1,6 @@
-// Scales a tile's rows, then its columns, by powers of two. A zero, infinite or extreme row or
-// column gets the scale NaN, which sends the system on to the block kernels.
+// Scales a tile's rows, then its columns, then a right-hand side, by powers of two. A zero,
+// infinite or extreme row or column gets the scale NaN, which sends the system on to the block
+// kernels.
 #pragma once
 
 #include "cuda/solver/tile/team.cuh"
@@ -53,5 +54,46 @@ BFLY_DEVICE void scale_columns(const Team<G> &team, typename G::T (&a)[G::R][G::
             a[i][j] = a[i][j] * scale;
     }
 }
+
+// The scale of a group's right-hand side. The plan's own vectors, which are not `given`, belong to
+// the scaled system as they are.
+template <class G> class RhsScale {
+    using Real = typename G::Real;
+    using Vector = typename G::T[G::R];
+
+    int exponent_;
+    bool zero_;
+
+  public:
+    // Scales b, whose entry i belongs to row equation(i).
+    template <class Index>
+    BFLY_DEVICE RhsScale(const Team<G> &team, Vector &b, bool given, Index equation) {
+        unsigned largest = 0;
+#pragma unroll
+        for (int i = 0; i < G::R; i++) {
+            largest |= is_zero(b[i]) ? 0 : 1; // in case scaling takes all of b to zero
+            b[i] = b[i] * (given ? team.store.row_scale[equation(i)] : 1);
+            largest = max(largest, key(b[i]));
+        }
+        largest = team.group_max(largest);
+        zero_ = largest == 0;
+        exponent_ = given && !zero_ ? key_exponent<Real>(largest) : 0;
+        const Real scale = safe_power_of_two<Real>(-exponent_);
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            b[i] = b[i] * scale;
+    }
+
+    // Turns y, whose entry i belongs to column unknown(i), into x. Returns whether it is in range.
+    template <class Index>
+    BFLY_DEVICE bool undo(const Team<G> &team, Vector &y, bool given, Index unknown) const {
+        const Real scale = power_of_two<Real>(exponent_);
+#pragma unroll
+        for (int i = 0; i < G::R && given; i++)
+            y[i] = y[i] * team.store.col_scale[unknown(i)] * scale;
+        const unsigned largest = team.peak([&](int i) { return y[i]; });
+        return largest < infinite_key<Real> && (largest >= normal_key<Real> || zero_);
+    }
+};
 
 } // namespace bfly::cuda

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/solver/tile/columns.cuh"
+#include "cuda/solver/tile/stored.cuh"
 
 namespace bfly::cuda {
 
@@ -16,40 +17,8 @@ BFLY_DEVICE void factor_system(const Problem &problem, const Team<G> &team, int6
     if constexpr (J == Job::pivoted)
         for_each_index(team, [&](int i) { team.store.row_origin[i] = i; });
     else if (problem.route == BFLY_ROUTE_RBT)
-        mix_tile(a, Butterfly<T>{problem.butterfly<T>(false).phases, G::N, G::P},
-                 Butterfly<T>{problem.butterfly<T>(true).phases, G::N, G::P}, team.p, team.q);
+        mix_tile(a, team.butterfly(problem, false), team.butterfly(problem, true), team.p, team.q);
     Elimination<G, J == Job::pivoted, false>{team, a}.run();
-}
-
-template <class G, Job J>
-BFLY_DEVICE void save_factors(const Team<G> &team, Factors<typename G::T> factors) {
-    using Real = typename G::Real;
-    Store<G> &store = team.store;
-    for_each_entry(team, [&](int, int, int row, int col) {
-        factors.lu.data[row + col * G::N] = store.lu(row, col);
-    });
-    for_each_index(team, [&](int i) {
-        factors.rows.exponent[i] = key_exponent<Real>(key(store.row_scale[i]));
-        factors.cols.exponent[i] = key_exponent<Real>(key(store.col_scale[i]));
-        factors.rows.origin[i] = J == Job::pivoted ? store.row_origin[i] : i;
-        factors.cols.origin[i] = i;
-    });
-}
-
-template <class G>
-BFLY_DEVICE void restore_factors(const Team<G> &team, Factors<typename G::T> factors,
-                                 bool transposed) {
-    using Real = typename G::Real;
-    Store<G> &store = team.store;
-    if (transposed)
-        factors.transpose();
-    for_each_index(team, [&](int i) {
-        store.row_scale[i] = safe_power_of_two<Real>(factors.rows.exponent[i]);
-        store.col_scale[i] = safe_power_of_two<Real>(factors.cols.exponent[i]);
-        store.row_origin[i] = factors.rows.origin[i];
-        store.col_origin[i] = factors.cols.origin[i];
-    });
-    load_factors(team, factors.lu, G::N, transposed);
 }
 
 // Takes the job's k-th system as far as this kernel can. A team that is not `active` only keeps
@@ -77,30 +46,33 @@ BFLY_DEVICE void solve_system(const Problem &problem, const Team<G> &team, int64
     status.outcome = TileColumns<G, J>(problem, team, s, status.route)
                          .solve(active && usable, progress, status.outcome);
     if constexpr (J != Job::stored)
-        if (active && problem.factoring && progress.column > 0) {
-            save_factors<G, J>(team, problem.factors<T>(k));
-            if (team.thread == 0)
-                *problem.factors<T>(k).status = status;
-        }
+        if (active && problem.factoring && progress.column > 0)
+            save_factors(
+                team, problem.factors<T>(k), status,
+                [&](int i, int j) { return team.store.lu(team.row(i), team.col(j)); },
+                [&](int i) { return J == Job::pivoted ? team.store.row_origin[i] : i; });
     if (active && team.thread == 0)
         problem.report(s, progress, status.outcome, status.route);
+}
+
+// Takes each system of the list through partial pivoting.
+template <class G> BFLY_DEVICE void pivot_all(const Problem &problem, const Worklist &list) {
+    const Team<G> team{Team<G>::shared_store()};
+    for (int at = team.number(); team.any_in_step(at < list.size()); at += team.count()) {
+        solve_system<G, Job::pivoted>(problem, team, list[min(at, list.size() - 1)],
+                                      at < list.size());
+        team.sync();
+    }
 }
 
 template <class G, Job J>
 __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     tile_solver(const __grid_constant__ Problem problem) {
     if constexpr (J == Job::pivoted) {
-        const Team<G> team{Team<G>::shared_store()};
-        const Worklist list(problem, static_cast<int64_t>(blockIdx.x) * problem.window);
-        for (int at = team.number(); team.any_in_step(at < list.size()); at += G::teams) {
-            solve_system<G, J>(problem, team, list[min(at, list.size() - 1)], at < list.size());
-            team.sync();
-        }
+        pivot_all<G>(problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
     } else {
-        // Without pivots, a team of one indexes its store by constants, so registers can hold it.
-        Store<G> own;
-        const Team<G> team{J == Job::unpivoted && G::size == 1 ? own : Team<G>::shared_store()};
-        const int64_t k = static_cast<int64_t>(blockIdx.x) * G::teams + team.number();
+        const Team<G> team{Team<G>::shared_store()};
+        const int64_t k = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
         solve_system<G, J>(problem, team, min(k, problem.job.count - 1), k < problem.job.count);
     }
 }

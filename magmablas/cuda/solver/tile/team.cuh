@@ -9,14 +9,15 @@
 
 namespace bfly::cuda {
 
-template <class Scalar, int Order, int GridRows, int GridCols, int Registers, int Unroll>
+template <class Scalar, int Order, int GridRows, int GridCols, int Registers, int Unroll,
+          int Threads = 64>
 struct Grid {
     using T = Scalar;
     using Real = real_t<T>;
     static constexpr int N = Order, P = GridRows, Q = GridCols, R = N / P, C = N / Q;
     static constexpr int size = P * Q;
     static constexpr int lanes = size < warp_size ? size : warp_size; // of the team in one warp
-    static constexpr int threads = size < 64 ? 64 : size;             // of a block
+    static constexpr int threads = size > warp_size ? size : Threads; // of a block, at most
     static constexpr int teams = threads / size;
     static constexpr int resident_blocks = 65536 / (threads * Registers);
     static constexpr int unroll = Unroll; // of the steps of the elimination
@@ -42,10 +43,19 @@ template <class G> struct Store {
     BFLY_DEVICE T &lu(int i, int j) { return factors[i + j * ld]; }
 };
 
-// Bytes from one team's store to the next, which puts the teams of a warp in different banks.
+// Bytes from one team's store to the next: an odd number of the runs that a team reads at once,
+// which puts the teams of a warp in different banks.
 template <class G> __host__ __device__ constexpr size_t store_stride() {
-    constexpr size_t banks = 128, team = (G::size <= 4 ? G::P : G::lanes) * sizeof(typename G::T);
-    return ceil_div(sizeof(Store<G>) - team % banks, banks) * banks + team % banks;
+    constexpr size_t banks = 128, run = (G::size <= 4 ? G::P : G::lanes) * sizeof(typename G::T);
+    if (G::Q == 1)
+        return (ceil_div(sizeof(Store<G>), run) | 1) * run;
+    return ceil_div(sizeof(Store<G>) - run % banks, banks) * banks + run % banks;
+}
+
+// What the host needs to launch a kernel on this grid.
+template <class G>
+TileKernel kernel_on(void (*solver)(Problem), void (*raw)(RawProblem) = nullptr) {
+    return {solver, raw, G::N, G::P, G::threads, G::teams, G::teams * store_stride<G>()};
 }
 
 template <class G> struct Team {
@@ -55,10 +65,16 @@ template <class G> struct Team {
     // Within the team. The shuffle tells the compiler that a branch on it cannot divide a warp.
     const int warp = G::size > warp_size ? shuffle(thread / warp_size, 0) : 0;
 
+    static BFLY_DEVICE int count() { return G::teams == 1 ? 1 : blockDim.x / G::size; }
     static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
 
-    static BFLY_DEVICE Store<G> &shared_store() {
-        return *reinterpret_cast<Store<G> *>(dynamic_shared<char>() + number() * store_stride<G>());
+    static BFLY_DEVICE Store<G> &shared_store(int team = number()) {
+        return *reinterpret_cast<Store<G> *>(dynamic_shared<char>() +
+                                             team * static_cast<int>(store_stride<G>()));
+    }
+
+    static BFLY_DEVICE Butterfly<typename G::T> butterfly(const Problem &problem, bool columns) {
+        return {problem.butterfly<typename G::T>(columns).phases, G::N, G::P};
     }
 
     BFLY_DEVICE int row(int i) const { return p + G::P * i; }
@@ -74,7 +90,7 @@ template <class G> struct Team {
     // Whether `condition` holds in any thread of the team.
     BFLY_DEVICE bool any(bool condition) const {
         if constexpr (G::size > warp_size)
-            return __syncthreads_or(condition);
+            return block_any(condition);
         else if constexpr (G::size == 1)
             return condition;
         const unsigned first_lane = threadIdx.x % warp_size - thread;
@@ -89,6 +105,18 @@ template <class G> struct Team {
 
     template <class Key> BFLY_DEVICE Key group_max(Key value) const {
         return across_lanes<1, G::P>(value, Max{});
+    }
+
+    // The largest key of value(i), and then the largest magnitude(i), over a group's vector.
+    template <class Value> BFLY_DEVICE unsigned peak(Value value) const {
+        unsigned largest = 0;
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            largest = max(largest, key(value(i)));
+        return group_max(largest);
+    }
+    template <class Magnitude> BFLY_DEVICE typename G::Real norm(Magnitude magnitude) const {
+        return from_key<typename G::Real>(peak(magnitude));
     }
 
     BFLY_DEVICE unsigned team_max(unsigned value) const {

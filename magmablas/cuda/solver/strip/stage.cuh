@@ -1,0 +1,137 @@
+// The threads that hold one system in a strip kernel, and how its data reach and leave them.
+//
+// A team is a P x 1 grid: thread p holds the whole rows p + P i. Such threads would read global
+// memory a few bytes to a line, so the warp copies for all its teams, through shared memory.
+#pragma once
+
+#include "cuda/solver/tile/team.cuh"
+
+namespace bfly::cuda {
+
+template <class Scalar, int Order, int Lanes, int Registers>
+struct Strips : Grid<Scalar, Order, Lanes, 1, Registers, 1, 128> {};
+
+template <class T, int N, int P, int Registers> struct Store<Strips<T, N, P, Registers>> {
+    // The caller's matrix, padded. The last column is b on its way in, and x on its way out.
+    T augmented[N][N + 1];
+    real_t<T> row_scale[N], col_scale[N];
+
+    BFLY_DEVICE T &vector(int i) { return augmented[i][N]; }
+};
+
+// Copies from global to shared memory, where the device can without holding up the thread. The
+// copy goes through the first cache, which joins the requests of lanes that read one line.
+template <class T> BFLY_DEVICE void start_copy(T &to, const T &from) {
+#if __CUDA_ARCH__ >= 800
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&to));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(&from),
+                 "n"(sizeof(T))
+                 : "memory");
+#else
+    to = from;
+#endif
+}
+
+BFLY_DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// `Lanes` consecutive lanes, which copy for one of the warp's teams after another.
+template <class G, int Lanes> struct Crew {
+    using T = typename G::T;
+    static constexpr int crews = warp_size / Lanes, turns = Lanes / G::P;
+
+    const int lane = threadIdx.x % Lanes, number = threadIdx.x % warp_size / Lanes;
+    Store<G> &first_store = Team<G>::shared_store(threadIdx.x / warp_size * crews * turns + number);
+    T *data[turns];
+
+    // Every lane of the warp names the data of its own team.
+    explicit BFLY_DEVICE Crew(T *own) {
+#pragma unroll
+        for (int turn = 0; turn < turns; turn++) {
+            data[turn] =
+                reinterpret_cast<T *>(shuffle(reinterpret_cast<uintptr_t>(own), leader(turn)));
+            __builtin_assume(__isGlobal(data[turn]));
+        }
+    }
+
+    BFLY_DEVICE int leader(int turn) const {
+        return (number + crews * turn) * G::P;
+    }
+
+    // Calls move(turn, entry (i, j) of a team's store, the entry at `offset` of its data).
+    template <class Move>
+    BFLY_DEVICE void for_each_team(int i, int j, int64_t offset, Move move) const {
+        T *here = &first_store.augmented[i][j];
+#pragma unroll
+        for (int turn = 0; turn < turns; turn++)
+            move(turn, here[turn * crews * store_stride<G>() / sizeof(T)], data[turn][offset]);
+    }
+
+    BFLY_DEVICE void fetch(int i, int j, int64_t offset) const {
+        for_each_team(i, j, offset, [](int, T &here, const T &there) { start_copy(here, there); });
+    }
+};
+
+// Every lane of the warp takes part in each copy.
+template <class G> class Stage {
+    using T = typename G::T;
+    static constexpr int N = G::N, matrix_lanes = 16, vector_lanes = N <= 4 ? 4 : N <= 8 ? 8 : 16;
+    static_assert(N <= vector_lanes);
+
+    const Team<G> &team_;
+    const int n_;
+
+  public:
+    BFLY_DEVICE Stage(const Team<G> &team, int n) : team_(team), n_(n) {}
+
+    // A crew follows the order of the entries in memory, be it by rows or by columns.
+    BFLY_DEVICE void fetch_matrix(Matrix<T> a) const {
+        const Crew<G, matrix_lanes> crew(a.data);
+        const bool by_rows = a.row != 1;
+        const int64_t pitch = by_rows ? a.row : a.col;
+#pragma unroll
+        for (int first = 0; first < N * N; first += matrix_lanes) {
+            const unsigned entry = first + crew.lane;
+            const int line = entry / N, along = entry % N;
+            if (max(line, along) < n_)
+                crew.fetch(by_rows ? line : along, by_rows ? along : line, along + line * pitch);
+        }
+    }
+
+    // Pads the matrix with an identity block.
+    BFLY_DEVICE void pad_matrix() const {
+#pragma unroll 1
+        for (int k = n_; k < N; k++)
+#pragma unroll
+            for (int i = 0; i < G::R; i++) {
+                const int row = team_.row(i);
+                team_.store.augmented[row][k] = T(row == k ? 1 : 0);
+                if (row < n_)
+                    team_.store.augmented[k][row] = T(0);
+            }
+    }
+
+    BFLY_DEVICE void fetch_column(Matrix<T> b, int column) const {
+        const Crew<G, vector_lanes> crew(b.data);
+        if (crew.lane < n_)
+            crew.fetch(crew.lane, N, crew.lane * b.row + column * b.col);
+    }
+
+    BFLY_DEVICE void store_column(Matrix<T> x, int column, bool wanted) const {
+        __syncwarp();
+        const Crew<G, vector_lanes> crew(x.data);
+        const unsigned wanting = __ballot_sync(whole_warp, wanted);
+        if (crew.lane < n_)
+            crew.for_each_team(crew.lane, N, crew.lane * x.row + column * x.col,
+                               [&](int turn, T here, T &there) {
+                                   if (wanting >> crew.leader(turn) & 1)
+                                       there = here;
+                               });
+        __syncwarp();
+    }
+};
+
+} // namespace bfly::cuda
