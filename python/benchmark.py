@@ -6,13 +6,14 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 import bfly
 from bfly._core import Op, View
 from bfly._kinds import kind_of
+from bfly._kinds.base import WritableKind
 from bfly._plans import plan_key
 
 Array: TypeAlias = Any
@@ -89,27 +90,30 @@ def print_batches(peer: Peer, dtype: str, orders: list[int]) -> None:
         print(f"{n:4}{count:9}{figures}{int((info != 0).sum()):10}{errors}", flush=True)
 
 
-def bare_call(a: Array, b: Array) -> Callable[[], None]:
+def bare_call(a: Array, b: Array, wait: bool) -> Callable[[], object]:
     """bfly_solve on one system, with everything that bfly.solve prepares made beforehand."""
-    kind = kind_of(a.__class__)
-    plan = kind.plan_beside(a, plan_key("complex64", a.shape[-1], 1, 1))
+    kind = cast(WritableKind, kind_of(a.__class__))
+    key = plan_key("complex64", a.shape[-1], 1, 1)
     x, info = bfly.solve(a, b, return_info=True)
-    workspace = kind.full(a, (plan.workspace_size,), "uint8", 0)
-    views = View(a, 2), View(b, 2), View(x, 2), View(info, 0), View(workspace, 0)
-    return partial(plan.solve, Op.N, None, *views)
+    outcomes = None if wait else View(kind.export(info), 0)
+    a_view, b_view, x_view = (View(kind.export(m), 2) for m in (a, b, x))
+    return partial(kind.plan_beside(a, key).solve, Op.N, None, a_view, b_view, x_view, outcomes)
 
 
 def print_overhead(peer: Peer) -> None:
     a, b = peer.normal((1, 2, 2), "complex64"), peer.normal((1, 2, 1), "complex64")
-    print("\none system of order 2: microseconds per call")
-    calls: dict[str, Callable[[], object]] = {
-        peer.name: partial(peer.solve, a, b),
-        "bfly": partial(bfly.solve, a, b),
-        "bfly, return_info": partial(bfly.solve, a, b, return_info=True),
-        "the C library alone": bare_call(a, b),
+    rows: dict[str, list[Callable[[], object]]] = {
+        "bfly, which waits": [partial(bfly.solve, a, b), bare_call(a, b, wait=True)],
+        "bfly, return_info": [
+            partial(bfly.solve, a, b, return_info=True),
+            bare_call(a, b, wait=False),
+        ],
+        peer.name: [partial(peer.solve, a, b)],
     }
-    for name, call in calls.items():
-        print(f"  {name:20}{seconds(peer, call, CALLS_PER_ROUND) * 1e6:7.1f}")
+    print("\none system of order 2: microseconds for the whole call, and for the C library alone")
+    for name, calls in rows.items():
+        times = (seconds(peer, call, CALLS_PER_ROUND) * 1e6 for call in calls)
+        print(f"  {name:20}" + "".join(f"{time:7.1f}" for time in times))
 
 
 def main() -> None:

@@ -1,61 +1,17 @@
 // bfly._core: the C interface, function by function, with statuses as exceptions and without the
-// GIL. The Python package has already settled shapes, types and devices.
-#include "queue.h"
-#include "survey.h"
-#include "view.h"
+// GIL. The Python package settles shapes, types and devices.
+#include "shortcut.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include <memory>
-#include <stdexcept>
+#include <algorithm>
 
 namespace nb = nanobind;
 using namespace nb::literals;
 
 namespace {
-
-constexpr size_t workspace_alignment = 256;
-
-// A plan holds no workspace: a run brings one from its arrays' allocator, or uses the queue's.
-struct Plan : Owner<bfly_plan, bfly_plan_destroy> {
-    Queue &queue;
-
-    Plan(Queue &on, bfly_type type, int n, int nrhs, int64_t count, bool pivot) : queue(on) {
-        bfly_options options = BFLY_OPTIONS_INIT;
-        options.method = pivot ? BFLY_METHOD_PIVOT : BFLY_METHOD_AUTO;
-        options.caller_workspace = 1;
-        check(bfly_plan_create(&handle, queue.handle, type, n, nrhs, count, &options));
-    }
-
-    size_t workspace_size() const { return bfly_plan_workspace_size(handle) + workspace_alignment; }
-    bool fits_queue() const { return workspace_size() <= queue.workspace_size(); }
-
-    void *workspace(const View *given) const {
-        void *start = given ? given->data<void>() : queue.workspace();
-        size_t room = given ? given->bytes() : queue.workspace_size();
-        if (!std::align(workspace_alignment, bfly_plan_workspace_size(handle), start, room))
-            throw std::invalid_argument("the workspace is too small for the plan");
-        return start;
-    }
-};
-
-struct Factors : Owner<bfly_factors, bfly_factors_destroy> {
-    Factors(const Plan &plan, int64_t count) {
-        check(bfly_factors_create(&handle, plan.handle, count));
-    }
-};
-
-void solve(const Plan &plan, bfly_op op, const Factors *factors, const View &a, const View &b,
-           const View &x, const View &info, const View *workspace) {
-    if (factors)
-        check(bfly_solve_factored(plan.handle, op, factors->handle, a.batch(), b.batch(), x.batch(),
-                                  info.data<int>(), nullptr, info.count(),
-                                  plan.workspace(workspace)));
-    else
-        check(bfly_solve(plan.handle, op, a.batch(), b.batch(), x.batch(), info.data<int>(),
-                         nullptr, info.count(), plan.workspace(workspace)));
-}
 
 void invert(const Plan &plan, const View &a, const View &x, const View &info,
             const View *workspace) {
@@ -71,6 +27,19 @@ void factor(const Plan &plan, Factors &factors, const View &a, const View &info,
 
 void logdet(const Plan &plan, const Factors &factors, const View &sign, const View &log_abs) {
     check(bfly_logdet(plan.handle, factors.handle, sign.data<void>(), log_abs.data<void>()));
+}
+
+// For each outcome, how many systems have it and the first of them.
+using Listing = std::vector<std::pair<int64_t, std::vector<int64_t>>>;
+
+Listing list_outcomes(const bfly_tally &tally) {
+    Listing listing;
+    for (int outcome = 0; outcome < BFLY_OUTCOMES; outcome++) {
+        const int64_t *first = tally.first[outcome];
+        listing.push_back(
+            {tally.count[outcome], {first, std::find(first, first + BFLY_TALLY_NAMES, -1)}});
+    }
+    return listing;
 }
 
 template <auto for_float, auto for_double, class... Views>
@@ -112,6 +81,7 @@ NB_MODULE(_core, m) {
 
     m.attr("MAX_N") = static_cast<int>(BFLY_MAX_N);
     m.attr("CPU") = static_cast<int>(BFLY_DEVICE_CPU);
+    m.attr("INBOX_SIZE") = Queue::inbox_size;
     m.def("version", bfly_version);
     m.def("device_count", bfly_device_count, unlocked);
     m.def("info_name", bfly_info_name);
@@ -126,25 +96,33 @@ NB_MODULE(_core, m) {
         .value("T", BFLY_TRANS)
         .value("C", BFLY_CONJ_TRANS);
 
-    nb::class_<View>(m, "View").def(nb::init<View::Array, size_t>());
-    nb::class_<Queue>(m, "Queue", nb::dynamic_attr()).def(nb::init<int, uintptr_t>(), unlocked);
+    nb::class_<View>(m, "View").def("__init__",
+                                    [](View *view, const nb::object &capsule, int rank) {
+                                        new (view) View(open_capsule(capsule), rank);
+                                    });
+    nb::class_<Queue>(m, "Queue", nb::dynamic_attr())
+        .def(nb::init<int, uintptr_t>(), unlocked)
+        .def("tally", tally_view, unlocked);
     nb::class_<Factors>(m, "Factors")
         .def(nb::init<const Plan &, int64_t>(), needs_first_argument, unlocked);
     nb::class_<Plan>(m, "Plan")
         .def(nb::init<Queue &, bfly_type, int, int, int64_t, bool>(), needs_first_argument,
              unlocked)
         .def_prop_ro("workspace_size", &Plan::workspace_size)
-        .def_prop_ro("fits_queue", &Plan::fits_queue)
-        .def("solve", solve, "op"_a, "factors"_a.none(), "a"_a, "b"_a, "x"_a, "info"_a,
+        .def("fits_queue", &Plan::fits_queue, "waits"_a)
+        .def("solve", solve, "op"_a, "factors"_a.none(), "a"_a, "b"_a, "x"_a, "info"_a.none(),
              "workspace"_a = nb::none(), unlocked)
         .def("invert", invert, "a"_a, "x"_a, "info"_a, "workspace"_a = nb::none(), unlocked)
         .def("factor", factor, "factors"_a, "a"_a, "info"_a, "workspace"_a = nb::none(), unlocked)
         .def("logdet", logdet, unlocked);
-    nb::class_<Survey>(m, "Survey")
-        .def(nb::init<Queue &, const View &>(), unlocked)
-        .def_ro("failed", &Survey::failed)
-        .def_ro("count", &Survey::count)
-        .def_ro("first", &Survey::first);
+    nb::class_<Preparation>(m, "Preparation")
+        .def(nb::init<const Plan &, nb::object, nb::object, nb::object, nb::object>(),
+             needs_first_argument);
+    nb::class_<Shortcut>(m, "Shortcut")
+        .def(nb::init<nb::handle, nb::object, nb::object, nb::object>())
+        .def("solve", &Shortcut::solve, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
+    nb::class_<bfly_tally>(m, "Tally").def("by_outcome", list_outcomes);
 
     m.def("sin", &trigonometry<bfly_ssin, bfly_dsin, View>, unlocked);
     m.def("cos", &trigonometry<bfly_scos, bfly_dcos, View>, unlocked);

@@ -13,13 +13,14 @@ struct OutOfMemory : std::bad_alloc {
     const char *what() const noexcept override { return bfly_last_error(); }
 };
 
-inline void check(bfly_status status) {
+inline bfly_status check(bfly_status status) {
     if (status == BFLY_ERROR_ARGUMENT || status == BFLY_ERROR_LIMIT)
         throw std::invalid_argument(bfly_last_error());
     if (status == BFLY_ERROR_MEMORY)
         throw OutOfMemory();
     if (status < 0)
         throw std::runtime_error(bfly_last_error());
+    return status;
 }
 
 // Owns a C object. Destroying one may wait for the device, so other threads run meanwhile.
@@ -39,7 +40,9 @@ template <class T, void (*destroy)(T *)> struct Owner {
 
 class Queue : public Owner<bfly_queue, bfly_queue_destroy> {
   public:
-    static constexpr size_t buffer_bytes = 1 << 20;
+    static constexpr size_t workspace_bytes = 1 << 20;
+    // Up to here, kernels that write each outcome straight to the host save more than they lose.
+    static constexpr int64_t inbox_size = 1024;
 
     Queue(int device, uintptr_t stream) : can_be_captured_(stream != 0) {
         if (device != BFLY_DEVICE_CPU)
@@ -52,22 +55,21 @@ class Queue : public Owner<bfly_queue, bfly_queue_destroy> {
         bfly_free_pinned(handle, inbox_);
     }
 
-    // Runs can share a workspace because they follow one another. A captured run might be replayed
-    // at any time, so only the CPU and the default stream, which cannot be captured, have one.
-    size_t workspace_size() const { return can_be_captured_ ? 0 : buffer_bytes; }
+    bool can_be_captured() const { return can_be_captured_; }
 
     void *workspace() {
         if (!workspace_)
-            check(bfly_malloc(handle, &workspace_, workspace_size()));
+            check(bfly_malloc(handle, &workspace_, workspace_bytes));
         return workspace_;
     }
 
-    // Waits for up to buffer_bytes of the queue's memory. The copy lasts until the next fetch.
-    const void *fetch(const void *from, size_t bytes) {
+    // Pinned memory for the outcomes of `count` systems.
+    int *inbox(int64_t count) {
+        if (count > inbox_size)
+            throw std::invalid_argument("the inbox is too small for the batch");
         if (!inbox_)
-            check(bfly_malloc_pinned(handle, &inbox_, buffer_bytes));
-        check(bfly_copy(handle, inbox_, from, bytes));
-        return inbox_;
+            check(bfly_malloc_pinned(handle, &inbox_, inbox_size * sizeof(int)));
+        return static_cast<int *>(inbox_);
     }
 
   private:

@@ -2,35 +2,36 @@
 #ifndef BFLY_PYTHON_VIEW_H
 #define BFLY_PYTHON_VIEW_H
 
-#include <bfly.h>
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
+#include "tensor.h"
 
-#include <utility>
+#include <bfly.h>
+
+#include <climits>
+#include <functional>
+#include <numeric>
 
 class View {
   public:
-    using Array = nanobind::ndarray<nanobind::ro>;
-
     // The last `rank` axes hold one item, a matrix or a column, and the others are the batch. Rank
     // 0 asks for packed elements. Raises BufferError if bfly cannot take the data as it lies.
-    View(Array array, size_t rank) : array_(std::move(array)), batch_(bfly_no_batch()) {
-        batch_.data = array_.data();
-        require(batch_.data && reinterpret_cast<uintptr_t>(batch_.data) % array_.itemsize() == 0);
-        require(rank <= array_.ndim());
-        const size_t batch_axes = array_.ndim() - rank;
-        merge_axes(batch_axes);
+    View(const Tensor &tensor, int rank)
+        : owner_(tensor.owner), item_bytes_(tensor.dtype.bits / CHAR_BIT) {
+        require(tensor.data && item_bytes_ > 0 && rank <= tensor.ndim);
+        batch_.data = static_cast<char *>(tensor.data) + tensor.byte_offset;
+        require(reinterpret_cast<uintptr_t>(batch_.data) % item_bytes_ == 0);
+        const int batch_axes = tensor.ndim - rank;
+        merge_axes(tensor, batch_axes);
         if (rank == 0)
             require(count_ == 1 || batch_.stride == 1);
         else
-            find_layout(axis(batch_axes), rank == 2 ? axis(batch_axes + 1) : Axis{1, 0});
+            find_layout(axis(tensor, batch_axes),
+                        rank == 2 ? axis(tensor, batch_axes + 1) : Axis{1, 0});
     }
 
     bfly_batch batch() const { return batch_; }
     int64_t count() const { return count_; }
-    size_t bytes() const { return array_.nbytes(); }
     template <class T> T *data() const { return static_cast<T *>(const_cast<void *>(batch_.data)); }
-    template <class T> bool holds() const { return array_.itemsize() == sizeof(T); }
+    template <class T> bool holds() const { return item_bytes_ == sizeof(T); }
 
   private:
     struct Axis {
@@ -44,12 +45,18 @@ class View {
             throw nanobind::buffer_error("bfly cannot take this layout without a copy");
     }
 
-    Axis axis(size_t i) const { return {static_cast<int64_t>(array_.shape(i)), array_.stride(i)}; }
+    // An array without strides is packed by rows.
+    static Axis axis(const Tensor &tensor, int i) {
+        if (tensor.strides)
+            return {tensor.shape[i], tensor.strides[i]};
+        return {tensor.shape[i], std::accumulate(tensor.shape + i + 1, tensor.shape + tensor.ndim,
+                                                 int64_t{1}, std::multiplies<>())};
+    }
 
     // The leading axes must walk the items with one stride, which is 0 where they repeat one.
-    void merge_axes(size_t axes) {
-        for (size_t i = axes; i-- > 0;) {
-            const Axis next = axis(i);
+    void merge_axes(const Tensor &tensor, int axes) {
+        for (int i = axes; i-- > 0;) {
+            const Axis next = axis(tensor, i);
             if (next.size == 1)
                 continue;
             if (count_ == 1)
@@ -67,8 +74,9 @@ class View {
         batch_.ld = outer.size == 1 ? 0 : outer.stride;
     }
 
-    Array array_; // keeps the memory alive
-    bfly_batch batch_;
+    nanobind::object owner_;
+    size_t item_bytes_;
+    bfly_batch batch_ = bfly_no_batch();
     int64_t count_ = 1;
 };
 

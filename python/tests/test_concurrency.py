@@ -9,6 +9,7 @@ import pytest
 from systems import assert_close, matrices, values
 
 import bfly
+from bfly._plans import CACHED_PLANS
 
 N = 8
 DELAY_CYCLES = 500_000_000  # about a quarter of a second
@@ -26,6 +27,20 @@ def test_threads_share_factors(framework):
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(solve_repeatedly, values((3, 200, N, 1))))
+
+
+@pytest.mark.frameworks("numpy", "torch", "cupy")
+def test_threads_get_their_own_outcomes(framework):
+    def fail_repeatedly(system):
+        a = matrices((3,), N)
+        a[system] = 0
+        a = framework.put(a)
+        for _ in range(100):
+            with pytest.raises(np.linalg.LinAlgError, match=rf"^1 of 3 systems: \[{system}\]"):
+                bfly.solve(a, a)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(fail_repeatedly, range(3)))
 
 
 def test_the_gil_is_released():
@@ -90,6 +105,12 @@ def check_order_on_stream(framework, delay, is_done):
     assert not framework.get(info).any()
     assert_close(framework.get(x), expected, N)
 
+    bfly.solve(source, source)
+    delay()
+    a[1:] = source[1:]
+    with pytest.raises(np.linalg.LinAlgError, match=r"^1 of 500 systems: \[0\] is singular$"):
+        bfly.solve(a, source)  # waits, although it watches for the outcomes only briefly
+
 
 @pytest.mark.frameworks("torch-cuda")
 def test_torch_streams(framework):
@@ -133,6 +154,12 @@ def test_jax_does_not_wait(framework):
     assert_close(framework.get(x), expected, N)
 
 
+def fill_the_caches(framework):
+    a, b = framework.put(np.eye(2)), framework.put(np.ones((2, CACHED_PLANS)))
+    for nrhs in range(1, CACHED_PLANS + 1):
+        bfly.solve(a, b[:, :nrhs])
+
+
 @pytest.mark.frameworks("torch-cuda")
 def test_capture_in_a_cuda_graph(framework):
     import torch
@@ -140,6 +167,7 @@ def test_capture_in_a_cuda_graph(framework):
     a, b = framework.put(matrices((50,), N)), values((50, N, 1))
     given_b = framework.put(b)
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    fill_the_caches(framework)  # evicting a plan would free memory, which ends a capture
     with torch.cuda.stream(stream):
         bfly.solve(a, given_b)  # makes the plan
     with torch.cuda.graph(graph, stream=stream):

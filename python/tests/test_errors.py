@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from numpy.linalg import LinAlgError
-from systems import assert_close, matrices
+from systems import assert_close, matrices, values
 
 import bfly
 from bfly import Info
+from bfly._core import INBOX_SIZE
 
 CALLS = {
     "solve": lambda a, b, **options: bfly.solve(a, b, **options),
@@ -41,19 +42,42 @@ def test_neighbours_of_bad_systems_are_solved(framework):
     assert good.sum() == 4 and np.isnan(x[~good]).all()
 
 
+def test_failures_of_several_kinds_are_named_in_order():
+    a = np.array([np.nan, 0, 1, np.nan] * 5).reshape(-1, 1, 1)
+    named = r"\[0\] is not finite, \[1\] is singular, \[3\] is not finite, \[4\] is not finite"
+    with pytest.raises(
+        LinAlgError, match=rf"^15 of 20 systems: {named}, \[5\] is singular, \.\.\.$"
+    ):
+        bfly.solve(a, np.ones(1))
+
+
 def test_only_the_first_indices_are_named():
     with pytest.raises(LinAlgError, match=r"^1000 of 1000 .*\[4\] is singular, \.\.\.$"):
         bfly.inv(np.zeros((1000, 2, 2)))
 
 
-@pytest.mark.parametrize("count", [30_000, 100_000, 1_100_001])  # read as ints, bytes, and in parts
-def test_the_last_of_a_long_batch_is_checked(framework, count):
-    a = np.ones((count, 1, 1))
-    assert_close(framework.get(bfly.inv(framework.put(a))), a, 1)
+@pytest.mark.parametrize("call", ["solve", "inv"])
+@pytest.mark.parametrize("count", [INBOX_SIZE, INBOX_SIZE + 1, 100_000, 1_100_001])
+def test_the_last_of_a_long_batch_is_checked(framework, call, count):
+    a, b = np.ones((count, 1, 1)), framework.put(np.ones((1, 1)))
+    assert_close(framework.get(CALLS[call](framework.put(a), b)), a, 1)
     a[[600, -1]] = 0
     message = rf"^2 of {count} systems: \[600\] is singular, \[{count - 1}\] is singular$"
     with pytest.raises(LinAlgError, match=message):
-        bfly.inv(framework.put(a))
+        CALLS[call](framework.put(a), b)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_each_call_has_its_own_outcomes_and_answer(framework, dtype):
+    good, b = matrices((3,), 3, dtype), values((3,), dtype)
+    bad = good * np.array([1, 0, 1], dtype)[:, None, None]
+    answers = []
+    for scale in 1, 2:
+        answers.append(bfly.solve(framework.put(good), framework.put(scale * b)))
+        with pytest.raises(LinAlgError, match=r"^1 of 3 systems: \[1\] is singular$"):
+            bfly.solve(framework.put(bad), framework.put(b))
+    for scale, x in enumerate(answers, 1):
+        assert_close(framework.get(x), np.linalg.solve(good, scale * b), 3)
 
 
 def test_a_failure_is_reported_ahead_of_ill_conditioning(framework):
@@ -102,12 +126,16 @@ def test_sizes_past_the_limits_are_refused_before_any_copy():
 def test_half_precision_is_refused(framework):
     with pytest.raises(TypeError, match="b has the unsupported type float16"):
         bfly.solve(framework.put(np.eye(2)), framework.put(np.ones(2, np.float16)))
+    with pytest.raises(TypeError, match="a has the unsupported type float16"):
+        bfly.solve(*[framework.put(np.eye(2, dtype=np.float16))] * 2)
 
 
+@pytest.mark.parametrize("call", ["solve", "inv"])
 @pytest.mark.parametrize("dtype", [np.longdouble, object, str, "timedelta64[s]"])
-def test_other_types_are_refused(dtype):
+def test_other_types_are_refused(call, dtype):
+    a = np.eye(2, dtype=int).astype(dtype)
     with pytest.raises(TypeError, match="a has the unsupported type"):
-        bfly.inv(np.eye(2, dtype=int).astype(dtype))
+        CALLS[call](a, a)
 
 
 def test_unknown_trans():
@@ -128,9 +156,10 @@ def test_mixed_devices(framework):
 
 
 @pytest.mark.frameworks("torch-cpu")
-def test_tensors_without_dense_memory(framework):
+@pytest.mark.parametrize("call", ["solve", "inv"])
+def test_tensors_without_dense_memory(framework, call):
     a = framework.put(np.eye(2))
     with pytest.raises(ValueError, match="a is on meta"):
-        bfly.inv(a.to("meta"))
+        CALLS[call](a.to("meta"), a.to("meta"))
     with pytest.raises(TypeError, match="a must be a dense tensor"):
-        bfly.inv(a.to_sparse())
+        CALLS[call](a.to_sparse(), a)

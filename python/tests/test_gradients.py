@@ -63,10 +63,11 @@ def test_elementwise_functions_refuse_gradients(framework):
         assert bfly.cos(x).tolist() == [1, 1, 1]
 
 
-def test_forward_mode_is_refused(framework):
+@pytest.mark.parametrize("function", [bfly.inv, lambda b: bfly.solve(b.detach(), b)])
+def test_forward_mode_is_refused(framework, function):
     a = framework.put(np.eye(2))
     with (
         torch.autograd.forward_ad.dual_level(),
         pytest.raises(NotImplementedError, match="tangent"),
     ):
-        bfly.inv(torch.autograd.forward_ad.make_dual(a, a))
+        function(torch.autograd.forward_ad.make_dual(a, a))

@@ -106,8 +106,15 @@ def test_lazy_conjugation_and_negation(framework):
     assert lazy_a.is_conj() and lazy_b.is_conj()
     expected = np.linalg.solve(a.conj().mT, b.conj())
     assert_close(framework.get(bfly.solve(lazy_a, lazy_b)), expected, 4)
+    x = bfly.solve(framework.put(a), lazy_b)
+    assert_close(framework.get(x), np.linalg.solve(a, b.conj()), 4)
+    x = bfly.solve(lazy_a, framework.put(b))
+    assert_close(framework.get(x), np.linalg.solve(a.conj().mT, b), 4)
     assert_close(framework.get(bfly.factor(lazy_a).solve(lazy_b)), expected, 4)
 
     negated = framework.put(np.array([[2j]])).conj().imag  # of a layout that needs no copy
     assert negated.is_neg()
     assert_close(framework.get(bfly.inv(negated)), np.array([[-0.5]]), 1)
+    one = framework.put(np.ones((1, 1)))
+    assert_close(framework.get(bfly.solve(negated, one)), np.array([[-0.5]]), 1)
+    assert_close(framework.get(bfly.solve(one, negated)), np.array([[-2.0]]), 1)

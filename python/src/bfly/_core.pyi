@@ -1,7 +1,10 @@
 import enum
+from collections.abc import Callable
+from typing import Any
 
 MAX_N: int
 CPU: int
+INBOX_SIZE: int
 
 class Type(enum.Enum):
     float32 = 0
@@ -15,11 +18,12 @@ class Op(enum.Enum):
     C = 2
 
 class View:
-    def __init__(self, array: object, rank: int, /) -> None: ...
+    def __init__(self, capsule: object, rank: int, /) -> None: ...
 
 class Queue:
     stream_owner: object
     def __init__(self, device: int, stream: int, /) -> None: ...
+    def tally(self, info: View, /) -> Tally | None: ...
 
 class Factors:
     def __init__(self, plan: Plan, count: int, /) -> None: ...
@@ -30,8 +34,7 @@ class Plan:
     ) -> None: ...
     @property
     def workspace_size(self) -> int: ...
-    @property
-    def fits_queue(self) -> bool: ...
+    def fits_queue(self, waits: bool) -> bool: ...
     def solve(
         self,
         op: Op,
@@ -39,23 +42,41 @@ class Plan:
         a: View,
         b: View,
         x: View,
-        info: View,
+        info: View | None,
         workspace: View | None = None,
-    ) -> None: ...
+    ) -> Tally | None: ...
     def invert(self, a: View, x: View, info: View, workspace: View | None = None) -> None: ...
     def factor(
         self, factors: Factors, a: View, info: View, workspace: View | None = None
     ) -> None: ...
     def logdet(self, factors: Factors, sign: View, log_abs: View, /) -> None: ...
 
-class Survey:
-    def __init__(self, queue: Queue, info: View, /) -> None: ...
-    @property
-    def failed(self) -> bool: ...
-    @property
-    def count(self) -> int: ...
-    @property
-    def first(self) -> list[tuple[int, int]]: ...
+class Preparation:
+    def __init__(
+        self,
+        plan: Plan,
+        new_x: Callable[[], object],
+        new_info: Callable[[], object],
+        new_workspace: Callable[[], object],
+        survey: Callable[[Tally], object],
+        /,
+    ) -> None: ...
+
+class Shortcut:
+    def __init__(
+        self,
+        array_class: type,
+        to_capsule: Callable[[Any], object],
+        current_stream: Callable[[int], int],
+        prepare: Callable[[bytes], Preparation | None],
+        /,
+    ) -> None: ...
+    def solve(
+        self, a: object, b: object, op: Op, factors: Factors | None, wait: bool, /
+    ) -> tuple[Any, Any] | None: ...
+
+class Tally:
+    def by_outcome(self) -> list[tuple[int, list[int]]]: ...
 
 def version() -> str: ...
 def device_count() -> int: ...

@@ -4,13 +4,14 @@ from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple, TypeAlias, overload
 
-from . import _runs
+from . import _runs, _shortcut
 from ._arguments import common_type, gather, matrix_sizes, system_sizes
 from ._core import Factors, Op
 from ._kinds import Array, Kind
 from ._outcomes import report
 
 Trans: TypeAlias = Literal["N", "T", "C"]
+_OPS = dict(Op.__members__)
 
 
 class SlogdetResult(NamedTuple):
@@ -33,10 +34,11 @@ def solve(a: Array, b: Array, *, return_info: bool = False) -> Array:
     With return_info it returns (x, info), where info holds an Info value for each system, and
     neither raises for a system nor waits for the device.
     """
-    kind, x, info = _solve(a, b, Op.N, None)
+    wait = not return_info
+    x, outcomes = _shortcut.solve(a, b, Op.N, None, wait) or _solve(a, b, Op.N, None, wait)
     if return_info:
-        return x, info
-    report(kind, info)
+        return x, outcomes
+    report(outcomes)
     return x
 
 
@@ -50,7 +52,7 @@ def inv(a: Array, *, return_info: bool = False) -> Array:
     x, info = _solvers(kind, a).inv(kind, dtype, a)
     if return_info:
         return x, info
-    report(kind, info)
+    report(kind.survey(info))
     return x
 
 
@@ -81,12 +83,13 @@ class Factorization:
     ) -> tuple[Array, Array]: ...
     def solve(self, b: Array, trans: Trans = "N", *, return_info: bool = False) -> Array:
         """bfly.solve with a ("N"), its transpose ("T") or its conjugate transpose ("C")."""
-        if trans not in Op.__members__:
+        if trans not in _OPS:
             raise ValueError(f'trans must be "N", "T" or "C", not {trans!r}')
-        kind, x, info = _solve(self._a, b, Op[trans], self._factors)
+        arguments = self._a, b, _OPS[trans], self._factors, not return_info
+        x, outcomes = _shortcut.solve(*arguments) or _solve(*arguments)
         if return_info:
-            return x, info
-        report(kind, info)
+            return x, outcomes
+        report(outcomes)
         return x
 
 
@@ -101,23 +104,19 @@ def factor(a: Array, *, return_info: bool = False) -> Factorization | tuple[Fact
     factors, info = _runs.factor(kind, dtype, a)
     if return_info:
         return Factorization(a, factors), info
-    report(kind, info)
+    report(kind.survey(info))
     return Factorization(a, factors)
 
 
-def _solve(a: Array, b: Array, op: Op, factors: Factors | None) -> tuple[Kind, Array, Array]:
+def _solve(a: Array, b: Array, op: Op, factors: Factors | None, wait: bool) -> _shortcut.Result:
     kind, (a, b) = gather(a=a, b=b)
-    dtype = kind.plain_types.get(a.dtype)
-    if dtype and a.dtype == b.dtype and not factors and not kind.needs_gradient(a, b):
-        x, info = _runs.solve(kind, dtype, a, b, op, None)  # the common case: nothing to settle
-        return kind, x, info
     sizes = system_sizes(a.shape, b.shape)
     dtype = common_type(kind, a=a.dtype, b=b.dtype)
     promoted, b = kind.convert(a, dtype), kind.convert(b, dtype)
     if factors and (promoted is not a or matrix_sizes(a.shape).systems not in (1, sizes.systems)):
         factors = None  # b widens the type or repeats the batch, so these do not fit
     x, info = _solvers(kind, promoted, b).solve(kind, dtype, promoted, b, op, factors)
-    return kind, x, info
+    return x, kind.survey(info) if wait else info
 
 
 def _matrices(a: Array) -> tuple[Kind, str, Array]:

@@ -13,7 +13,7 @@ from ._plans import PlanKey, plan_key
 def solve(
     kind: Kind, dtype: str, a: Array, b: Array, op: Op, factors: Factors | None
 ) -> tuple[Array, Array]:
-    key, outputs, rank, a_shape, b_shape = _outline_solve(dtype, a.shape, b.shape)
+    key, outputs, rank, a_shape, b_shape = outline_solve(dtype, a.shape, b.shape)
     if a_shape:
         a = kind.broadcast(a, a_shape)
     if b_shape:
@@ -23,7 +23,7 @@ def solve(
 
 
 @lru_cache(maxsize=CACHED_SIGNATURES)
-def _outline_solve(
+def outline_solve(
     dtype: str, a: Shape, b: Shape
 ) -> tuple[PlanKey, list[Output], int, Shape | None, Shape | None]:
     """The plan, the outputs, the rank of b, and the shapes that a and b must be broadcast to."""

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib import import_module
 
-from .base import Array, Kind, Shape
+from .base import Array, Kind, Shape, Survey
 
-__all__ = ["Array", "Kind", "Shape", "kind_of"]
+__all__ = ["Array", "Kind", "Shape", "Survey", "kind_of"]
 
 _MODULE_OF_PACKAGE = {"torch": "torch", "cupy": "cupy", "jax": "jax", "jaxlib": "jax"}
 

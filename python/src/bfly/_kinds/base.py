@@ -1,14 +1,12 @@
 """What bfly needs from a kind of array, and how a task runs on arrays that can be written."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from math import prod
-from types import MappingProxyType
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._core import Plan, Queue, Survey, Type, View
+from .._core import Plan, Queue, Tally, View
 from .._plans import PlanKey, plan_for
 
 Array: TypeAlias = Any  # of NumPy, PyTorch, CuPy or JAX
@@ -20,25 +18,22 @@ MATRICES, ELEMENTS = 2, 0
 Input: TypeAlias = tuple[Array, int]  # array, rank
 Output: TypeAlias = tuple[Shape, str, int]  # shape, element type, rank
 Task: TypeAlias = Callable[..., None]  # of a queue, then a view of each input and each output
-Steps: TypeAlias = Callable[..., None]  # of a plan, options, those views and any workspace
-
-# Outcomes are surveyed on the host. Past the first size the framework narrows them to bytes, and
-# past the second it looks first whether there is anything to find.
-_MOST_FETCHED_AS_INTS, _MOST_FETCHED_UNSEEN = 1 << 15, 1 << 19
+Steps: TypeAlias = Callable[..., object]  # of a plan, options, those views and any workspace
 
 
-def plain_types(type_named: Callable[[str], object]) -> Mapping[object, str]:
-    return {type_named(name): name for name in Type.__members__}
+class Survey(NamedTuple):
+    """The outcomes of a batch in which some system was not solved."""
+
+    tally: Tally
+    batch: Shape
 
 
-def _workspace(plan: Plan) -> Output:
+def workspace_of(plan: Plan) -> Output:
     return (plan.workspace_size,), "uint8", ELEMENTS
 
 
 class Kind(ABC):
     name: str
-    # The framework's types that a solver takes as they are, whatever its settings, and their names.
-    plain_types: Mapping[object, str] = MappingProxyType({})
 
     @abstractmethod
     def adopt(self, name: str, x: object) -> Array:
@@ -76,7 +71,7 @@ class Kind(ABC):
 
     @abstractmethod
     def survey(self, info: Array) -> Survey | None:
-        """Waits for info. None if it is plain that every outcome is 0."""
+        """Waits for info. None if every system was solved."""
 
     def run_plan(
         self,
@@ -91,7 +86,7 @@ class Kind(ABC):
         def task(queue: Queue, *views: View) -> None:
             steps(plan_for(queue, key), *options, *views)
 
-        workspace = _workspace(self.plan_beside(inputs[0][0], key))
+        workspace = workspace_of(self.plan_beside(inputs[0][0], key))
         return self.run(task, inputs, [*outputs, workspace])[:-1]
 
     def plan_beside(self, x: Array, key: PlanKey) -> Plan:
@@ -115,6 +110,10 @@ class Kind(ABC):
     def needs_gradient(self, *arrays: Array) -> bool:
         return False
 
+    def are_plain(self, a: Array, b: Array) -> bool:
+        """Whether their values are those in memory, and no derivative is wanted."""
+        return True
+
 
 class WritableKind(Kind):
     """Outputs, copies and workspaces come from the framework's allocator, on its current stream.
@@ -123,24 +122,29 @@ class WritableKind(Kind):
     is queued behind that work.
     """
 
+    array_class: type
+
     @abstractmethod
-    def empty(self, like: Array, shape: Shape, dtype: str) -> Array: ...
+    def allocator(self, device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
+        """What makes a new array, packed by rows, each time that it is called."""
 
     @abstractmethod
     def export(self, x: Array) -> object:
         """A DLPack capsule, made without touching any stream. BufferError asks for a copy."""
+
+    @abstractmethod
+    def current_stream(self, device: int) -> int:
+        """The handle of the stream that `queue` uses on a CUDA device."""
 
     def is_lazy(self, x: Array) -> bool:
         """Whether the values of x differ from its memory, which is all that DLPack carries."""
         return False
 
     def survey(self, info: Array) -> Survey | None:
-        size = prod(info.shape)
-        if size == 0 or (size > _MOST_FETCHED_UNSEEN and not info.any()):
+        if 0 in info.shape:
             return None
-        if size > _MOST_FETCHED_AS_INTS:
-            info = self.convert(info, "uint8")
-        return Survey(self.queue(self.device(info)), View(self.export(info), ELEMENTS))
+        tally = self.queue(self.device(info)).tally(View(self.export(info), ELEMENTS))
+        return Survey(tally, info.shape) if tally else None
 
     def run(self, task: Task, inputs: Sequence[Input], outputs: Sequence[Output]) -> list[Array]:
         views, results = self._views(inputs, outputs)
@@ -157,7 +161,7 @@ class WritableKind(Kind):
     ) -> list[Array]:
         plan = self.plan_beside(inputs[0][0], key)
         views, results = self._views(
-            inputs, outputs if plan.fits_queue else [*outputs, _workspace(plan)]
+            inputs, outputs if plan.fits_queue(waits=False) else [*outputs, workspace_of(plan)]
         )
         steps(plan, *options, *views)
         return results[: len(outputs)]
@@ -173,9 +177,9 @@ class WritableKind(Kind):
                 views.append(View(export(self.copy(x) if self.is_lazy(x) else x), rank))
             except BufferError:
                 views.append(View(export(self.copy(x)), rank))
-        like = inputs[0][0]
+        device = self.device(inputs[0][0])
         for shape, dtype, rank in outputs:
-            result = self.empty(like, shape, dtype)
+            result = self.allocator(device, shape, dtype)()
             results.append(result)
             views.append(View(export(result), rank))
         return views, results

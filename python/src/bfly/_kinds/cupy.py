@@ -1,18 +1,19 @@
 """CuPy's arrays. CuPy allocates on the current device, so each allocation names its own."""
 
-import cupy
-import numpy as np
+from collections.abc import Callable
 
-from .._core import Queue, Survey
+import cupy
+
+from .._core import Queue
 from .._plans import queue_for
-from .base import Array, Shape, WritableKind, plain_types
+from .base import Array, Shape, WritableKind
 
 _NO_SYNCHRONISATION = -1  # as DLPack's stream
 
 
 class CuPy(WritableKind):
     name = "CuPy"
-    plain_types = plain_types(np.dtype)
+    array_class = cupy.ndarray
 
     def adopt(self, name: str, x: object) -> Array:
         if not isinstance(x, cupy.ndarray):
@@ -21,6 +22,9 @@ class CuPy(WritableKind):
 
     def device(self, x: Array) -> int:
         return int(x.data.device_id)
+
+    def current_stream(self, device: int) -> int:
+        return int(cupy.cuda.get_current_stream(device).ptr)
 
     def queue(self, device: int) -> Queue:
         stream = cupy.cuda.get_current_stream(device)
@@ -41,9 +45,12 @@ class CuPy(WritableKind):
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return cupy.broadcast_to(x, shape)
 
-    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
-        with like.device:
-            return cupy.empty(shape, dtype)
+    def allocator(self, device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
+        def allocate() -> Array:
+            with cupy.cuda.Device(device):
+                return cupy.empty(shape, dtype)
+
+        return allocate
 
     def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
         with like.device:
@@ -51,10 +58,6 @@ class CuPy(WritableKind):
 
     def export(self, x: Array) -> object:
         return x.__dlpack__(stream=_NO_SYNCHRONISATION)
-
-    def survey(self, info: Array) -> Survey | None:
-        with info.device:
-            return super().survey(info)
 
 
 KIND = CuPy()

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 
-from .._core import CPU, Queue, Survey, View
+from .._core import CPU, Queue, View
 from .._plans import queue_for
-from .base import Array, Input, Kind, Output, Shape, Task
+from .base import Array, Input, Kind, Output, Shape, Survey, Task
 from .numpy import KIND as NUMPY
 
 CACHED_PROGRAMS = 256

@@ -1,23 +1,29 @@
 """NumPy's arrays, and whatever NumPy makes an array of."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from .._core import CPU, Queue
 from .._plans import queue_for
-from .base import Array, Shape, WritableKind, plain_types
+from .base import Array, Shape, WritableKind
 
 _DLPACK_VERSION = (1, 0)  # the first that carries a read-only array
 
 
 class NumPy(WritableKind):
     name = "NumPy"
-    plain_types = plain_types(np.dtype)
+    array_class = np.ndarray
 
     def adopt(self, name: str, x: object) -> Array:
         return np.asarray(x)
 
     def device(self, x: Array) -> int:
         return CPU
+
+    def current_stream(self, device: int) -> int:
+        return 0
 
     def queue(self, device: int) -> Queue:
         return queue_for(CPU, 0)
@@ -31,8 +37,8 @@ class NumPy(WritableKind):
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return np.broadcast_to(x, shape)
 
-    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
-        return np.empty(shape, dtype)
+    def allocator(self, device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
+        return partial(np.empty, shape, np.dtype(dtype))
 
     def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
         return np.full(shape, value, dtype)
