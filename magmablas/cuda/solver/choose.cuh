@@ -61,4 +61,10 @@ inline unsigned block_threads(int rows) {
     return std::min(ceil_div(rows, warp_size) * warp_size, max_block_threads);
 }
 
+// The threads of a block of prepare or solve_factored. Loads in flight set their speed, so the
+// fewer the systems, the larger the blocks.
+inline unsigned streaming_threads(int64_t count, int processors) {
+    return streaming_threads_in_all / (count <= processors ? 1 : count <= 2 * processors ? 2 : 4);
+}
+
 } // namespace bfly::cuda

@@ -37,10 +37,19 @@ struct Determinant {
     int exponent = 0;
 };
 
+// The step of the blocked LU whose diagonal leaf starts at row and column `first`.
+struct CroutStep {
+    void *lu;
+    int64_t stride; // between matrices, in entries
+    char *inverses; // for each matrix, what the step's first kernel leaves to its second
+    int order, first;
+};
+
 // Block kernels give a system to one thread block, and work in global memory at any size.
 struct BlockKernels {
-    void (*prepare)(Problem);         // scales and transforms A into the job's factors
-    void (*solve_panels)(RawProblem); // the two panels beside a factored diagonal block
+    void (*prepare)(Problem);       // scales and transforms A into the job's factors
+    void (*factor_leaf)(CroutStep); // the two halves of a step of the blocked LU
+    void (*solve_leaves)(CroutStep);
     void (*solve_factored)(Problem, bool);
     void (*solve_pivoted)(Problem); // the final routes, which leave nothing pending
     void (*rcond)(Problem, void *);
@@ -52,12 +61,15 @@ struct BlockKernels {
 template <bfly_type Type> const BlockKernels &block_kernels();
 
 constexpr int max_block_threads = 256;
-constexpr int block_columns = 4; // right-hand sides that a block solves at a time
-constexpr int block_vectors = 4; // arrays of that many columns in a block's scratch
-constexpr int raw_columns = 8;   // right-hand sides that a block of getrs solves at a time
-constexpr int block_panel = 16;  // columns that a block factors between updates
-constexpr size_t max_panel_bytes = 42 << 10; // of shared memory for them
-constexpr int leaf_order = 32;               // of the diagonal blocks of the blocked LU
-constexpr int panel_threads = 64;
+constexpr int streaming_threads_in_all = 512; // on a multiprocessor, of prepare and solve_factored
+constexpr int block_columns = 4;              // right-hand sides that a block solves at a time
+constexpr int block_vectors = 4;              // arrays of that many columns in a block's scratch
+constexpr int raw_columns = 8;  // right-hand sides that a block of getrs solves at a time
+constexpr int block_panel = 16; // columns that a block factors between updates
+constexpr size_t max_panel_bytes = 40 << 10;       // of shared memory for them
+constexpr int blocked_multiple = 16;               // of which the order of the blocked LU is one
+constexpr int leaf_order = 64, leaf_threads = 128; // its square parts, and the threads of each
+constexpr size_t leaf_inverse_bytes = 8 << 10;
+constexpr size_t leaf_feed_bytes = 36 << 10; // of shared memory for their loads in flight
 
 } // namespace bfly::cuda

@@ -7,13 +7,18 @@
 namespace bfly::cuda {
 
 // One matrix of a view.
-template <class T> struct Matrix {
+template <class T, class Index = int64_t> struct Matrix {
     T *data;
-    int64_t row, col;
+    Index row, col;
 
     BFLY_DEVICE T &operator()(int i, int j) const { return data[i * row + j * col]; }
     BFLY_DEVICE Matrix transposed() const { return {data, col, row}; }
 };
+
+// The part of m whose first entry is m(i, j).
+template <class M> BFLY_DEVICE M corner(M m, int i, int j) {
+    return {&m(i, j), m.row, m.col};
+}
 
 template <class T> BFLY_DEVICE Matrix<T> matrix_of(const bfly_view &view, int64_t s) {
     T *data = static_cast<T *>(bfly_view_matrix(&view, s, sizeof(T)));
@@ -53,10 +58,10 @@ template <class T> struct Factors {
 };
 
 inline size_t factor_size(bfly_type type, size_t order) {
-    constexpr size_t sector = 32;
+    const size_t alignment = order < 64 ? 32 : 128; // a sector, or a cache line
     const size_t bytes =
         order * order * bfly_scalar_size(type) + 4 * order * sizeof(short) + sizeof(FactorStatus);
-    return ceil_div(bytes, sector) * sector;
+    return ceil_div(bytes, alignment) * alignment;
 }
 
 // Whether a system with this outcome has neither factors nor an answer.
@@ -129,6 +134,11 @@ struct Problem {
         return check ? status.outcome <= BFLY_ILL_CONDITIONED : !is_hopeless(status.outcome);
     }
 
+    // Whether the largest pivot is so far past ||A|| that partial pivoting proves nothing.
+    template <class Real> BFLY_DEVICE bool has_grown(Real pivot, Real size) const {
+        return !(pivot <= limits.growth * size);
+    }
+
     // The outcome that good columns will have, or -1 if the factors are not to be trusted, from
     // ||A||, the largest pivot and the norm of the probe's solution. Factors that have grown are
     // not stored, since a later solve may be unable to refine.
@@ -138,7 +148,7 @@ struct Problem {
         if (attempt == Attempt::unpivoted)
             return suspicion <= limits.fast_suspicion ? BFLY_SOLVED : -1;
         const bool sound = suspicion <= limits.final_suspicion;
-        const bool grown = !(pivot <= limits.growth * size);
+        const bool grown = has_grown(pivot, size);
         if (attempt == Attempt::pivoted &&
             (!is_finite(suspicion) || (grown && (factoring || !sound))))
             return -1;

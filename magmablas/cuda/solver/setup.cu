@@ -1,7 +1,6 @@
 // Makes the checked solver for a plan: picks its kernels and sizes its workspace.
 #include <new>
 
-#include "cuda/solver/blocked_lu.cuh"
 #include "cuda/solver/solver.cuh"
 #include "cuda/solver/tables.cuh"
 
@@ -10,7 +9,7 @@ namespace {
 
 constexpr size_t max_factor_space = 800 << 20, max_scratch_space = 64 << 20;
 constexpr int blocks_per_processor = 4; // of the block kernels
-constexpr int max_chunk = 32768;
+constexpr int max_chunk = max_scratch_space / leaf_inverse_bytes;
 
 void choose_kernels(Solver &solver) {
     constexpr int runs = 4;
@@ -26,7 +25,8 @@ void choose_kernels(Solver &solver) {
     solver.block = &block_kernels(spec.type);
     Problem &common = solver.common;
     common.n = spec.n;
-    common.order = solver.tiled ? solver.pivoted.order : ceil_div(spec.n, runs) * runs;
+    common.order =
+        solver.tiled ? solver.pivoted.order : ceil_div(spec.n, blocked_multiple) * blocked_multiple;
     common.unit = solver.tiled ? solver.pivoted.unit : common.order / runs;
     common.max_refinements = spec.max_refinements;
     common.factor_size = factor_size(spec.type, common.order);
@@ -44,10 +44,10 @@ void size_workspace(Solver &solver) {
          static_cast<int64_t>(max_scratch_space / scratch)});
     if (solver.tiled)
         solver.chunk = solver.blocks;
-    solver.scratch_bytes = bfly_aligned(solver.blocks * scratch);
-    solver.cublas_offset =
+    solver.scratch_bytes = bfly_aligned(
+        std::max(solver.blocks * scratch, solver.tiled ? 0 : solver.chunk * leaf_inverse_bytes));
+    solver.workspace_bytes =
         solver.scratch_bytes + bfly_aligned(solver.chunk * solver.common.factor_size);
-    solver.workspace_bytes = solver.cublas_offset + (solver.tiled ? 0 : blocked_lu_workspace);
 }
 
 bfly_status set_up(Solver &solver) {
@@ -55,10 +55,7 @@ bfly_status set_up(Solver &solver) {
     choose_kernels(solver);
     size_workspace(solver);
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
-    BFLY_TRY(make_tables(solver.context, spec, spec.type, solver.common.order, solver.common));
-    if (!solver.tiled && spec.method != BFLY_METHOD_PIVOT)
-        BFLY_TRY(prepare_blocked_lu(solver.context));
-    return BFLY_SUCCESS;
+    return make_tables(solver.context, spec, spec.type, solver.common.order, solver.common);
 }
 
 } // namespace

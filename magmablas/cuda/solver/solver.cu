@@ -2,8 +2,6 @@
 // systems that an earlier one left, so nothing here waits.
 #include "cuda/solver/solver.cuh"
 
-#include "cuda/solver/blocked_lu.cuh"
-
 namespace bfly::cuda {
 namespace {
 
@@ -61,12 +59,10 @@ bfly_status run_tiles(const Solver &solver, const TileKernel &kernel, Problem &p
 
 template <class... Extra>
 bfly_status run_blocks(const Solver &solver, void (*kernel)(Problem, Extra...), Problem &problem,
-                       size_t shared_bytes, Extra... extra) {
+                       unsigned threads, size_t shared_bytes, Extra... extra) {
     problem.window = window_for(problem, 1, solver.blocks);
     const int64_t blocks =
         std::min(solver.blocks, ceil_div<int64_t>(problem.job.count, problem.window));
-    const unsigned threads =
-        problem.only_pending ? max_block_threads : block_threads(problem.order);
     BFLY_TRY(launch(solver.context, {dim3(blocks), dim3(threads), shared_bytes}, kernel, problem,
                     extra...));
     problem.only_pending = true;
@@ -90,6 +86,22 @@ bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
     return job;
 }
 
+// LU without pivoting, in the place of the job's factors.
+bfly_status factor_blocked(const Solver &solver, const Problem &problem) {
+    const auto stride =
+        static_cast<int64_t>(problem.factor_size / bfly_scalar_size(solver.spec.type));
+    // The scratch is idle until the solves.
+    CroutStep step = {problem.job.factors, stride, problem.scratch, problem.order, 0};
+    for (; step.first < step.order; step.first += leaf_order) {
+        Launch shape = {dim3(1, problem.job.count), dim3(leaf_threads), leaf_feed_bytes};
+        BFLY_TRY(launch(solver.context, shape, solver.block->factor_leaf, step));
+        shape.blocks.x = 2 * (ceil_div(step.order - step.first, leaf_order) - 1);
+        if (shape.blocks.x > 0)
+            BFLY_TRY(launch(solver.context, shape, solver.block->solve_leaves, step));
+    }
+    return BFLY_SUCCESS;
+}
+
 bfly_status run_blocked(const Solver &solver, Problem &problem) {
     const bfly_type type = solver.spec.type;
     const int64_t count = problem.job.count;
@@ -100,13 +112,11 @@ bfly_status run_blocked(const Solver &solver, Problem &problem) {
         part.job.factors = problem.factoring ? static_cast<char *>(problem.job.factors) +
                                                    first * problem.factor_size
                                              : problem.spare_factors;
-        const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
-        BFLY_TRY(launch(solver.context, {dim3(part.job.count), dim3(block_threads(part.order))},
+        const unsigned threads = streaming_threads(part.job.count, solver.processors);
+        BFLY_TRY(launch(solver.context, {dim3(part.job.count), dim3(max_block_threads)},
                         solver.block->prepare, part));
-        BFLY_TRY(blocked_lu(
-            solver.context, type, part.order, {part.job.factors, nullptr, stride, 1, part.order},
-            static_cast<int>(part.job.count), problem.scratch + solver.cublas_offset));
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, 0, true));
+        BFLY_TRY(factor_blocked(solver, part));
+        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, threads, 0, true));
     }
     problem.only_pending = true;
     return BFLY_SUCCESS;
@@ -138,7 +148,11 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
         BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
     if (stops_here(problem))
         return BFLY_SUCCESS;
-    return run_blocks(solver, solver.block->solve_pivoted, problem,
+    const unsigned threads =
+        problem.only_pending ? max_block_threads
+                             : std::min(block_threads(problem.n),
+                                        streaming_threads(problem.job.count, solver.processors));
+    return run_blocks(solver, solver.block->solve_pivoted, problem, threads,
                       panel_bytes(solver.spec.type, problem.n));
 }
 
@@ -174,7 +188,8 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.stored, problem));
     if (!solver.tiled || !with_a)
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, problem, 0, false));
+        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, problem,
+                            streaming_threads(job->count, solver.processors), 0, false));
     return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
 }
 
@@ -189,7 +204,7 @@ bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void 
 bfly_status condition(void *opaque, const bfly_job *job, void *rcond) {
     const Solver &solver = *static_cast<Solver *>(opaque);
     Problem problem = problem_for(solver, *job);
-    return run_blocks(solver, solver.block->rcond, problem, 0, rcond);
+    return run_blocks(solver, solver.block->rcond, problem, block_threads(problem.order), 0, rcond);
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 
 namespace bfly::cuda {
 
-// The workspace holds the scratch, then the factors of a chunk, then cuBLAS's share.
+// The workspace holds the scratch, then the factors of a chunk.
 struct Solver {
     bfly_context context;
     bfly_spec spec;
@@ -15,7 +15,7 @@ struct Solver {
     int processors;
     int64_t chunk;  // the factors that the workspace holds
     int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors
-    size_t scratch_bytes, cublas_offset, workspace_bytes;
+    size_t scratch_bytes, workspace_bytes;
     Problem common; // the part of a problem that no job changes
     Determinant of_butterflies;
 };

@@ -1,8 +1,8 @@
 // Solves, probes, tests and refines with factors in global memory, a few columns at a time.
 #pragma once
 
-#include "cuda/solver/block/lu.cuh"
 #include "cuda/solver/block/prepare.cuh"
+#include "cuda/solver/block/substitute.cuh"
 
 namespace bfly::cuda {
 
@@ -58,11 +58,9 @@ template <class T> struct BlockInverse {
     }
 };
 
-// The largest of value(i) over i < n, in every thread.
-template <class Int, class Value> BFLY_DEVICE Int block_max(int n, Int least, Value value) {
-    for (int i = threadIdx.x; i < n; i += blockDim.x)
-        least = max(least, value(i));
-    return across_block(least, Max{});
+template <class T> BFLY_DEVICE real_t<T> largest_pivot(const Factors<T> &factors, int n) {
+    return from_key<real_t<T>>(
+        block_max(n, 0U, [&](int k) { return key(abs1(factors.lu(k, k))); }));
 }
 
 template <class T> class BlockColumns {
@@ -158,37 +156,39 @@ template <class T> class BlockColumns {
     template <int Width>
     BFLY_DEVICE void multiply_row(Matrix<T> a, int i, int width, T (&sum)[W], Real (&bound)[W],
                                   Real &row_sum) const {
-        constexpr int batch = 8;
+        constexpr int terms = 8, loads = Width > 1 || sizeof(T) > 8 ? terms : 2 * terms;
         const int row_exponent = row_exponent_[i];
         T carry[Width] = {};
-        for (int first = 0; first < n_; first += batch) {
-            T entry[batch];
-#pragma unroll
-            for (int k = 0; k < batch; k++)
-                entry[k] = first + k < n_ ? a(i, first + k) : T(0);
-#pragma unroll
-            for (int k = 0; k < batch; k++) {
-                const int j = min(first + k, n_ - 1);
-                entry[k] = equilibrated(entry[k], row_exponent + col_exponent_[j]);
-                row_sum += abs1(entry[k]);
-#pragma unroll
-                for (int c = 0; c < Width; c++) {
-                    carry[c] = bfly::fma(entry[k], y_(j, min(c, width - 1)), carry[c]);
-                    bound[c] += abs1(entry[k]) * bfly::real(weight_(j, min(c, width - 1)));
-                }
-            }
+        const auto add_term = [&](T entry, int j, bool settle) {
+            entry = equilibrated(entry, row_exponent + col_exponent_[j]);
+            row_sum += abs1(entry);
 #pragma unroll
             for (int c = 0; c < Width; c++) {
-                const T before = sum[c];
-                sum[c] = before + carry[c];
-                carry[c] = carry[c] - (sum[c] - before);
+                carry[c] = bfly::fma(entry, y_(j, min(c, width - 1)), carry[c]);
+                bound[c] += abs1(entry) * bfly::real(weight_(j, min(c, width - 1)));
+                if (settle) {
+                    const T before = sum[c];
+                    sum[c] = before + carry[c];
+                    carry[c] = carry[c] - (sum[c] - before);
+                }
             }
+        };
+        int first = 0;
+        for (; first + loads <= n_; first += loads) {
+            T entry[loads];
+            load_row(entry, &a(i, first), a.col);
+#pragma unroll
+            for (int k = 0; k < loads; k++)
+                add_term(entry[k], first + k, k % terms == terms - 1);
         }
+#pragma unroll 1
+        for (; first < n_; first++)
+            add_term(a(i, first), first, true);
     }
 
     // Judges the probe's solution in column c.
     BFLY_DEVICE int judge_probe(int c) const {
-        const Real pivot = norm([&](int k) { return abs1(inverse_.factors.lu(k, k)); });
+        const Real pivot = largest_pivot(inverse_.factors, n_);
         return problem_.judge_probe(attempt_, size_, pivot * pivot_weight<T>(inverse_.route),
                                     norm([&](int j) { return abs1(y_(j, c)); }));
     }

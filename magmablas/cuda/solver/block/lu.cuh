@@ -1,58 +1,87 @@
-// LU in global memory, and substitution with it, by one block at any size.
+// LU in global memory, by one block at any size.
 #pragma once
 
-#include "cuda/solver/kernels.cuh"
+#include "cuda/solver/block/product.cuh"
 
 namespace bfly::cuda {
 
-enum class Pivoting { none, partial, complete };
+// An entry that may become the pivot: its magnitude's bits, and the complement of its position, so
+// that the greatest in the order of the words is the first largest entry.
+struct Candidate {
+    unsigned high, low, place;
 
-// Factors a column-major m x n matrix in place, as LAPACK does, in panels. Thread 0 is told each
-// interchange, as record(k, row, col).
+    BFLY_DEVICE Candidate best_in_warp() const {
+        const unsigned top = warp_max(high), next = warp_max(high == top ? low : 0);
+        return {top, next, warp_max(high == top && low == next ? place : 0)};
+    }
+
+    // The best position in the block. It is a barrier, and another must come before the next call.
+    BFLY_DEVICE int choose() const {
+        __shared__ Candidate of_warp[warp_size];
+        const Candidate best = best_in_warp();
+        const unsigned lane = threadIdx.x % warp_size;
+        if (lane == 0)
+            of_warp[threadIdx.x / warp_size] = best;
+        __syncthreads();
+        return ~(lane < blockDim.x / warp_size ? of_warp[lane] : Candidate{}).best_in_warp().place;
+    }
+};
+
+// Factors a column-major m x n matrix in place, as LAPACK does.
 template <class T> struct BlockElimination {
     static constexpr int panel = block_panel;
-    static constexpr int tile_rows = sizeof(T) > 8 ? 2 : 4, tile_cols = 4; // a thread's, in updates
 
     T *const data;
     const int64_t ld;
     const int m, n;
 
     BFLY_DEVICE T &a(int i, int j) const { return data[i + j * ld]; }
+    BFLY_DEVICE Matrix<T> from(int i, int j) const { return {&a(i, j), 1, ld}; }
+
+    // The thread's first row from k on. It keeps its rows from step to step, which saves a barrier.
+    BFLY_DEVICE int own_row(int k) const {
+        int i = threadIdx.x;
+        while (i < k)
+            i += blockDim.x;
+        return i;
+    }
 
     // The first largest entry in rows k onwards of columns k to end - 1, as row + BFLY_MAX_N col.
     BFLY_DEVICE int find_pivot(int k, int end) const {
         unsigned long long best = 0;
-        int position = 0;
+        unsigned place = 0;
         for (int j = k; j < end; j++)
-            for (int i = k + threadIdx.x; i < m; i += blockDim.x)
+            for (int i = own_row(k); i < m; i += blockDim.x)
                 if (const auto own = __double_as_longlong(abs1(a(i, j))) + 1ULL; own > best) {
                     best = own;
-                    position = i + BFLY_MAX_N * j;
+                    place = ~(i + BFLY_MAX_N * j);
                 }
-        const bool wins = across_block(best, Max{}) == best;
-        return -across_block(wins ? -position : INT_MIN, Max{});
+        return Candidate{static_cast<unsigned>(best >> 32), static_cast<unsigned>(best), place}
+            .choose();
     }
 
-    // Step k on a matrix no wider than a panel.
+    // Brings the pivot's row to position k, and eliminates below it in all columns.
     BFLY_DEVICE void eliminate(int k, int pivot_row) const {
+        constexpr int batch = 8; // loads in flight
         for (int j = threadIdx.x; j < n && pivot_row != k; j += blockDim.x)
             exchange(a(k, j), a(pivot_row, j));
         __syncthreads();
         const T inverse = is_zero(a(k, k)) ? T(1) : reciprocal(a(k, k));
-        for (int i = k + 1 + threadIdx.x; i < m; i += blockDim.x) {
-            const T l = mul(a(i, k), inverse);
-            T row[panel - 1];
+        for (int i = own_row(k + 1); i < m; i += blockDim.x) {
+            const T l = a(i, k) = mul(a(i, k), inverse);
+#pragma unroll 1
+            for (int left = k + 1; left < n; left += batch) {
+                T row[batch];
 #pragma unroll
-            for (int j = 1; j < panel; j++)
-                if (k + j < n)
-                    row[j - 1] = minus_product(a(i, k + j), l, a(k, k + j));
-            a(i, k) = l;
+                for (int j = 0; j < batch; j++)
+                    row[j] =
+                        minus_product(a(i, min(left + j, n - 1)), l, a(k, min(left + j, n - 1)));
 #pragma unroll
-            for (int j = 1; j < panel; j++)
-                if (k + j < n)
-                    a(i, k + j) = row[j - 1];
+                for (int j = 0; j < batch; j++)
+                    if (left + j < n)
+                        a(i, left + j) = row[j];
+            }
         }
-        __syncthreads();
     }
 
     BFLY_DEVICE void copy_from(const BlockElimination &other) const {
@@ -84,162 +113,120 @@ template <class T> struct BlockElimination {
                 pivot_rows[k] = first + row;
             work.eliminate(k, row);
         }
+        __syncthreads();
         if (fits)
             in_place.copy_from(work);
     }
 
-    // Carries the panel's interchanges to the other columns.
-    BFLY_DEVICE void swap_rows(int first, int end, const int *pivot_rows) const {
-        for (int j = threadIdx.x; j < n; j += blockDim.x)
-            for (int k = first; k < end && (j < first || j >= end); k++)
-                exchange(a(k, j), a(pivot_rows[k - first], j));
+    // Carries the panel's interchanges to the other columns, and to `origin`. A warp moves all the
+    // rows that they touch at once: half its lanes fill the panel's rows, and half the rows that
+    // pivots came from.
+    BFLY_DEVICE void swap_rows(int first, int end, const int *pivot_rows, short *origin) const {
+        static_assert(2 * panel == warp_size);
+        constexpr int batch = sizeof(T) > 8 ? 8 : 16; // loads in flight
+        const int lane = threadIdx.x % warp_size, step = min(lane % panel, end - first - 1);
+        const int to = lane < panel ? first + step : pivot_rows[step];
+        int source = to;
+        for (int k = end - 1; k >= first; k--) {
+            const int other = pivot_rows[k - first];
+            source = source == k ? other : source == other ? k : source;
+        }
+        if (origin && threadIdx.x < warp_size) {
+            const short moved = origin[source];
+            __syncwarp();
+            origin[to] = moved;
+        }
+        for (int left = threadIdx.x / warp_size * batch; left < n;
+             left += blockDim.x / warp_size * batch) {
+            T moved[batch];
+#pragma unroll
+            for (int j = 0; j < batch; j++)
+                moved[j] = a(source, min(left + j, n - 1));
+            __syncwarp();
+#pragma unroll
+            for (int j = 0; j < batch; j++)
+                if ((left + j < n) & ((left + j < first) | (left + j >= end)))
+                    a(to, left + j) = moved[j];
+        }
         __syncthreads();
     }
 
-    // Brings the column of the largest entry that is left to position k, and returns where it was.
-    BFLY_DEVICE int swap_columns(int k) const {
-        const int col = find_pivot(k, n) / BFLY_MAX_N;
-        for (int i = threadIdx.x; i < m; i += blockDim.x)
-            exchange(a(i, k), a(i, col));
-        __syncthreads();
-        return col;
-    }
-
-    // The rows of U to the right of the panel [first, end).
+    // Divides the rows to the right of the panel [first, end) by its unit triangle. Half a warp
+    // takes a few columns at a time, with a lane for each row.
     BFLY_DEVICE void solve_right(int first, int end) const {
-        for (int j = end + threadIdx.x; j < n; j += blockDim.x) {
-            T u[panel];
+        constexpr int batch = 4;
+        const int row = threadIdx.x % panel, i = min(first + row, end - 1);
+        const int half = threadIdx.x / panel, halves = blockDim.x / panel;
+        T l[panel - 1];
 #pragma unroll
-            for (int i = 0; i < panel; i++)
-                u[i] = first + i < end ? a(first + i, j) : T(0);
+        for (int k = 0; k < panel - 1; k++)
+            l[k] = first + k < i ? a(i, first + k) : T(0);
+        for (int left = end; left < n; left += batch * halves) {
+            const auto inside = [&](int c) {
+                return first + row < end && left + half + halves * c < n;
+            };
+            T u[batch];
 #pragma unroll
-            for (int i = 1; i < panel; i++)
-                if (first + i < end) {
+            for (int c = 0; c < batch; c++)
+                u[c] = inside(c) ? a(i, left + half + halves * c) : T(0);
 #pragma unroll
-                    for (int k = 0; k < i; k++)
-                        u[i] = minus_product(u[i], a(first + i, first + k), u[k]);
-                    a(first + i, j) = u[i];
-                }
-        }
-        __syncthreads();
-    }
-
-    // A22 -= L21 U12 on the thread's tile at (top, left), whose rows are a warp apart. Positions
-    // past the edge read the edge, and are not written.
-    BFLY_DEVICE void update_tile(int first, int end, int top, int left) const {
-        T c[tile_rows][tile_cols];
-        const auto row = [&](int i) { return min(top + warp_size * i, m - 1); };
-        const auto col = [&](int j) { return min(left + j, n - 1); };
-        const auto inside = [&](int i, int j) { return top + warp_size * i < m && left + j < n; };
-#pragma unroll
-        for (int e = 0; e < tile_rows * tile_cols; e++) {
-            const int i = e % tile_rows, j = e / tile_rows;
-            c[i][j] = inside(i, j) ? a(row(i), col(j)) : T(0);
-        }
-#pragma unroll 4
-        for (int k = first; k < end; k++)
-#pragma unroll
-            for (int e = 0; e < tile_rows * tile_cols; e++) {
-                const int i = e % tile_rows, j = e / tile_rows;
-                c[i][j] = minus_product(c[i][j], a(row(i), k), a(k, col(j)));
+            for (int e = 0; e < (panel - 1) * batch; e++) {
+                const int k = e / batch, c = e % batch;
+                const T above = shuffle(u[c], k, panel);
+                u[c] = k < row ? minus_product(u[c], l[k], above) : u[c];
             }
 #pragma unroll
-        for (int e = 0; e < tile_rows * tile_cols; e++)
-            if (const int i = e % tile_rows, j = e / tile_rows; inside(i, j))
-                a(row(i), col(j)) = c[i][j];
+            for (int c = 0; c < batch; c++)
+                if (inside(c))
+                    a(i, left + half + halves * c) = u[c];
+        }
     }
 
-    BFLY_DEVICE void update(int first, int end) const {
-        const int lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size;
-        const int across = tile_cols * (blockDim.x / warp_size);
-        for (int top = end + lane; top < m; top += warp_size * tile_rows)
-            for (int left = end + tile_cols * warp; left < n; left += across)
-                update_tile(first, end, top, left);
+    // Gives the columns [first, end), or the rows to their right, the updates of all earlier steps.
+    BFLY_DEVICE void update(int first, int end, bool rows) const {
+        const Matrix<T> lu = rows ? from(0, 0).transposed() : from(0, 0);
+        const int top = rows ? end : first;
+        if (first > 0)
+            subtract_product<panel>(corner(lu, top, first), corner(lu, top, 0),
+                                    corner(lu, 0, first), (rows ? n : m) - top, end - first, first);
         __syncthreads();
     }
 
-    template <class Record> BFLY_DEVICE void run(Pivoting pivoting, Record record) const {
+    // In panels, and in Crout's order. It pivots if it has `pivots` to fill as LAPACK does, or an
+    // `origin` to permute with the rows.
+    BFLY_DEVICE void factor(int *pivots, short *origin) const {
+        __builtin_assume(__isGlobal(data));
+        const bool pivoting = pivots || origin;
         __shared__ int pivot_rows[panel];
-        const bool complete = pivoting == Pivoting::complete;
-        const int steps = min(m, n), width = complete ? 1 : panel;
-        for (int first = 0; first < steps; first += width) {
-            const int end = min(first + width, steps), col = complete ? swap_columns(first) : first;
-            factor_panel(first, end, pivoting != Pivoting::none, pivot_rows);
-            if (pivoting != Pivoting::none) {
-                for (int k = first; k < end && threadIdx.x == 0; k++)
-                    record(k, pivot_rows[k - first], complete ? col : k);
-                swap_rows(first, end, pivot_rows);
-            }
+        for (int first = 0; first < min(m, n); first += panel) {
+            const int end = min(first + panel, min(m, n));
+            update(first, end, false);
+            factor_panel(first, end, pivoting, pivot_rows);
+            if (const int k = first + threadIdx.x; pivots && k < end)
+                pivots[k] = pivot_rows[k - first] + 1;
+            if (pivoting)
+                swap_rows(first, end, pivot_rows, origin);
+            update(first, end, true);
             solve_right(first, end);
-            update(first, end);
+            __syncthreads();
         }
+    }
+
+    BFLY_DEVICE void factor_completely(short *row_origin, short *col_origin) const {
+        for (int k = 0; k < min(m, n); k++) {
+            const int position = find_pivot(k, n);
+            const int row = position % BFLY_MAX_N, col = position / BFLY_MAX_N;
+            for (int i = threadIdx.x; i < m; i += blockDim.x)
+                exchange(a(i, k), a(i, col));
+            if (threadIdx.x == 0) {
+                exchange(row_origin[k], row_origin[row]);
+                exchange(col_origin[k], col_origin[col]);
+            }
+            __syncthreads();
+            eliminate(k, row);
+        }
+        __syncthreads();
     }
 };
-
-// Solves with the diagonal block at `first` of a lower triangle: a warp for each column of t.
-template <class T>
-BFLY_DEVICE void solve_diagonal_block(Matrix<T> lower, bool unit, int first, int size, Matrix<T> t,
-                                      int width) {
-    __shared__ T triangle[warp_size][warp_size + 1];
-    const int lane = threadIdx.x % warp_size, warp = threadIdx.x / warp_size;
-    const int warps = blockDim.x / warp_size;
-#pragma unroll 4
-    for (int k = warp; k < warp_size; k += warps)
-        triangle[k][lane] = lower(first + min(lane, size - 1), first + min(k, size - 1));
-    __syncthreads();
-    for (int c = warp; c < width; c += warps) {
-        const T inverse = unit || lane >= size ? T(1) : reciprocal(triangle[lane][lane]);
-        T own = lane < size ? t(first + lane, c) : T(0);
-#pragma unroll 4
-        for (int k = 0; k < size; k++) {
-            const T x = shuffle(mul(own, inverse), k);
-            own = lane > k ? minus_product(own, triangle[k][lane], x) : own;
-        }
-        if (lane < size)
-            t(first + lane, c) = mul(own, inverse);
-    }
-    __syncthreads();
-}
-
-template <class T>
-BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int width) {
-    constexpr int batch = sizeof(T) > 8 ? 8 : 16; // loads in flight
-    for (int first = 0; first < n; first += warp_size) {
-        // What lies below the diagonal block is on its way while that is solved.
-        for (int i = first + warp_size + threadIdx.x; i < n; i += blockDim.x)
-            for (int k = i % batch; k < warp_size; k += batch)
-                prefetch(&lower(i, first + k));
-        solve_diagonal_block(lower, unit, first, min(warp_size, n - first), t, width);
-        for (int i = first + warp_size + threadIdx.x; i < n; i += blockDim.x) {
-#pragma unroll 1
-            for (int from = first; from < first + warp_size; from += batch) {
-                T l[batch];
-#pragma unroll
-                for (int k = 0; k < batch; k++)
-                    l[k] = lower(i, from + k);
-                for (int c = 0; c < width; c++) {
-                    T sum = t(i, c);
-#pragma unroll
-                    for (int k = 0; k < batch; k++)
-                        sum = minus_product(sum, l[k], t(from + k, c));
-                    t(i, c) = sum;
-                }
-            }
-        }
-    }
-}
-
-// t = U^-1 L^-1 t for `width` columns. If `lu` is a transpose, its upper triangle has the unit
-// diagonal. Backward substitution is forward substitution with all indices reversed.
-template <class T>
-BFLY_DEVICE void block_substitute(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width) {
-    __syncthreads();
-#pragma unroll 1
-    for (int sweep = 0; sweep < 2; sweep++) {
-        solve_lower(lu, transposed == (sweep == 1), n, t, width);
-        lu = {&lu(n - 1, n - 1), -lu.row, -lu.col};
-        t = {&t(n - 1, 0), -t.row, t.col};
-    }
-}
 
 } // namespace bfly::cuda

@@ -17,6 +17,13 @@ BFLY_DEVICE int scale_exponent(int largest) {
     return line_outcome(largest) == BFLY_SOLVED ? -largest : 0;
 }
 
+// The largest of value(i) over i < n, in every thread.
+template <class Int, class Value> BFLY_DEVICE Int block_max(int n, Int least, Value value) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x)
+        least = max(least, value(i));
+    return across_block(least, Max{});
+}
+
 template <class T> struct Preparation {
     static constexpr int runs = 4; // the butterflies of a matrix too large for a tile
     const Problem &problem;
@@ -27,13 +34,23 @@ template <class T> struct Preparation {
         return i < problem.n && j < problem.n ? a(i, j) : T(i == j ? 1 : 0);
     }
 
+    // The rows, or columns, of a tile are this far apart.
+    BFLY_DEVICE int step() const { return ceil_div(problem.order, runs); }
+
     BFLY_DEVICE int scale_rows() const {
+        constexpr int loads = sizeof(T) > 8 ? 8 : 16; // in flight
         int outcome = BFLY_SOLVED;
         for (int i = threadIdx.x; i < problem.order; i += blockDim.x) {
             int largest = i < problem.n ? zero_exponent : 0;
-#pragma unroll 8
-            for (int j = 0; j < (i < problem.n ? problem.n : 0); j++)
-                largest = max(largest, exponent(a(i, j)));
+            for (int first = 0; first < problem.n && i < problem.n; first += loads) {
+                T row[loads];
+#pragma unroll
+                for (int k = 0; k < loads; k++)
+                    row[k] = a(i, min(first + k, problem.n - 1));
+#pragma unroll
+                for (int k = 0; k < loads; k++)
+                    largest = max(largest, exponent(row[k]));
+            }
             outcome = max(outcome, line_outcome(largest));
             factors.rows.exponent[i] = scale_exponent(largest);
             factors.rows.origin[i] = factors.cols.origin[i] = i;
@@ -41,62 +58,120 @@ template <class T> struct Preparation {
         return outcome;
     }
 
-    // A warp finds the exponents of columns q + step c, for c < Width.
-    template <int Width> BFLY_DEVICE int scale_columns(int q, int step, int (&scale)[Width]) const {
+    // Entries (p + step r, q + step c), which are closed under the butterflies. Where the order is
+    // no multiple of `runs`, the last row and column are repeated to fill the tile.
+    struct Tile {
+        T at[runs][runs];
+
+        template <class Visit> BFLY_DEVICE void for_each(Visit visit) {
+#pragma unroll
+            for (int e = 0; e < runs * runs; e++)
+                visit(at[e % runs][e / runs], e % runs, e / runs);
+        }
+    };
+
+    BFLY_DEVICE int line(int first, int run) const {
+        return min(first + step() * run, problem.order - 1);
+    }
+
+    BFLY_DEVICE Tile read(int p, int q) const {
+        Tile tile;
+        tile.for_each([&](T &z, int r, int c) { z = entry(line(p, r), line(q, c)); });
+        return tile;
+    }
+
+    BFLY_DEVICE void write(Tile &tile, int p, int q, bool mixed) const {
+        if (mixed)
+            mix_tile(tile.at, problem.butterfly<T>(false), problem.butterfly<T>(true), p, q);
+        tile.for_each([&](T z, int r, int c) { factors.lu(line(p, r), line(q, c)) = z; });
+    }
+
+    // A warp finds the exponents of the columns of its tiles.
+    BFLY_DEVICE int scale_columns(int q, int (&scale)[runs]) const {
         const int lane = threadIdx.x % warp_size;
         int outcome = BFLY_SOLVED;
 #pragma unroll
-        for (int c = 0; c < Width; c++)
+        for (int c = 0; c < runs; c++)
             scale[c] = zero_exponent;
-#pragma unroll 4
-        for (int i = lane; i < problem.order; i += warp_size)
+        for (int p = lane; p < step(); p += warp_size)
+            read(p, q).for_each([&](T z, int r, int c) {
+                scale[c] = max(scale[c], exponent(z) + factors.rows.exponent[line(p, r)]);
+            });
 #pragma unroll
-            for (int c = 0; c < Width; c++)
-                scale[c] =
-                    max(scale[c], exponent(entry(i, q + step * c)) + factors.rows.exponent[i]);
-#pragma unroll
-        for (int c = 0; c < Width; c++) {
+        for (int c = 0; c < runs; c++) {
             const int largest = across_lanes<1, warp_size>(scale[c], Max{});
             outcome = max(outcome, line_outcome(largest));
             scale[c] = scale_exponent(largest);
             if (lane == 0)
-                factors.cols.exponent[q + step * c] = scale[c];
+                factors.cols.exponent[line(q, c)] = scale[c];
         }
         return outcome;
     }
 
-    // Each warp takes Width columns at a time, and reads them a second time from the cache. A
-    // thread's Width x Width entries are closed under the butterflies, if Width is `runs`.
-    template <int Width> BFLY_DEVICE int write_columns(bool mixed) const {
-        const int step = problem.order / Width;
+    // Each warp takes a column of tiles at a time, and reads it a second time from the cache.
+    BFLY_DEVICE int write_columns(bool mixed) const {
         int outcome = BFLY_SOLVED;
-        for (int q = threadIdx.x / warp_size; q < step; q += blockDim.x / warp_size) {
-            int scale[Width];
-            outcome = max(outcome, scale_columns(q, step, scale));
-            for (int p = threadIdx.x % warp_size; p < step; p += warp_size) {
-                T tile[Width][Width];
-#pragma unroll
-                for (int e = 0; e < Width * Width; e++) {
-                    const int i = p + step * (e % Width), c = e / Width;
-                    tile[e % Width][c] =
-                        equilibrated(entry(i, q + step * c), factors.rows.exponent[i] + scale[c]);
-                }
-                if (Width == runs && mixed)
-                    mix_tile(tile, problem.butterfly<T>(false), problem.butterfly<T>(true), p, q);
-#pragma unroll
-                for (int e = 0; e < Width * Width; e++)
-                    factors.lu(p + step * (e % Width), q + step * (e / Width)) =
-                        tile[e % Width][e / Width];
+        for (int q = threadIdx.x / warp_size; q < step(); q += blockDim.x / warp_size) {
+            int scale[runs];
+            outcome = max(outcome, scale_columns(q, scale));
+            for (int p = threadIdx.x % warp_size; p < step(); p += warp_size) {
+                Tile tile = read(p, q);
+                tile.for_each([&](T &z, int r, int c) {
+                    z = equilibrated(z, factors.rows.exponent[line(p, r)] + scale[c]);
+                });
+                write(tile, p, q, mixed);
             }
         }
         return outcome;
     }
 
+    // Reads A only once, and scales it all by the power of two that suits its first column. Returns
+    // whether that will do: whether every row and column then has its largest part in [1/2, 4).
+    BFLY_DEVICE bool write_evenly(bool mixed) const {
+        using Real = real_t<T>;
+        // For each tile's rows, and for its columns, a bit for each that has an entry large enough.
+        __shared__ unsigned reached[2][BFLY_MAX_N / runs];
+        const int unit = problem.unit;
+        for (int p = threadIdx.x; p < unit; p += blockDim.x)
+            reached[0][p] = reached[1][p] = 0;
+        const int top =
+            block_max(problem.n, zero_exponent, [&](int i) { return exponent(a(i, 0)); });
+        const Real scale = safe_power_of_two<Real>(-top);
+        bool even = true;
+        for (int at = threadIdx.x; at < unit * unit && even; at += blockDim.x) {
+            const int p = at % unit, q = at / unit;
+            unsigned rows[runs] = {}, cols[runs] = {}, row_bits = 0, col_bits = 0;
+            Tile tile = read(p, q);
+            tile.for_each([&](T &z, int r, int c) {
+                z = z * (line(p, r) < problem.n ? scale : 1);
+                rows[r] = max(rows[r], key(z));
+                cols[c] = max(cols[c], key(z));
+            });
+            write(tile, p, q, mixed);
+#pragma unroll
+            for (int r = 0; r < runs; r++) {
+                even &= rows[r] < key(Real(4));
+                row_bits |= (rows[r] >= key(Real(0.5))) << r;
+                col_bits |= (cols[r] >= key(Real(0.5))) << r;
+            }
+            atomicOr(&reached[0][p], row_bits);
+            atomicOr(&reached[1][q], col_bits);
+        }
+        __syncthreads();
+        for (int i = threadIdx.x; i < problem.order; i += blockDim.x) {
+            even &= (reached[0][i % unit] & reached[1][i % unit]) >> (i / unit) & 1;
+            factors.rows.exponent[i] = i < problem.n ? -top : 0;
+            factors.cols.exponent[i] = 0;
+            factors.rows.origin[i] = factors.cols.origin[i] = i;
+        }
+        return __syncthreads_and(even);
+    }
+
     // Returns BFLY_SOLVED, or the outcome of a matrix that is hopeless as it stands.
-    template <int Width> BFLY_DEVICE int run(bool mixed) const {
+    BFLY_DEVICE int run(bool mixed) const {
         const int of_rows = scale_rows();
         __syncthreads();
-        return across_block(max(of_rows, write_columns<Width>(mixed)), Max{});
+        return across_block(max(of_rows, write_columns(mixed)), Max{});
     }
 };
 

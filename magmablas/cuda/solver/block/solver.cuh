@@ -3,26 +3,25 @@
 #pragma once
 
 #include "cuda/solver/block/columns.cuh"
+#include "cuda/solver/block/lu.cuh"
 
 namespace bfly::cuda {
 
-// Blocks to a multiprocessor, of the kernels that mostly wait for memory.
-template <class T> constexpr int streaming_blocks = sizeof(T) > 8 ? 2 : 3;
-
 template <class T>
-__global__ void __launch_bounds__(max_block_threads, streaming_blocks<T>)
+__global__ void __launch_bounds__(max_block_threads, sizeof(T) > 8 ? 1 : 2)
     prepare(const __grid_constant__ Problem problem) {
     const Factors<T> factors = problem.factors<T>(blockIdx.x);
     const Matrix<T> a = matrix_of<T>(problem.job.a, bfly_job_system(&problem.job, blockIdx.x));
-    const int outcome = Preparation<T>{problem, a, factors}.template run<Preparation<T>::runs>(
-        problem.route == BFLY_ROUTE_RBT);
+    const Preparation<T> preparation = {problem, a, factors};
+    const bool mixed = problem.route == BFLY_ROUTE_RBT;
+    const int outcome = preparation.write_evenly(mixed) ? BFLY_SOLVED : preparation.run(mixed);
     if (threadIdx.x == 0)
         *factors.status = {problem.route, outcome};
 }
 
 // Fresh factors are those that the blocked LU has just made, and are yet to be probed.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads, streaming_blocks<T>)
+__global__ void __launch_bounds__(streaming_threads_in_all)
     solve_factored(const __grid_constant__ Problem problem, bool fresh) {
     for_each_system(problem, [&](int64_t k, int64_t s) {
         const Factors<T> factors = problem.factors<T>(k);
@@ -54,35 +53,27 @@ template <class T> BFLY_DEVICE bool rhs_is_finite(const Problem &problem, int64_
     return __syncthreads_and(finite);
 }
 
-// Whether U has grown so far past the scaled matrix, whose entries are under 2, as to prove
-// nothing.
-template <class T> BFLY_DEVICE bool has_grown(const Problem &problem, Matrix<T> lu) {
-    unsigned largest = 0;
-    for (int j = 0; j < problem.n; j++)
-        for (int i = threadIdx.x; i <= j; i += blockDim.x)
-            largest = max(largest, key(lu(i, j)));
-    return __syncthreads_or(!(from_key<real_t<T>>(largest) <= problem.limits.growth * problem.n));
-}
-
 // Scales, factors and solves on one pivoted route. Returns the outcome, unless columns are left.
 template <class T>
 BFLY_DEVICE int try_pivoting(const Problem &problem, const Factors<T> &factors, int64_t s,
                              int route, Progress &progress) {
     const bool last = route == BFLY_ROUTE_COMPLETE_PIVOTING;
-    int outcome =
-        Preparation<T>{problem, matrix_of<T>(problem.job.a, s), factors}.template run<1>(false);
+    int outcome = Preparation<T>{problem, matrix_of<T>(problem.job.a, s), factors}.run(false);
     if (!rhs_is_finite<T>(problem, s, progress.column))
         outcome = BFLY_NOT_FINITE;
     if (outcome == BFLY_SOLVED) {
-        BlockElimination<T>{factors.lu.data, problem.order, problem.n, problem.n}.run(
-            last ? Pivoting::complete : Pivoting::partial, [&](int k, int row, int col) {
-                exchange(factors.rows.origin[k], factors.rows.origin[row]);
-                exchange(factors.cols.origin[k], factors.cols.origin[col]);
-            });
-        if (!last && has_grown(problem, factors.lu))
-            return outcome;
+        const BlockElimination<T> elimination = {factors.lu.data, problem.order, problem.n,
+                                                 problem.n};
+        if (last)
+            elimination.factor_completely(factors.rows.origin, factors.cols.origin);
+        else
+            elimination.factor(nullptr, factors.rows.origin);
         if (block_max(problem.n, 0, [&](int k) { return is_zero(factors.lu(k, k)) ? 1 : 0; }))
             outcome = BFLY_SINGULAR;
+        // Where no probe follows to judge growth, n stands for the norm of the scaled matrix.
+        if (!last && (outcome == BFLY_SINGULAR || !problem.check) &&
+            problem.has_grown(largest_pivot(factors, problem.n), real_t<T>(problem.n)))
+            return outcome;
     }
     if (outcome != BFLY_SOLVED)
         return problem.give_up<T>(s, outcome, progress, threadIdx.x, blockDim.x);
