@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/solver/butterfly.cuh"
+#include "cuda/solver/memory.cuh"
 
 namespace bfly::cuda {
 

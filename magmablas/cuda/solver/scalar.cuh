@@ -104,6 +104,11 @@ template <class T> BFLY_DEVICE bool is_finite(T z) {
     return key(z) < infinite_key<real_t<T>>;
 }
 
+// Whether a column whose largest entry has this key has neither overflowed nor underflowed.
+template <class Real> BFLY_DEVICE bool in_range(unsigned largest, bool zero_column) {
+    return largest < infinite_key<Real> && (largest >= normal_key<Real> || zero_column);
+}
+
 // ---- Powers of two
 
 // 2^e, for e in the normal range.
@@ -257,31 +262,6 @@ template <class T, class Combine> BFLY_DEVICE T across_block(T value, Combine co
     for (unsigned warp = 1; warp < blockDim.x / warp_size; warp++)
         value = combine(value, partial[warp]);
     return value;
-}
-
-// Asks for the bytes at `address` to be brought into the cache.
-BFLY_DEVICE void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-// Sixteen bytes of consecutive scalars, moved by one instruction.
-template <class T> struct alignas(16) Packet {
-    static constexpr int size = 16 / sizeof(T);
-    T at[size];
-};
-
-template <class T> BFLY_DEVICE void unpack(T *to, Packet<T> packet) {
-#pragma unroll
-    for (int k = 0; k < Packet<T>::size; k++)
-        to[k] = packet.at[k];
-}
-
-template <class T> BFLY_DEVICE Packet<T> pack(const T *from) {
-    Packet<T> packet;
-#pragma unroll
-    for (int k = 0; k < Packet<T>::size; k++)
-        packet.at[k] = from[k];
-    return packet;
 }
 
 } // namespace bfly::cuda

@@ -19,25 +19,6 @@ template <class T, int N, int P, int Registers> struct Store<Strips<T, N, P, Reg
     BFLY_DEVICE T &vector(int i) { return augmented[i][N]; }
 };
 
-// Copies from global to shared memory, where the device can without holding up the thread. The
-// copy goes through the first cache, which joins the requests of lanes that read one line.
-template <class T> BFLY_DEVICE void start_copy(T &to, const T &from) {
-#if __CUDA_ARCH__ >= 800
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&to));
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(&from),
-                 "n"(sizeof(T))
-                 : "memory");
-#else
-    to = from;
-#endif
-}
-
-BFLY_DEVICE void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 // `Lanes` consecutive lanes, which copy for one of the warp's teams after another.
 template <class G, int Lanes> struct Crew {
     using T = typename G::T;
