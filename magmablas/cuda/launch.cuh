@@ -59,6 +59,7 @@ struct Launch {
     dim3 blocks;
     dim3 threads;
     size_t shared_bytes = 0;
+    bool early = false; // the kernel begins with await_previous_kernel(), so it may start sooner
 };
 
 // Queues a kernel on the context's device and stream.
@@ -66,23 +67,45 @@ template <class... Parameters, class... Arguments>
 bfly_status launch(bfly_context context, Launch shape, void (*kernel)(Parameters...),
                    const Arguments &...arguments) {
     constexpr size_t default_shared_limit = 48 << 10;
+    constexpr int first_early_version = 90; // in older code, await_previous_kernel() is empty
     OnDevice scope(context.device);
-    if (shape.shared_bytes + max_static_shared > default_shared_limit) {
-        // Always the device's limit, since other threads may launch this kernel with other sizes.
-        cudaFuncAttributes function{};
+    const bool large = shape.shared_bytes + max_static_shared > default_shared_limit;
+    cudaFuncAttributes function{};
+    if (large || shape.early)
         BFLY_TRY(check(cudaFuncGetAttributes(&function, kernel), "loading a kernel"));
+    if (large && shape.shared_bytes > static_cast<size_t>(function.maxDynamicSharedSizeBytes)) {
+        // Always the device's limit, since other threads may launch this kernel with other sizes.
         int limit = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
                     static_cast<int>(function.sharedSizeBytes);
         BFLY_TRY(
             check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
                   "reserving shared memory"));
     }
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config{};
     config.gridDim = shape.blocks;
     config.blockDim = shape.threads;
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = stream_of(context);
+    config.attrs = &early;
+    config.numAttrs = shape.early && function.ptxVersion >= first_early_version ? 1 : 0;
     return check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+// Lets an early launch behind this kernel begin, once every block of this one has said so.
+__device__ inline void allow_next_launch() {
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+// Waits until the previous kernel in the stream has ended, and its writes can be seen.
+__device__ inline void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
 }
 
 // The block's dynamic shared memory.

@@ -31,6 +31,7 @@ template <class T> __device__ __noinline__ void finish(const Problem &problem) {
 
 template <class T, class F = Fallback<T>>
 __global__ void __launch_bounds__(F::threads) fall_back(const __grid_constant__ Problem problem) {
+    await_previous_kernel();
     if (problem.n <= F::Small::N    ? pivot_pending<typename F::Small>(problem)
         : problem.n <= F::Medium::N ? pivot_pending<typename F::Medium>(problem)
                                     : pivot_pending<typename F::Large>(problem))

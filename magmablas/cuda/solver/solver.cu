@@ -134,6 +134,7 @@ bfly_status run_fallback(const Solver &solver, Problem &problem) {
     Launch shape = tile_launch(kernel, problem.job.count, problem.window);
     shape.blocks.x = std::min<int64_t>(shape.blocks.x, solver.blocks);
     shape.shared_bytes = std::max(shape.shared_bytes, panel_bytes(solver.spec.type, problem.n));
+    shape.early = true;
     return launch(solver.context, shape, kernel.solver, problem);
 }
 

@@ -13,8 +13,9 @@ template <bfly_type Type, Job J, size_t Row> static TileKernel kernel_of_row() {
     constexpr Tuning row = Table<Type>::rows[Row];
     constexpr int registers = J == Job::pivoted ? row.pivoted_registers : row.registers;
     using G = Grid<T, row.order, row.p, row.q, registers, row.unroll>;
-    if constexpr (J == Job::unpivoted && strip_registers(Type, row.order) > 0) {
-        using S = Strips<T, row.order, row.p, strip_registers(Type, row.order)>;
+    constexpr StripTuning strips = strip_tuning(Type, row.order);
+    if constexpr (J == Job::unpivoted && strips.order > 0) {
+        using S = Strips<T, row.order, strips.p, row.p, strips.registers>;
         return kernel_on<S>(strip_solver<S>);
     } else if constexpr (J < Job::getrf_nopiv) {
         return kernel_on<G>(tile_solver<G, J>);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/solver/strip/lu.cuh"
+#include "cuda/solver/strip/mix.cuh"
 #include "cuda/solver/tile/scale.cuh"
 #include "cuda/solver/tile/stored.cuh"
 
@@ -36,15 +37,15 @@ template <class G> class StripSolver {
     const Problem &problem_;
     const Team<G> &team_;
     Tables<G> &tables_;
-    const int64_t system_;
+    const int64_t k_, system_ = bfly_job_system(&problem_.job, k_);
     Store<G> &store_ = team_.store;
     const Stage<G> stage_{team_, problem_.n};
     const bool mixed_ = problem_.route == BFLY_ROUTE_RBT;
     const bool has_b_ = bfly_view_present(&problem_.job.b);
     StripLu<G> lu_{team_};
 
-    BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
-        return {tables_.phases + (columns ? Tables<G>::side : 0), N, G::P};
+    BFLY_DEVICE StripButterfly<G> butterfly(bool columns) const {
+        return {team_, {tables_.phases + (columns ? Tables<G>::side : 0), N, G::unit}};
     }
 
     BFLY_DEVICE bool is_padding(int i) const { return team_.row(i) >= problem_.n; }
@@ -65,23 +66,26 @@ template <class G> class StripSolver {
                        [&](int i, int j, int row, int) { lu_.a[i][j] = store_.augmented[row][j]; });
     }
 
-    BFLY_DEVICE Real matrix_norm() const {
-        return team_.norm([&](int i) {
-            Real sum = abs1(lu_.a[i][0]);
-#pragma unroll
-            for (int j = 1; j < N; j++)
-                sum += abs1(lu_.a[i][j]);
-            return sum;
-        });
+    // Large strips leave room for too few warps to hide a load from memory. So each team asks for a
+    // system that will be wanted a little before its own is done.
+    BFLY_DEVICE void look_ahead() const {
+        const bfly_job &job = problem_.job;
+        const int64_t later = k_ + multiprocessors() * (G::resident_blocks * G::teams * 3 / 4);
+        if (N * sizeof(T) < cache_line || later >= job.count)
+            return;
+        const int64_t s = bfly_job_system(&job, later);
+        stage_.prefetch_matrix(matrix_of<T>(job.a, s));
+        if (has_b_)
+            prefetch(matrix_of<T>(job.b, s).data);
     }
 
     // t = A^-1 t on the scaled system.
     BFLY_DEVICE void apply_inverse(Vector &t) const {
         if (mixed_)
-            mix_vector<false>(t, butterfly(false), team_.p);
+            butterfly(false).template mix<false>(t);
         lu_.substitute(t);
         if (mixed_)
-            mix_vector<true>(t, butterfly(true), team_.p);
+            butterfly(true).template mix<true>(t);
     }
 
     // Reads one of the plan's vectors, which have zeros in the padding.
@@ -94,10 +98,12 @@ template <class G> class StripSolver {
     // Returns the outcome that good columns will have, or -1.
     BFLY_DEVICE int factor() {
         scale_rows(team_, lu_.a);
-        scale_columns(team_, lu_.a);
-        const Real size = matrix_norm();
-        if (mixed_)
-            mix_tile(lu_.a, butterfly(false), butterfly(true), team_.p, 0);
+        const Real size = from_key<Real>(team_.group_max(key(scale_columns(team_, lu_.a))));
+        look_ahead();
+        if (mixed_) {
+            butterfly(false).mix_rows(lu_.a);
+            butterfly(true).mix_columns(lu_.a);
+        }
         const Real pivot = lu_.factor() * pivot_weight<T>(problem_.route);
         team_.sync();
         if (!problem_.check)
@@ -198,12 +204,11 @@ template <class G> class StripSolver {
   public:
     BFLY_DEVICE StripSolver(const Problem &problem, const Team<G> &team, Tables<G> &tables,
                             int64_t k)
-        : problem_(problem), team_(team), tables_(tables),
-          system_(bfly_job_system(&problem.job, k)) {}
+        : problem_(problem), team_(team), tables_(tables), k_(k) {}
 
     // Takes the job's k-th system as far as this kernel can. A team that is not `active` only
     // keeps the others company.
-    BFLY_DEVICE void run(int64_t k, bool active) {
+    BFLY_DEVICE void run(bool active) {
         load();
         const FactorStatus status = {problem_.route, factor()};
         Progress progress;
@@ -219,7 +224,7 @@ template <class G> class StripSolver {
         }
         if (going && problem_.factoring)
             save_factors(
-                team_, problem_.factors<T>(k), status, [&](int i, int j) { return lu_.a[i][j]; },
+                team_, problem_.factors<T>(k_), status, [&](int i, int j) { return lu_.a[i][j]; },
                 [](int i) { return i; });
         if (active && team_.p == 0)
             problem_.report(system_, progress, status.outcome, status.route);
@@ -229,11 +234,12 @@ template <class G> class StripSolver {
 template <class G>
 __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     strip_solver(const __grid_constant__ Problem problem) {
+    allow_next_launch();
     const Team<G> team{Team<G>::shared_store()};
     const int64_t own = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
     const int64_t k = min(own, problem.job.count - 1);
     __shared__ Tables<G> tables;
-    StripSolver<G>(problem, team, tables, k).run(k, k == own);
+    StripSolver<G>(problem, team, tables, k).run(k == own);
 }
 
 } // namespace bfly::cuda

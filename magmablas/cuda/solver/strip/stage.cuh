@@ -8,16 +8,28 @@
 
 namespace bfly::cuda {
 
-template <class Scalar, int Order, int Lanes, int Registers>
-struct Strips : Grid<Scalar, Order, Lanes, 1, Registers, 1, 128> {};
+template <class Scalar, int Order, int Lanes, int Unit, int Registers>
+struct Strips : Grid<Scalar, Order, Lanes, 1, Registers, 1, 128> {
+    static constexpr int unit = Unit; // of the butterflies
+};
 
-template <class T, int N, int P, int Registers> struct Store<Strips<T, N, P, Registers>> {
+template <class T, int N, int P, int Unit, int Registers>
+struct Store<Strips<T, N, P, Unit, Registers>> {
     // The caller's matrix, padded. The last column is b on its way in, and x on its way out.
     T augmented[N][N + 1];
     real_t<T> row_scale[N], col_scale[N];
 
     BFLY_DEVICE T &vector(int i) { return augmented[i][N]; }
 };
+
+constexpr int cache_line = 128; // bytes
+
+// At least as many as the device has.
+BFLY_DEVICE unsigned multiprocessors() {
+    unsigned count;
+    asm("mov.u32 %0, %%nsmid;" : "=r"(count));
+    return count;
+}
 
 // `Lanes` consecutive lanes, which copy for one of the warp's teams after another.
 template <class G, int Lanes> struct Crew {
@@ -65,21 +77,41 @@ template <class G> class Stage {
     const Team<G> &team_;
     const int n_;
 
+    // A crew follows the order of the entries in memory: n lines, `pitch` entries apart.
+    template <int Unroll>
+    static BFLY_DEVICE void fetch_lines(const Crew<G, matrix_lanes> &crew, bool are_rows, int n,
+                                        int64_t pitch) {
+#pragma unroll Unroll
+        for (int first = 0; first < n * N; first += matrix_lanes) {
+            const unsigned entry = first + crew.lane;
+            const int line = entry / N, along = entry % N;
+            if (line < n && along < n)
+                crew.fetch(are_rows ? line : along, are_rows ? along : line,
+                           int64_t{first} + crew.lane + line * (pitch - N));
+        }
+    }
+
   public:
     BFLY_DEVICE Stage(const Team<G> &team, int n) : team_(team), n_(n) {}
 
-    // A crew follows the order of the entries in memory, be it by rows or by columns.
     BFLY_DEVICE void fetch_matrix(Matrix<T> a) const {
         const Crew<G, matrix_lanes> crew(a.data);
         const bool by_rows = a.row != 1;
         const int64_t pitch = by_rows ? a.row : a.col;
+        if (N > 4 && n_ == N && pitch == N) // so that every offset is a constant
+            fetch_lines<N>(crew, by_rows, N, N);
+        else
+            fetch_lines<1>(crew, by_rows, n_, pitch);
+    }
+
+    // Asks the second cache for a matrix.
+    BFLY_DEVICE void prefetch_matrix(Matrix<T> a) const {
+        const int64_t pitch = max(a.row, a.col);
 #pragma unroll
-        for (int first = 0; first < N * N; first += matrix_lanes) {
-            const unsigned entry = first + crew.lane;
-            const int line = entry / N, along = entry % N;
-            if (max(line, along) < n_)
-                crew.fetch(by_rows ? line : along, by_rows ? along : line, along + line * pitch);
-        }
+        for (int i = 0; i < G::R; i++)
+#pragma unroll
+            for (int along = 0; along < N; along += cache_line / sizeof(T))
+                prefetch(a.data + min(team_.row(i), n_ - 1) * pitch + min(along, n_ - 1));
     }
 
     // Pads the matrix with an identity block.

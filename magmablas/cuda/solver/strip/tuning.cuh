@@ -1,7 +1,8 @@
-// The orders whose unpivoted kernel holds a system in strips, and the cap on a thread's registers.
+// The orders whose unpivoted kernel holds a system in strips, with the threads of a team and the
+// cap on their registers. The complex rows were measured as those of tile/tuning.cuh were, and the
+// real rows follow them.
 //
-// The lanes of a team are the p of tile/tuning.cuh, since factors are stored in one format. An
-// order is here if its strips fit the registers, and then beat its tiles on an H100.
+// Strips share their orders, and the butterflies' unit, with the tiles that use their factors.
 #pragma once
 
 #include "bfly.h"
@@ -10,23 +11,25 @@ namespace bfly::cuda {
 
 struct StripTuning {
     bfly_type type;
-    int order, registers;
+    int order, p, registers;
 };
 
 // clang-format off
 constexpr StripTuning strip_table[] = {
-    {BFLY_S, 4,  80}, {BFLY_S, 8,  96}, {BFLY_S, 12, 128}, {BFLY_S, 16, 128},
-    {BFLY_D, 4,  96}, {BFLY_D, 8, 128}, {BFLY_D, 12, 128}, {BFLY_D, 16, 255},
-    {BFLY_C, 4,  96}, {BFLY_C, 6, 168}, {BFLY_C,  8, 128}, {BFLY_C, 10, 168}, {BFLY_C, 12, 128}, {BFLY_C, 16, 255},
-    {BFLY_Z, 4, 168}, {BFLY_Z, 6, 168}, {BFLY_Z,  8, 255}, {BFLY_Z, 12, 255}};
+    {BFLY_S,  4, 1,  80}, {BFLY_S,  8, 2,  96}, {BFLY_S, 12, 2, 128}, {BFLY_S, 16, 4, 128},
+    {BFLY_D,  4, 1,  96}, {BFLY_D,  8, 2, 128}, {BFLY_D, 12, 4, 128}, {BFLY_D, 16, 4, 255},
+    {BFLY_C,  4, 1,  96}, {BFLY_C,  6, 1, 168}, {BFLY_C,  8, 2, 128}, {BFLY_C, 10, 2, 168},
+    {BFLY_C, 12, 4, 128}, {BFLY_C, 16, 4, 255},
+    {BFLY_Z,  4, 1, 168}, {BFLY_Z,  6, 2, 168}, {BFLY_Z,  8, 2, 255}, {BFLY_Z, 12, 4, 255},
+    {BFLY_Z, 16, 8, 255}};
 // clang-format on
 
-// 0 for an order that has no strip kernel.
-constexpr int strip_registers(bfly_type type, int order) {
+// All zeros for an order that has no strip kernel.
+constexpr StripTuning strip_tuning(bfly_type type, int order) {
     for (const StripTuning &row : strip_table)
         if (row.type == type && row.order == order)
-            return row.registers;
-    return 0;
+            return row;
+    return {};
 }
 
 } // namespace bfly::cuda

@@ -7,10 +7,20 @@
 
 namespace bfly::cuda {
 
+// The larger of `peak` and the key of |z|. A sum of two parts costs less than two comparisons.
+template <class T> BFLY_DEVICE unsigned raise_peak(unsigned peak, T z) {
+    if constexpr (!is_complex_v<T>)
+        return raise_key(peak, z);
+    else if constexpr (sizeof(real_t<T>) == sizeof(float))
+        return max(peak, __float_as_uint(abs1(z)));
+    else
+        return max(peak, static_cast<unsigned>(__double2hiint(abs1(z))));
+}
+
 template <class G>
 BFLY_DEVICE void scale_rows(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
     unsigned peak[G::R] = {};
-    for_each_entry(team, [&](int i, int j, int, int) { peak[i] = raise_key(peak[i], a[i][j]); });
+    for_each_entry(team, [&](int i, int j, int, int) { peak[i] = raise_peak(peak[i], a[i][j]); });
 #pragma unroll
     for (int i = 0; i < G::R; i++)
         peak[i] = across_lanes<G::P, G::lanes>(peak[i], Max{});
@@ -38,21 +48,30 @@ BFLY_DEVICE void scale_rows(const Team<G> &team, typename G::T (&a)[G::R][G::C])
     }
 }
 
+// Returns the largest sum of magnitudes along a row of the thread's scaled tile.
 template <class G>
-BFLY_DEVICE void scale_columns(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
+BFLY_DEVICE typename G::Real scale_columns(const Team<G> &team, typename G::T (&a)[G::R][G::C]) {
+    typename G::Real sum[G::R] = {};
 #pragma unroll
     for (int j = 0; j < G::C; j++) {
         unsigned peak = 0;
 #pragma unroll
         for (int i = 0; i < G::R; i++)
-            peak = raise_key(peak, a[i][j]);
+            peak = raise_peak(peak, a[i][j]);
         const auto scale = scale_for<typename G::Real>(team.group_max(peak));
         if (team.p == 0)
             team.store.col_scale[team.col(j)] = scale;
 #pragma unroll
-        for (int i = 0; i < G::R; i++)
+        for (int i = 0; i < G::R; i++) {
+            sum[i] += abs1(a[i][j]) * scale;
             a[i][j] = a[i][j] * scale;
+        }
     }
+    unsigned largest = 0;
+#pragma unroll
+    for (int i = 0; i < G::R; i++)
+        largest = max(largest, key(sum[i]));
+    return from_key<typename G::Real>(largest);
 }
 
 // The scale of a group's right-hand side. The plan's own vectors, which are not `given`, belong to

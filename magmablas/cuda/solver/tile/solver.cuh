@@ -71,6 +71,7 @@ __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     if constexpr (J == Job::pivoted) {
         pivot_all<G>(problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
     } else {
+        allow_next_launch();
         const Team<G> team{Team<G>::shared_store()};
         const int64_t k = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
         solve_system<G, J>(problem, team, min(k, problem.job.count - 1), k < problem.job.count);

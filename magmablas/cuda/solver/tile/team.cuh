@@ -22,7 +22,8 @@ struct Grid {
     static constexpr int resident_blocks = 65536 / (threads * Registers);
     static constexpr int unroll = Unroll; // of the steps of the elimination
     static constexpr int sweep_unroll = 8;
-    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && R >= 3 && N % 2 == 0);
+    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && (R >= 3 || Q == 1) &&
+                  N % 2 == 0);
 };
 
 template <class G> struct Store {
