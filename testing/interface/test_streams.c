@@ -25,7 +25,7 @@ static void close_stream(own_stream own) {
 
 /* In global mode any allocation or wait breaks the capture; an allocation on the stream would show
  * as a node. */
-static cudaGraphExec_t capture(const trial *t, cudaStream_t stream) {
+static cudaGraphExec_t capture(const trial *t, cudaStream_t stream, size_t *node_count) {
     cudaGraph_t graph = NULL;
     cudaGraphExec_t runnable = NULL;
     size_t count = 0;
@@ -42,17 +42,20 @@ static cudaGraphExec_t capture(const trial *t, cudaStream_t stream) {
               "the graph has a node of type %d", (int)kind);
     }
     free(nodes);
+    *node_count = count;
     REQUIRE_CUDA(cudaGraphInstantiate(&runnable, graph, 0));
     REQUIRE_CUDA(cudaGraphDestroy(graph));
     return runnable;
 }
 
-/* A plan's very first run is captured. It is replayed on good systems, then on every family. */
-static void check_replays(trial *t) {
+/* A plan's very first run is captured. It is replayed on good systems, then on every family.
+ * Returns the number of nodes in its graph. */
+static size_t check_replays(trial *t) {
+    size_t nodes = 0;
     own_stream own = open_stream();
     t->queue = own.queue;
     trial_stage(t);
-    cudaGraphExec_t graph = capture(t, own.stream);
+    cudaGraphExec_t graph = capture(t, own.stream, &nodes);
     CHECK(test_unchanged(&t->staged.info), "work ran outside the graph");
     for (int replay = 0; replay < 2; replay++) {
         for (int k = 0; k < t->count; k++)
@@ -65,6 +68,7 @@ static void check_replays(trial *t) {
     REQUIRE_CUDA(cudaGraphExecDestroy(graph));
     trial_release(t);
     close_stream(own);
+    return nodes;
 }
 
 static void graphs(bfly_type type) {
@@ -78,6 +82,18 @@ static void graphs(bfly_type type) {
             trial_destroy(&t);
         }
     }
+}
+
+static void two_launches(bfly_type type) {
+    enum { LARGEST_N = 32, COUNT = 100 };
+    for (int n = next_sample_size(0); n && n <= LARGEST_N; n = next_sample_size(n))
+        for (int method = 0; method < METHODS; method++) {
+            trial t = trial_create(type, TEST_IDENTITY, n, 1, COUNT);
+            t.options.method = method;
+            const size_t nodes = check_replays(&t);
+            CHECK(nodes <= 2, "n=%d, method %d: %zu launches", n, method, nodes);
+            trial_destroy(&t);
+        }
 }
 
 static void graph_of_mixed_sizes(void) {
@@ -162,6 +178,7 @@ static void cuda_error(void) {
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"graphs", .per_type = graphs},
+        {"two_launches", .per_type = two_launches},
         {"graph_of_mixed_sizes", .once = graph_of_mixed_sizes},
         {"default_stream", .once = default_stream},
         {"managed_memory", .once = managed_memory},

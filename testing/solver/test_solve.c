@@ -144,6 +144,21 @@ static void large(bfly_type type) {
     trial_destroy(&t);
 }
 
+/* More systems than a GPU works on at once, or scans at once for the few that fell back. */
+static void long_batch(void) {
+    enum { PERIOD = 997 };
+    static const int sizes[] = {3, 16}, counts[] = {600011, 9001};
+    for (size_t i = 0; i < TEST_LENGTH(sizes); i++) {
+        if (!test_wants(sizes[i]))
+            continue;
+        trial t = trial_create(BFLY_C, TEST_DOMINANT, sizes[i], 1, test.quick ? PERIOD : counts[i]);
+        for (int64_t k = t.count - 1; k >= 0; k -= PERIOD)
+            trial_draw(&t, k, k % 2 ? TEST_PERMUTATION : TEST_ZERO_COLUMN, k);
+        trial_check(&t);
+        trial_destroy(&t);
+    }
+}
+
 /* An operand, up to BFLY_MAX_N, is the order. */
 static void very_large(void) {
     int n = test.operand ? (int)strtol(test.operand, NULL, 10) : test.quick ? 260 : 1100;
@@ -167,6 +182,7 @@ int main(int argc, char **argv) {
         {"families", .per_type = families},
         {"scaling", .per_type = scaling},
         {"large", .per_type = large},
+        {"long_batch", .once = long_batch},
         {"very_large", .once = very_large},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
