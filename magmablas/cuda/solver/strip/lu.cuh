@@ -4,7 +4,7 @@
 // so that register indices are constants.
 #pragma once
 
-#include "cuda/solver/strip/stage.cuh"
+#include "cuda/solver/strip/team.cuh"
 
 namespace bfly::cuda {
 

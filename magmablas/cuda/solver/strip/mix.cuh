@@ -5,7 +5,7 @@
 // those two, and the second pairs each with the same row of the thread a unit away.
 #pragma once
 
-#include "cuda/solver/strip/stage.cuh"
+#include "cuda/solver/strip/team.cuh"
 
 namespace bfly::cuda {
 

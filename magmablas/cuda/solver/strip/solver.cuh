@@ -4,6 +4,7 @@
 
 #include "cuda/solver/strip/lu.cuh"
 #include "cuda/solver/strip/mix.cuh"
+#include "cuda/solver/strip/stage.cuh"
 #include "cuda/solver/tile/scale.cuh"
 #include "cuda/solver/tile/stored.cuh"
 

@@ -1,26 +1,10 @@
-// The threads that hold one system in a strip kernel, and how its data reach and leave them.
-//
-// A team is a P x 1 grid: thread p holds the whole rows p + P i. Such threads would read global
-// memory a few bytes to a line, so the warp copies for all its teams, through shared memory.
+// How data reach and leave the teams of a strip kernel. Their threads would use a few bytes of each
+// line of global memory, so the warp copies for all of them, through shared memory.
 #pragma once
 
-#include "cuda/solver/tile/team.cuh"
+#include "cuda/solver/strip/team.cuh"
 
 namespace bfly::cuda {
-
-template <class Scalar, int Order, int Lanes, int Unit, int Registers>
-struct Strips : Grid<Scalar, Order, Lanes, 1, Registers, 1, 128> {
-    static constexpr int unit = Unit; // of the butterflies
-};
-
-template <class T, int N, int P, int Unit, int Registers>
-struct Store<Strips<T, N, P, Unit, Registers>> {
-    // The caller's matrix, padded. The last column is b on its way in, and x on its way out.
-    T augmented[N][N + 1];
-    real_t<T> row_scale[N], col_scale[N];
-
-    BFLY_DEVICE T &vector(int i) { return augmented[i][N]; }
-};
 
 constexpr int cache_line = 128; // bytes
 
@@ -98,7 +82,7 @@ template <class G> class Stage {
         const Crew<G, matrix_lanes> crew(a.data);
         const bool by_rows = a.row != 1;
         const int64_t pitch = by_rows ? a.row : a.col;
-        if (N > 4 && n_ == N && pitch == N) // so that every offset is a constant
+        if (N * N > matrix_lanes && n_ == N && pitch == N) // so that every offset is a constant
             fetch_lines<N>(crew, by_rows, N, N);
         else
             fetch_lines<1>(crew, by_rows, n_, pitch);
