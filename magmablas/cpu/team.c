@@ -5,7 +5,10 @@
 
 static const size_t memory_limit = (size_t)640 << 20; /* leaves a plan room for one more matrix */
 static const double thread_operations = 1e5;          /* the least that pays for waking a thread */
-enum { CHUNKS_PER_THREAD = 16 }; /* so that a slow thread delays the others little */
+enum {
+    CHUNKS_PER_THREAD = 64,
+    SHARES_PER_THREAD = 4 /* of what is left, so that a slow thread delays the others little */
+};
 
 static int64_t clamp(int64_t value, int64_t most) {
     value = value < most ? value : most;
@@ -42,4 +45,20 @@ void bfly_team_run(bfly_team *team, bfly_team_work *work, const void *task) {
     }
 #pragma omp parallel num_threads(team->threads)
     work(task, team, team->memory ? team->memory + team->bytes * omp_get_thread_num() : NULL);
+}
+
+/* Shares start long, since nothing of a share is fetched ahead of it, and end short, so that the
+ * threads finish together. */
+bool bfly_team_take(bfly_team *team, int64_t *begin, int64_t *end) {
+    *begin = atomic_load(&team->next);
+    do {
+        const int64_t left = team->count - *begin;
+        if (left <= 0)
+            return false;
+        *end = team->count;
+        if (left > team->chunk)
+            *end = *begin + team->chunk *
+                                clamp(left / team->chunk / team->threads / SHARES_PER_THREAD, left);
+    } while (!atomic_compare_exchange_weak(&team->next, begin, *end));
+    return true;
 }

@@ -9,7 +9,7 @@
 
 typedef struct {
     int64_t count;
-    int64_t chunk; /* the items that a thread takes at a time */
+    int64_t chunk; /* a thread takes items in multiples of this */
     int threads;   /* at most */
     char *memory;  /* thread t owns `bytes` bytes from memory + t bytes */
     size_t bytes;
@@ -29,10 +29,6 @@ void bfly_team_plan(bfly_team *team, int64_t count, int group, double operations
 void bfly_team_run(bfly_team *team, bfly_team_work *work, const void *task);
 
 /* The next items, from *begin to before *end; false when there are none. */
-static inline bool bfly_team_take(bfly_team *team, int64_t *begin, int64_t *end) {
-    *begin = atomic_fetch_add_explicit(&team->next, team->chunk, memory_order_relaxed);
-    *end = team->count - *begin < team->chunk ? team->count : *begin + team->chunk;
-    return *begin < team->count;
-}
+bool bfly_team_take(bfly_team *team, int64_t *begin, int64_t *end);
 
 #endif
