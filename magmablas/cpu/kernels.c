@@ -27,7 +27,9 @@ const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count) {
     if (n <= SAME_BITS_LIMIT)
         return kernels;
     const bool fills_lanes = count / kernels->group / GROUPS_PER_THREAD >= omp_get_max_threads();
-    return n <= bfly_across_limit(type) && fills_lanes ? kernels : within[variant(type)];
+    const bool widest = bfly_is_complex(type) && bfly_cpu_isa() == BFLY_ISA_AVX512;
+    const int limit = widest ? BFLY_WIDEST_ACROSS_LIMIT : BFLY_ACROSS_LIMIT;
+    return n <= limit && fills_lanes ? kernels : within[variant(type)];
 }
 
 bfly_team_work *bfly_cpu_prbt(bfly_type type) {

@@ -49,11 +49,8 @@ typedef struct {
 } bfly_kernels;
 
 /* The largest order at which vectors across systems are the faster: their matrices, side by side,
- * then take about a megabyte. */
-enum { BFLY_ACROSS_LIMIT = 128, BFLY_COMPLEX_ACROSS_LIMIT = 90 };
-static inline int bfly_across_limit(bfly_type type) {
-    return bfly_is_complex(type) ? BFLY_COMPLEX_ACROSS_LIMIT : BFLY_ACROSS_LIMIT;
-}
+ * then take about a megabyte. Complex ones of AVX-512 get there sooner. */
+enum { BFLY_ACROSS_LIMIT = 128, BFLY_WIDEST_ACROSS_LIMIT = 90 };
 
 /* The kernels for `count` matrices of order n on this processor. Up to n = 32 the count plays no
  * part, and for every n the choice for a count of 1 serves any count. */

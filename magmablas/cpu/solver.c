@@ -106,9 +106,9 @@ static bool butterflies_win(const bfly_spec *spec, const bfly_job *job) {
     static const struct {
         int smallest, largest, most_columns;
     } shapes[] = {[BFLY_S] = {0, 0, 0},
-                  [BFLY_D] = {10, 128, 2},
-                  [BFLY_C] = {7, 90, 2},
-                  [BFLY_Z] = {7, 54, 1}};
+                  [BFLY_D] = {7, 128, 2},
+                  [BFLY_C] = {5, 128, 2},
+                  [BFLY_Z] = {5, 128, 2}};
     return spec->n >= shapes[spec->type].smallest && spec->n <= shapes[spec->type].largest &&
            job->nrhs <= shapes[spec->type].most_columns;
 }

@@ -132,6 +132,37 @@ static void independent(bfly_type type) {
     }
 }
 
+/* Multiplies one row and one column of a system by powers of two. */
+static void tilt_system(const trial *t, int64_t k, test_random *random) {
+    enum { MOST_EXPONENT = 4 };
+    for (int side = 0; side < 2; side++) {
+        const int line = test_below(random, t->n);
+        const double factor = ldexp(1, test_below(random, 2 * MOST_EXPONENT + 1) - MOST_EXPONENT);
+        for (int i = 0; i < t->n; i++) {
+            const int64_t at = side ? line + (int64_t)i * t->n : i + (int64_t)line * t->n;
+            test_set(t->type, trial_a(t, k), at, test_get(t->type, trial_a(t, k), at) * factor);
+        }
+    }
+}
+
+/* Systems on both sides of the limits within which scaling may be left out, then plain ones,
+ * in a batch long enough for the CPU to give each a lane. */
+static void nearly_balanced(bfly_type type) {
+    enum { COUNT = 99, RUN = 33, MOST_EXPONENT = 28 };
+    test_random random = {first_seed()};
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, test.quick ? 9 : COUNT);
+        for (int k = 0; k < RUN && k < t.count; k++) {
+            tilt_system(&t, k, &random);
+            scale_system(&t, k, test_below(&random, 2 * MOST_EXPONENT) - MOST_EXPONENT);
+        }
+        trial_check(&t);
+        if (n <= POSITION_FREE_N)
+            check_moved(&t, &random);
+        trial_destroy(&t);
+    }
+}
+
 /* At any n, what the neighbours hold changes no bit. */
 static void neighbours(bfly_type type) {
     for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
@@ -151,9 +182,8 @@ static void neighbours(bfly_type type) {
 
 int main(int argc, char **argv) {
     static const test_case cases[] = {
-        {"promise", .per_type = promise},
-        {"repeatable", .per_type = repeatable},
-        {"independent", .per_type = independent},
+        {"promise", .per_type = promise},         {"repeatable", .per_type = repeatable},
+        {"independent", .per_type = independent}, {"nearly_balanced", .per_type = nearly_balanced},
         {"neighbours", .per_type = neighbours},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -3,26 +3,23 @@
 #include "cpu/isa.h"
 #include "cpu/kernels/table.h"
 
-static void load(const outside *from, int m, int first, int columns, vec *to) {
+OUTLINED void load_strided(const outside *from, int m, int first, int columns, vec *to) {
     const ptrdiff_t ld = pitch_of(m), at = first * from->col;
     if (from->row != PARTS) {
         for (int i = 0; i < m; i++)
             gather(from->start, at + i * from->row, columns, to + i, ld);
-    } else if (from->col == ld * PARTS && ld == m) {
-        gather(from->start, at, m * columns, to, 1);
     } else {
         for (int j = 0; j < columns; j++)
             gather(from->start, at + j * from->col, m, to + j * ld, 1);
     }
 }
 
-static void store(const outside *to, set members, int m, int first, int columns, const vec *from) {
+OUTLINED void store_strided(const outside *to, set members, int m, int first, int columns,
+                            const vec *from) {
     const ptrdiff_t ld = pitch_of(m), at = first * to->col;
     if (to->row != PARTS) {
         for (int i = 0; i < m; i++)
             scatter(to->start, members, at + i * to->row, columns, from + i, ld);
-    } else if (members == EVERY && to->col == ld * PARTS && ld == m) {
-        scatter(to->start, EVERY, at, m * columns, from, 1);
     } else if (members == EVERY) {
         for (int j = 0; j < columns; j++)
             scatter(to->start, EVERY, at + j * to->col, m, from + j * ld, 1);
@@ -30,6 +27,38 @@ static void store(const outside *to, set members, int m, int first, int columns,
         for (int j = 0; j < columns; j++)
             scatter(to->start, members, at + j * to->col, m, from + j * ld, 1);
     }
+}
+
+/* Whether the caller's columns and their vectors each form one run. */
+INLINE bool is_run(const outside *o, int m, int columns) {
+    return o->row == PARTS && (columns == 1 || (o->col == m * PARTS && pitch_of(m) == m));
+}
+
+OUTLINED void load_run(const outside *from, ptrdiff_t at, int length, vec *to) {
+    gather(from->start, at, length, to, 1);
+}
+
+OUTLINED void store_run(const outside *to, ptrdiff_t at, int length, const vec *from) {
+    scatter(to->start, EVERY, at, length, from, 1);
+}
+
+/* A run of constant length becomes straight code. */
+INLINE void load(const outside *from, int m, int first, int columns, vec *to) {
+    if (!is_run(from, m, columns))
+        load_strided(from, m, first, columns, to);
+    else if (__builtin_constant_p(m * columns))
+        gather(from->start, first * from->col, m * columns, to, 1);
+    else
+        load_run(from, first * from->col, m * columns, to);
+}
+
+INLINE void store(const outside *to, set members, int m, int first, int columns, const vec *from) {
+    if (members != EVERY || !is_run(to, m, columns))
+        store_strided(to, members, m, first, columns, from);
+    else if (__builtin_constant_p(m * columns))
+        scatter(to->start, EVERY, first * to->col, m * columns, from, 1);
+    else
+        store_run(to, first * to->col, m * columns, from);
 }
 
 static void transpose(int n, const vec *from, vec *to) {

@@ -3,7 +3,7 @@
 #define BFLY_CPU_KERNELS_CHECK_H
 
 #include "cpu/kernels.h"
-#include "cpu/kernels/scale.h"
+#include "cpu/kernels/prepare.h"
 
 INLINE vreal column_norm(int n, const vec *x) {
     maximum norm = no_maximum();
@@ -12,7 +12,8 @@ INLINE vreal column_norm(int n, const vec *x) {
     return maximum_of(norm);
 }
 
-/* What the diagonal of U says. */
+/* What the diagonal of U says. Without pivoting, a pivot outside SQUARE_LIMIT counts as zero or as
+ * not finite. */
 typedef struct {
     vreal size; /* max(||A||, max |u_kk|) */
     set zero, grown, not_finite;
@@ -31,9 +32,11 @@ INLINE diagonal inspect_diagonal(const bfly_rule *rule, int n, const factors *f,
         smallest = smaller(size, smallest);
     }
     const vreal largest = maximum_of(pivots);
-    return (diagonal){larger(norm, largest), where(smallest == 0),
+    const bool pivoted = f->lu.row_pivots;
+    return (diagonal){larger(norm, largest),
+                      where(smallest <= splat(pivoted ? 0 : 1 / SQUARE_LIMIT)),
                       where(~(largest <= norm * (real)rule->growth)),
-                      where(~(largest <= splat(REAL_MAX)))};
+                      where(~(largest <= splat(pivoted ? REAL_MAX : SQUARE_LIMIT)))};
 }
 
 INLINE void load_probe(const constants *c, int n, vec *z) {
@@ -60,6 +63,9 @@ typedef struct {
  * have one sign, and reach n eps / 4. */
 enum { RESIDUAL_TERMS = 32 };
 
+/* The vectors of a residual whose sums fit the registers. */
+enum { RESIDUAL_HEIGHT = BFLY_COMPLEX && BFLY_VECTOR_BYTES < 64 ? 3 : TILE_HEIGHT };
+
 INLINE vreal error_ratio(vec r, vreal d, vec b) {
     return magnitude(r) / smaller(splat(REAL_MAX), d + (magnitude(b) + REAL_MIN));
 }
@@ -73,10 +79,11 @@ INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *
         vec sum[TILE_HEIGHT];
         UNROLLED_FOR (i, h)
             sum[i] = from_real(0);
-        for (int k = first; k < least(first + RESIDUAL_TERMS, n); k++) {
+        const vec *column = a + first * pitch_of(n) + v;
+        for (int k = first; k < least(first + RESIDUAL_TERMS, n); k++, column += pitch_of(n)) {
             const vec known = entry(y, k);
             UNROLLED_FOR (i, h) {
-                const vec z = held(get(a + k * pitch_of(n) + v + i));
+                const vec z = held(get(column + i));
                 sum[i] = minus_product(sum[i], z, known);
                 d[i] = plus_times(d[i], magnitude(z), magnitude(known));
             }
@@ -89,17 +96,18 @@ INLINE maximum componentwise_tile(int n, const vec *a, const vec *b, const vec *
     return error;
 }
 
-INLINE vreal componentwise_error(int n, const vec *a, const vec *b, const vec *y, vec *r) {
-    const int h = TILE_HEIGHT;
+OUTLINED void componentwise_error(int n, const vec *a, const vec *b, const vec *y, vec *r,
+                                  vreal *result) {
+    const int h = RESIDUAL_HEIGHT;
     maximum error = no_maximum();
     int v = 0;
-    for (; v + h <= height_of(n); v += h)
+    for (; v + h <= height_of(n) && height_of(n) - v != h + 1; v += h)
         error = componentwise_tile(n, a, b, y, r, v, h, error);
-    if (height_of(n) & 2)
+    for (; v + 2 <= height_of(n); v += 2)
         error = componentwise_tile(n, a, b, y, r, v, 2, error);
-    if (height_of(n) & 1)
-        error = componentwise_tile(n, a, b, y, r, height_of(n) - 1, 1, error);
-    return maximum_of(error);
+    if (v < height_of(n))
+        error = componentwise_tile(n, a, b, y, r, v, 1, error);
+    *result = maximum_of(error);
 }
 
 /* The error of a given residual, with the d of pivoted factors. */
@@ -130,7 +138,9 @@ INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
     for (int j = first; j < end; j++) {
         const vec *b = c->b + j * ld, *y = c->y + j * ld;
         vec *r = c->r + j * ld;
-        vreal error = pivoted == EVERY ? splat(0) : componentwise_error(n, e->a, b, y, r);
+        vreal error = splat(0);
+        if (pivoted != EVERY)
+            componentwise_error(n, e->a, b, y, r, &error);
         c->errors[j] =
             pivoted ? blend(mask_of(pivoted), rowwise_error(n, f, e, b, y, r), error) : error;
     }

@@ -5,6 +5,7 @@
 #define BFLY_CPU_KERNELS_DRIVER_H
 
 #include "cpu/kernels/tiny.h"
+#include "cpu/kernels/unpivoted.h"
 
 /* A group on its way along a route. */
 typedef struct {
@@ -50,10 +51,10 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
     locate_group(&a, w->job, &w->job->a, g);
 
     load_and_scale(&a, n, &own->f, e);
-    if (route == BFLY_ROUTE_RBT)
-        mix_matrix(&own->f.u, &own->f.v, n, e->a, own->f.lu.a, &w->tools.ahead);
     if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
         factor_completely(n, &own->f.lu);
+    else if (ACROSS && route != BFLY_ROUTE_PARTIAL_PIVOTING)
+        factor_unpivoted(n, &own->f.lu);
     else if (ACROSS || !(e->not_finite | e->zero_line))
         factor_lu(n, n, &own->f.lu);
     own->diagonal = inspect_diagonal(w->task->rule, n, &own->f, e);
@@ -116,6 +117,7 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
         load_probe(&w->constants, n, z);
     apply_inverse(t->f, n, c->b, c->y, columns, probing);
     if (probing) {
+        catch_up(&w->tools.ahead);
         w->own.probed = true;
         w->own.suspicious =
             suspects(w->task->rule, &w->constants, n, t->pivoted, &w->own.diagonal, z);
@@ -278,13 +280,20 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
     start_worker(&w, task, memory);
     w.factoring = factoring;
     int route = task->route;
+    const bool tiny = is_tiny(&w, route);
+    if (tiny)
+        w.own.f = factors_in(w.block, w.n, &w.constants, &w.tools, splat_whole(route));
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
-            expect_group(&w, k + SYSTEMS, end);
-            if (is_tiny(&w, route) && solve_tiny(&w, &g))
+            if (tiny) {
+                const set left = solve_tiny(&w, &g);
+                if (RARELY(left))
+                    await_partial_pivoting(&w, &g, left);
                 continue;
+            }
+            expect_group(&w, k + SYSTEMS, end);
             route = begin_route(&w, &g, route,
                                 factoring ? stored_block(w.job->factors, w.n, k) : w.block);
         }

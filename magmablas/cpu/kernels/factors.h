@@ -24,7 +24,7 @@ typedef struct {
     labels *labels;
     triangles lu;
     scaling rows, cols;
-    butterfly u, v;
+    const quad *u, *v;
     set mixed, extreme; /* the systems with butterflies, and with an extreme scaling */
 } factors;
 
@@ -50,8 +50,8 @@ static size_t factor_bytes(int n) {
 INLINE factors factors_in(void *block, int n, const constants *c, tools *t, vwhole routes) {
     factors f = carve_factors(&(arena){block, 0}, n);
     f.lu.tools = t;
-    f.u = butterfly_of(c, c->u);
-    f.v = butterfly_of(c, c->v);
+    f.u = c->u;
+    f.v = c->v;
     f.mixed = where(routes == BFLY_ROUTE_RBT);
     if (!where(routes >= BFLY_ROUTE_PARTIAL_PIVOTING))
         f.lu.row_pivots = NULL;
@@ -116,6 +116,12 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
 OUTLINED void apply_inverse(const factors *f, int n, const vec *b, vec *x, int columns,
                             int probes) {
     const vwhole *pivots = f->lu.row_pivots;
+    if (ACROSS && f->mixed == EVERY) {
+        mix_rows(f->u, false, EVERY, n, b, x, columns);
+        solve_triangles(n, &f->lu, x, columns + probes);
+        mix_rows(f->v, true, EVERY, n, x, x, columns);
+        return;
+    }
     if (b == x || !pivots || !permute(n, pivots, b, x, columns)) {
         for (int j = 0; b != x && j < columns; j++)
             for (int v = 0; v < height_of(n); v++)
@@ -124,12 +130,12 @@ OUTLINED void apply_inverse(const factors *f, int n, const vec *b, vec *x, int c
             swap_rows(n, pivots, 0, n, x, columns);
     }
     if (f->mixed)
-        mix_rows(&f->u, f->mixed, n, x, columns);
+        mix_rows(f->u, false, f->mixed, n, x, x, columns);
     solve_triangles(n, &f->lu, x, columns + probes);
     if (f->lu.col_pivots)
         unswap_rows(n, f->lu.col_pivots, x, columns);
     if (f->mixed)
-        unmix_rows(&f->v, f->mixed, n, x, columns);
+        mix_rows(f->v, true, f->mixed, n, x, x, columns);
 }
 
 #endif

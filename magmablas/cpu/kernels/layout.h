@@ -41,7 +41,7 @@ INLINE int height_of(int m) {
 
 /* The vectors from one column to the next: odd, so that a row spreads over the cache's sets. */
 INLINE ptrdiff_t pitch_of(int m) {
-    return height_of(m) <= 4 ? height_of(m) : height_of(m) | 1;
+    return height_of(m) <= (ACROSS ? 12 : 4) ? height_of(m) : height_of(m) | 1;
 }
 
 /* The rows that vector v of a column holds. */
@@ -195,8 +195,9 @@ INLINE void *take_reals(arena *from, int m) {
 /* ---- What each layout does in its own way --------------------------------------------------- */
 
 /* Copy columns `first` and on of matrices with m rows, to and from the pitch of m. */
-static void load(const outside *from, int m, int first, int columns, vec *to);
-static void store(const outside *to, set members, int m, int first, int columns, const vec *from);
+static inline void load(const outside *from, int m, int first, int columns, vec *to);
+static inline void store(const outside *to, set members, int m, int first, int columns,
+                         const vec *from);
 
 /* to = the transpose of a matrix of order n. */
 static void transpose(int n, const vec *from, vec *to);

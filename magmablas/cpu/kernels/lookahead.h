@@ -5,6 +5,8 @@
 
 #include "cpu/kernels/layout.h"
 
+enum { CACHE_LINE = 64 };
+
 typedef struct {
     const char *next, *end;
 } span;
@@ -27,17 +29,24 @@ INLINE void look_at_bytes(lookahead *ahead, const char *start, int64_t bytes) {
         ahead->later[ahead->waiting++] = (span){start, start + bytes};
 }
 
-/* Adds the group of matrices from number s on, if they are packed. */
+/* The group of matrices from number s on, or NULL unless they are packed. */
+INLINE span packed_group(const bfly_view *view, int64_t s, int64_t scalars) {
+    const int64_t bytes = scalars * (int64_t)(PARTS * sizeof(real));
+    if (!view->data || view->stride != scalars)
+        return (span){NULL, NULL};
+    const char *start = (const char *)view->data + s * bytes;
+    return (span){start, start + SYSTEMS * bytes};
+}
+
+/* Adds such a group. */
 INLINE void look_at(lookahead *ahead, const bfly_view *view, int64_t s, int rows, int columns) {
-    const int64_t scalars = (int64_t)rows * columns, size = PARTS * sizeof(real);
-    if (view->data && view->stride == scalars)
-        look_at_bytes(ahead, (const char *)view->data + s * scalars * size,
-                      SYSTEMS * scalars * size);
+    const span all = packed_group(view, s, (int64_t)rows * columns);
+    if (all.next)
+        look_at_bytes(ahead, all.next, all.end - all.next);
 }
 
 /* To be called as a loop deals with some vectors: fetches half as many bytes. */
 INLINE void fetch_ahead(lookahead *ahead, int vectors) {
-    enum { CACHE_LINE = 64 };
     const int lines = (vectors * (int)sizeof(vec) / 2 - 1) / CACHE_LINE + 1;
     if (!ahead)
         return;

@@ -51,11 +51,11 @@ static void multiply_wide(wide *product, double complex z) {
 }
 
 /* Rotations have determinant 1. */
-static void divide_by_butterfly(wide *product, const butterfly *w) {
-    for (int k = 0; BFLY_COMPLEX && k < w->count; k++) {
-        const double complex phase = w->phases[k][0] + w->phases[k][1] * I;
-        multiply_wide(product, 1 / (w->pairs[k].i == w->pairs[k].j ? 1 + phase : -2 * phase));
-    }
+static void divide_by_butterfly(wide *product, const quad *w, int n) {
+    for (const quad *q = w; BFLY_COMPLEX && q < w + quads_of(n); q++)
+        for (int s = 0; s < QUAD; s++)
+            if (has_member(q, second_member(s)))
+                multiply_wide(product, -0.5 / (q->phase[s][0] + q->phase[s][1] * I));
 }
 
 static wide determinant(const factors *f, int n, unsigned l) {
@@ -68,8 +68,8 @@ static wide determinant(const factors *f, int n, unsigned l) {
         product.exponent -= scale_exponent(f, &f->rows, k, l) + scale_exponent(f, &f->cols, k, l);
     }
     if (f->mixed >> l & 1) {
-        divide_by_butterfly(&product, &f->u);
-        divide_by_butterfly(&product, &f->v);
+        divide_by_butterfly(&product, f->u, n);
+        divide_by_butterfly(&product, f->v, n);
     }
     return product;
 }

@@ -14,6 +14,12 @@
 #define INLINE static inline
 #endif
 #define OUTLINED static __attribute__((noinline))
+/* For a function in which every loop of constant length is to be unrolled, as clang does anyway. */
+#ifdef __clang__
+#define STRAIGHT OUTLINED
+#else
+#define STRAIGHT OUTLINED __attribute__((optimize("peel-loops")))
+#endif
 // NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here
 #define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)

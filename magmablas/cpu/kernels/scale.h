@@ -29,6 +29,7 @@ typedef struct {
     vreal *row_norms;    /* of R A C */
     vreal *caller_norms; /* of the rows of R A */
     set not_finite, zero_line;
+    bool balanced; /* all of the latest group were, so those of the next probably are */
 } equations;
 
 static void set_scale(const scaling *s, int i, unsigned l, int exponent) {
@@ -41,9 +42,6 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
                             equations *e) {
     const real *a = from->start[l];
     clear_padding(n, n, e->a);
-    clear_padding(n, n, f->lu.a);
-    if (!ACROSS)
-        e->row_norms[height_of(n) - 1] = splat(0);
     for (int i = 0; i < n; i++) {
         int top = OF_ZERO;
         for (const real *z = a + i * from->row, *end = z + n * from->col; z < end; z += from->col)
@@ -51,7 +49,7 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
         e->not_finite |= (set)(top == OF_NOT_FINITE) << l;
         e->zero_line |= (set)(top == OF_ZERO) << l;
         set_scale(&f->rows, i, l, -top);
-        *real_at(e->row_norms, i, l) = *real_at(e->caller_norms, i, l) = 0;
+        *real_at(e->caller_norms, i, l) = 0;
     }
     for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
         const real *z = a + j * from->col;
@@ -65,115 +63,102 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
             EACH_PART (p) {
                 real x = (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
                 *part_at(e->a + j * pitch_of(n), i, l, p) = x;
-                *part_at(f->lu.a + j * pitch_of(n), i, l, p) = x;
-                *real_at(e->row_norms, i, l) += (real)fabs(x);
                 *real_at(e->caller_norms, i, l) += (real)ldexp(fabs(x), top);
             }
         }
     }
 }
 
-/* Loads some columns from `first` on, few enough to stay in the cache, and returns their end. */
-INLINE int load_strip(const outside *from, int n, int first, const equations *e) {
-    const int end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
-    load(from, n, first, end - first, e->a + first * pitch_of(n));
-    return end;
-}
-
-/* Takes the columns from `first` to before `end` into the largest entries and the sums of h vectors
- * of rows. They gather where R and the caller's norms will be. */
-INLINE void scan_band(int n, const factors *f, const equations *e, int first, int end, int v,
-                      int h) {
+/* Finds R in h vectors from v on, or 1 in the balanced lanes. Returns the lanes that are safe. */
+INLINE vmask scale_band(int n, const factors *f, const equations *e, vmask balanced, int v, int h) {
     maximum rows[TILE_HEIGHT];
     UNROLLED_FOR (r, h)
-        rows[r] = first ? (maximum){f->rows.factor[v + r], e->caller_norms[v + r]} : no_maximum();
-    for (int j = first; j < end; j++) {
+        rows[r] = no_maximum();
+    for (int j = 0; j < n; j++) {
         UNROLLED_FOR (r, h)
             rows[r] = including(rows[r], magnitude(get(e->a + j * pitch_of(n) + v + r)));
     }
+    vmask safe = splat_whole(-1);
     UNROLLED_FOR (r, h) {
-        f->rows.factor[v + r] = rows[r].largest;
-        e->caller_norms[v + r] = rows[r].sum;
+        const vreal size =
+            ACROSS ? rows[r].largest : blend(rows_of(v + r) < n, rows[r].largest, splat(1));
+        safe &= (size >= splat(1 / SAFE_LIMIT)) & (rows[r].sum <= splat(SAFE_LIMIT));
+        f->rows.factor[v + r] = blend(balanced, splat(1), unit_scale(size));
+        e->caller_norms[v + r] = rows[r].sum * f->rows.factor[v + r];
+        e->row_norms[v + r] = splat(0);
     }
+    return safe;
 }
 
-/* Loads the matrices and finds R. Returns the lanes of extreme rows. */
-INLINE vmask load_rows(const outside *from, int n, const factors *f, const equations *e) {
-
-    for (int first = 0, end; first < n; first = end) {
-        end = load_strip(from, n, first, e);
-        int v = 0;
-        for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
-            scan_band(n, f, e, first, end, v, TILE_HEIGHT);
-        for (; v < height_of(n); v++)
-            scan_band(n, f, e, first, end, v, 1);
-    }
+/* Finds R. Returns the lanes of extreme rows. */
+INLINE vmask scale_rows(int n, const factors *f, const equations *e, vmask balanced) {
     vmask safe = splat_whole(-1);
-    for (int v = 0; v < height_of(n); v++) {
-        const vreal size =
-            ACROSS ? f->rows.factor[v] : blend(rows_of(v) < n, f->rows.factor[v], splat(1));
-        const vreal sum = e->caller_norms[v];
-        safe &= (size >= splat(1 / SAFE_LIMIT)) & (sum <= splat(SAFE_LIMIT));
-        f->rows.factor[v] = unit_scale(size);
-        e->caller_norms[v] = sum * unit_scale(size);
-        e->row_norms[v] = splat(0);
-    }
+    int v = 0;
+    for (; v + TILE_HEIGHT <= height_of(n); v += TILE_HEIGHT)
+        safe &= scale_band(n, f, e, balanced, v, TILE_HEIGHT);
+    for (; v < height_of(n); v++)
+        safe &= scale_band(n, f, e, balanced, v, 1);
     return ~safe;
 }
 
-/* Finds C for w columns from j on, scales them, and copies them to `copy` unless that is NULL.
- * Returns the size of the smallest. */
-INLINE vreal scale_strip(int n, const factors *f, const equations *e, int j, int w, vec *copy) {
+/* Finds C for w columns from j on, and scales them. Without butterflies, also copies them to the
+ * factors and adds them to the norms of the rows. Returns the size of the smallest. */
+INLINE vreal scale_strip(int n, const factors *f, const equations *e, vmask balanced, int j,
+                         int w) {
     const ptrdiff_t ld = pitch_of(n);
     const vreal *rows = f->rows.factor;
-    vec *a = e->a + j * ld;
-    vreal *norms = e->row_norms, col[TILE_WIDTH] = {0}, smallest = splat(1);
+    vec *a = e->a + j * ld, *copy = f->mixed ? NULL : f->lu.a + j * ld;
+    vreal col[TILE_WIDTH] = {0}, smallest = splat(1);
     for (int v = 0; v < height_of(n); v++) {
         UNROLLED_FOR (c, w)
             col[c] = larger(col[c], magnitude(get(a + c * ld + v)) * rows[v]);
     }
     UNROLLED_FOR (c, w) {
         smallest = smaller(smallest, largest_row(col[c]));
-        col[c] = unit_scale(largest_row(col[c]));
+        col[c] = blend(balanced, splat(1), unit_scale(largest_row(col[c])));
         set_real_entry(f->cols.factor, j + c, col[c]);
     }
     for (int v = 0; v < height_of(n); v++) {
-        vreal row = rows[v], norm = norms[v];
+        vreal row = rows[v], norm = e->row_norms[v];
         fetch_ahead(lookahead_of(&f->lu), w);
         UNROLLED_FOR (c, w) {
             const vec z = scaled(scaled(get(a + c * ld + v), row), col[c]);
             put(a + c * ld + v, z);
-            if (copy)
-                put(copy + (j + c) * ld + v, z);
-            norm += magnitude(z);
+            if (copy) {
+                put(copy + c * ld + v, z);
+                norm += magnitude(z);
+            }
         }
-        norms[v] = norm;
+        e->row_norms[v] = norm;
     }
     return smallest;
 }
 
-/* Finds C and scales the matrices; returns the lanes of extreme columns. Factors without
- * butterflies start from a copy. */
-INLINE vmask scale_columns(int n, const factors *f, const equations *e) {
-    vec *copy = f->mixed ? NULL : f->lu.a;
+/* Scales the loaded matrices of the systems that are not balanced. Returns whether that has also
+ * started the factors and found the norms of the rows. */
+OUTLINED bool scale_matrices(const outside *from, int n, factors *f, equations *e, set balanced) {
+    vmask extreme = scale_rows(n, f, e, mask_of(balanced));
     vreal smallest = splat(1);
     f->cols.factor[height_of(n) - 1] = splat(1);
     int j = 0;
     for (; j + TILE_WIDTH <= n; j += TILE_WIDTH)
-        smallest = smaller(smallest, scale_strip(n, f, e, j, TILE_WIDTH, copy));
+        smallest = smaller(smallest, scale_strip(n, f, e, mask_of(balanced), j, TILE_WIDTH));
     for (; j < n; j++)
-        smallest = smaller(smallest, scale_strip(n, f, e, j, 1, copy));
-    return smallest < splat(1 / SAFE_LIMIT);
-}
-
-/* Loads and scales the caller's matrices, into both the equations and the factors. */
-INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
-    vmask extreme = load_rows(from, n, f, e);
-    extreme |= scale_columns(n, f, e);
+        smallest = smaller(smallest, scale_strip(n, f, e, mask_of(balanced), j, 1));
+    extreme |= smallest < splat(1 / SAFE_LIMIT);
     f->extreme = ACROSS ? where(extreme) : mask_bits(extreme) != 0;
     e->not_finite = e->zero_line = 0;
     EACH_MEMBER (l, f->extreme)
         scale_extreme(from, l, n, f, e);
+    return !f->mixed && !f->extreme;
+}
+
+INLINE void leave_unscaled(int n, factors *f, equations *e) {
+    f->extreme = e->not_finite = e->zero_line = 0;
+    for (int v = 0; v < height_of(n); v++) {
+        f->rows.factor[v] = f->cols.factor[v] = splat(1);
+        e->caller_norms[v] = e->row_norms[v];
+    }
 }
 
 /* Scales the columns from `first` to before `end` as the factors say, and adds them to the norms.
@@ -204,7 +189,8 @@ static void load_as_factored(const outside *from, int n, const factors *f, const
     for (int v = 0; v < height_of(n); v++)
         e->row_norms[v] = e->caller_norms[v] = splat(0);
     for (int first = 0, end; first < n; first = end) {
-        end = load_strip(from, n, first, e);
+        end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
+        load(from, n, first, end - first, e->a + first * pitch_of(n));
         if (f->lu.transposed)
             scale_as_factored(n, f, e, first, end, true);
         else

@@ -1,77 +1,192 @@
 /* A short cut for the smallest orders, where loops and bookkeeping cost more than arithmetic. It is
- * the steps of partial pivoting with a constant n, so that they become straight code, and it gives
- * the same bits. Unless every answer of the group passes at once, it writes nothing. */
+ * partial pivoting with a constant n, so that it becomes straight code. A system whose answers do
+ * not all pass at once is left untouched, for the full route. */
 #ifndef BFLY_CPU_KERNELS_TINY_H
 #define BFLY_CPU_KERNELS_TINY_H
 
 #include "cpu/kernels/worker.h"
 
-/* Solves for one column with factors of a single panel. */
-INLINE void solve_panel(int n, const triangles *t, vec *y) {
-    sweep_tile(&(sweep){t->a, NULL, y, y, y, n, n, n, NULL}, LOWER, n, 1, 0);
-    sweep_tile(&(sweep){t->a, t->inverse, y, y, y, n, n, n, NULL}, UPPER, n, 1, 0);
+enum {
+    TINY = BFLY_TINY_ORDER,
+    TINY_DISTANCE = 3 * SYSTEMS /* from the systems that are solved to those that are fetched */
+};
+
+/* P A = L U. Step k of P exchanges row k with each later row i in turn, where larger[k][i]. */
+typedef struct {
+    vec a[TINY * TINY], inverse[TINY];
+    vmask larger[TINY][TINY];
+} tiny_factors;
+
+INLINE vreal squared_size(vec z) {
+    const vreal square = z.part[RE] * z.part[RE];
+    return BFLY_COMPLEX ? plus_times(square, z.part[IM], z.part[IM]) : square;
 }
 
-/* Takes a column of B to the column of X. Returns its error, and marks the extreme systems. */
-INLINE vreal solve_tiny_column(int n, const factors *f, const equations *e, vec *column, set *odd) {
-    vec b[BFLY_TINY_ORDER], y[BFLY_TINY_ORDER], r[BFLY_TINY_ORDER];
-    vreal factor;
-    *odd |= scale_plain_rhs(f, n, column, b, &factor);
-    for (int i = 0; i < n; i++)
-        put(y + i, get(b + i));
-    for (int k = 0; k < n - 1; k++)
-        swap_row(n, k, f->lu.row_pivots, y, 1);
-    solve_panel(n, &f->lu, y);
-    sweep_tile(&(sweep){e->a, NULL, y, b, r, n, n, n, NULL}, PRODUCT, n, 1, 0);
-    *odd |= unscale_plain(f, n, y, factor, column);
-    return rowwise_error(n, f, e, b, y, r);
+INLINE void exchange_rows(int n, const tiny_factors *t, int k, vec *column) {
+    for (int i = k + 1; i < n; i++) {
+        const vec top = get(column + k), other = get(column + i);
+        put(column + k, choose(t->larger[k][i], other, top));
+        put(column + i, choose(t->larger[k][i], top, other));
+    }
 }
 
-INLINE bool solve_tiny_order(worker *w, const group *g, int n) {
-    enum { N = BFLY_TINY_ORDER };
-    const bfly_job *job = w->job;
-    vec a[N * N], lu[N * N], inverse[N], z[N], *x = w->columns.r;
-    vreal rows[N], cols[N], row_norms[N], caller_norms[N];
-    vwhole pivots[N];
-    const factors f = {.lu = {.a = lu, .inverse = inverse, .row_pivots = pivots},
-                       .rows.factor = rows,
-                       .cols.factor = cols};
-    const equations e = {a, row_norms, caller_norms, 0, 0};
+/* Makes the first `steps` steps of elimination in some columns, of which the first also makes their
+ * exchanges. A second is the probe, which meets only the triangles. */
+INLINE void forward_tiny(int n, const tiny_factors *t, int steps, vec *x, int columns) {
+    UNROLLED_FOR (k, steps)
+        exchange_rows(n, t, k, x);
+    UNROLLED_FOR (k, steps) {
+        UNROLLED_FOR (j, columns) {
+            vec *y = x + j * n;
+            for (int i = k + 1; i < n; i++)
+                put(y + i, minus_product(get(y + i), get(t->a + k * n + i), get(y + k)));
+        }
+    }
+}
+
+/* Column by column, so that one column at a time is in registers. */
+INLINE void factor_tiny(int n, const vec *a, tiny_factors *t) {
+    UNROLLED_FOR (k, n) {
+        vec column[TINY];
+        UNROLLED_FOR (i, n)
+            put(column + i, get(a + k * n + i));
+        forward_tiny(n, t, k, column, 1);
+        vreal best = squared_size(get(column + k));
+        for (int i = k + 1; i < n; i++) {
+            t->larger[k][i] = squared_size(get(column + i)) > best;
+            best = larger(squared_size(get(column + i)), best);
+        }
+        exchange_rows(n, t, k, column);
+        UNROLLED_FOR (j, k)
+            exchange_rows(n, t, k, t->a + j * n);
+        const vec pivot = get(column + k);
+        put(t->inverse + k, BFLY_COMPLEX ? scaled(conjugate(pivot), 1 / best) : reciprocal(pivot));
+        UNROLLED_FOR (i, n)
+            put(t->a + k * n + i,
+                i > k ? multiply(get(column + i), get(t->inverse + k)) : get(column + i));
+    }
+}
+
+INLINE void solve_with_tiny(int n, const tiny_factors *t, vec *x, int columns) {
+    forward_tiny(n, t, n, x, columns);
+    UNROLLED_FOR (done, n) {
+        const int k = n - 1 - done;
+        UNROLLED_FOR (j, columns) {
+            vec *y = x + j * n;
+            put(y + k, multiply(get(y + k), get(t->inverse + k)));
+            for (int i = k - 1; i >= 0; i--)
+                put(y + i, minus_product(get(y + i), get(t->a + k * n + i), get(y + k)));
+        }
+    }
+}
+
+/* Scales a column of B by R, in place and into y. */
+INLINE void start_tiny_column(int n, const factors *f, vec *b, vec *y) {
+    UNROLLED_FOR (i, n) {
+        put(y + i, scaled(get(b + i), f->rows.factor[i]));
+        put(b + i, get(y + i));
+    }
+}
+
+/* Replaces b by x = C y, and returns the error. That is NaN unless both have a safe size, since
+ * nothing else scales them. */
+INLINE vreal finish_tiny_column(int n, const factors *f, const equations *e, vec *b, const vec *y) {
+    vec r[TINY], x[TINY];
+    vreal b_size = splat(0), x_size = splat(0);
+    UNROLLED_FOR (i, n) {
+        put(r + i, get(b + i));
+        UNROLLED_FOR (k, n)
+            put(r + i, minus_product(get(r + i), get(e->a + k * n + i), get(y + k)));
+        b_size += magnitude(get(b + i));
+        x_size += magnitude(get(y + i)) * f->cols.factor[i];
+        put(x + i, scaled(get(y + i), f->cols.factor[i]));
+    }
+    const vreal error = rowwise_error(n, f, e, b, y, r);
+    UNROLLED_FOR (i, n)
+        put(b + i, get(x + i));
+    return blend(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT), error, splat(NAN));
+}
+
+/* Fetches the group of matrices from number k on, if they are packed. */
+INLINE void fetch_group(const bfly_view *view, int64_t k, int scalars) {
+    const span all = packed_group(view, k, scalars);
+    if (all.next) {
+        UNROLLED_FOR (line, (scalars * (int)sizeof(vec) - 1) / CACHE_LINE + 1)
+            __builtin_prefetch(all.next + line * CACHE_LINE);
+    }
+}
+
+INLINE void fetch_later_group(const bfly_job *job, int64_t k, int n) {
+    if (job->index || job->count - k < SYSTEMS)
+        return;
+    fetch_group(&job->a, k, n * n);
+    fetch_group(&job->b, k, n);
+    fetch_group(&job->x, k, n);
+}
+
+/* Loads and scales the matrices. Returns the extreme systems. */
+INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
+    equations *e = &w->equations;
     outside o;
-    locate_group(&o, job, &job->a, g);
+    locate_group(&o, w->job, &w->job->a, g);
+    load(&o, n, 0, n, e->a);
+    const set balanced = ALWAYS_SCALED ? 0 : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
+    if (balanced == EVERY)
+        leave_unscaled(n, f, e);
+    else
+        scale_matrices(&o, n, f, e, balanced);
+    return f->extreme;
+}
 
-    load_columns(w, n, g, 0, job->nrhs, x);
-    set odd = where(load_rows(&o, n, &f, &e));
-    fetch_ahead(&w->tools.ahead, n * n);
-    odd |= where(scale_columns(n, &f, &e));
-    factor_panel(n, &f.lu, 0, n);
-    fetch_ahead(&w->tools.ahead, n * n);
-    const diagonal d = inspect_diagonal(w->task->rule, n, &f, &e);
+INLINE set solve_tiny_order(worker *w, const group *g, int n) {
+    const bfly_job *job = w->job;
+    const bfly_rule *rule = w->task->rule;
+    const equations *e = &w->equations;
+    factors *f = &w->own.f;
+    tiny_factors t;
+    vec *x = w->columns.r, y[2 * TINY], *z = y + n;
+    if (job->nrhs == 1) /* a constant, for straight code */
+        load_columns(w, n, g, 0, 1, x);
+    else
+        load_columns(w, n, g, 0, job->nrhs, x);
+    set odd = load_tiny(w, g, n, f);
+    factor_tiny(n, e->a, &t);
+    fetch_later_group(job, g->k[0] + TINY_DISTANCE, n);
+    start_tiny_column(n, f, x, y);
     load_probe(&w->constants, n, z);
-    solve_panel(n, &f.lu, z);
-    odd |= d.zero | d.not_finite | suspects(w->task->rule, &w->constants, n, true, &d, z);
-
-    catch_up(&w->tools.ahead);
+    solve_with_tiny(n, &t, y, 2);
+    const diagonal d = inspect_diagonal(rule, n, &(factors){.lu.a = t.a}, e);
+    odd |= d.zero | d.not_finite | suspects(rule, &w->constants, n, true, &d, z);
+    if (odd == EVERY) /* which also keeps compilers from putting off the probe */
+        return members_of(g);
     maximum errors = no_maximum();
-    for (int j = 0; j < job->nrhs; j++)
-        errors = including(errors, solve_tiny_column(n, &f, &e, x + j * n, &odd));
-    if (odd | where(~(maximum_of(errors) <= splat((real)w->task->rule->first_error))))
-        return false;
+    for (int j = 1;; j++) {
+        errors = including(errors, finish_tiny_column(n, f, e, x + (j - 1) * n, y));
+        if (j >= job->nrhs)
+            break;
+        start_tiny_column(n, f, x + j * n, y);
+        solve_with_tiny(n, &t, y, 1);
+    }
+    odd |= where(~(maximum_of(errors) <= splat((real)rule->first_error)));
 
-    store_columns(w, n, g, members_of(g), 0, job->nrhs, x);
-    for (int l = 0; l < g->count; l++)
+    if (job->nrhs == 1)
+        store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);
+    else
+        store_columns(w, n, g, members_of(g) & ~odd, 0, job->nrhs, x);
+    EACH_MEMBER (l, members_of(g) & ~odd)
         report_system(job, g->k[l], BFLY_SOLVED, errors.largest[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0);
-    return true;
+    return members_of(g) & odd;
 }
 
 /* Whether the short cut may be tried on a job that starts on this route. */
 INLINE bool is_tiny(const worker *w, int route) {
-    return ACROSS && w->n <= BFLY_TINY_ORDER && route == BFLY_ROUTE_PARTIAL_PIVOTING &&
-           !w->factoring && w->task->spec->check && w->job->nrhs <= COLUMNS;
+    return ACROSS && w->n <= TINY && route == BFLY_ROUTE_PARTIAL_PIVOTING && !w->factoring &&
+           w->task->spec->check && w->job->nrhs > 0 && w->job->nrhs <= COLUMNS;
 }
 
-/* Returns whether the group is solved and reported. */
-static bool solve_tiny(worker *w, const group *g) {
+/* Solves and reports what it can of a group, and returns the other systems. */
+STRAIGHT set solve_tiny(worker *w, const group *g) {
+    w->own.route = NO_ROUTE; /* its scaling is overwritten */
     switch (w->n) {
     case 1:
         return solve_tiny_order(w, g, 1);
@@ -80,7 +195,7 @@ static bool solve_tiny(worker *w, const group *g) {
     case 3:
         return solve_tiny_order(w, g, 3);
     default:
-        return solve_tiny_order(w, g, BFLY_TINY_ORDER);
+        return solve_tiny_order(w, g, TINY);
     }
 }
 

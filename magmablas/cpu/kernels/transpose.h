@@ -84,6 +84,14 @@ INLINE ptrdiff_t piece_start(ptrdiff_t next, int length) {
     return PIECE_SCALARS > 1 && next > length - PIECE_SCALARS ? length - PIECE_SCALARS : next;
 }
 
+/* Gathers the piece that starts at scalar i. */
+INLINE void gather_scalars(real *const *runs, ptrdiff_t at, ptrdiff_t i, vec *to, ptrdiff_t step) {
+    vreal v[PIECE];
+    gather_piece(runs, at + i * PARTS, v);
+    UNROLLED_FOR (t, PIECE)
+        to[(i + t / PARTS) * step].part[t % PARTS] = v[t];
+}
+
 /* Lane l of to[i step] becomes scalar i from runs[l] + at, for i < length. */
 INLINE void gather(real *const *runs, ptrdiff_t at, int length, vec *to, ptrdiff_t step) {
     if (length < PIECE_SCALARS) {
@@ -95,13 +103,14 @@ INLINE void gather(real *const *runs, ptrdiff_t at, int length, vec *to, ptrdiff
         }
         return;
     }
-    for (ptrdiff_t next = 0; next < length; next += PIECE_SCALARS) {
-        const ptrdiff_t i = piece_start(next, length);
-        vreal v[PIECE];
-        gather_piece(runs, at + i * PARTS, v);
-        UNROLLED_FOR (t, PIECE)
-            to[(i + t / PARTS) * step].part[t % PARTS] = v[t];
+    enum { UNROLLED = 4 };
+    const int unrolled = step == 1 ? length & -(UNROLLED * PIECE_SCALARS) : 0;
+    for (ptrdiff_t next = 0; next < unrolled; next += UNROLLED * PIECE_SCALARS) {
+        UNROLLED_FOR (u, UNROLLED)
+            gather_scalars(runs, at, next + u * PIECE_SCALARS, to, step);
     }
+    for (ptrdiff_t next = unrolled; next < length; next += PIECE_SCALARS)
+        gather_scalars(runs, at, piece_start(next, length), to, step);
 }
 
 /* The inverse of gather, for the runs whose bits are set. */

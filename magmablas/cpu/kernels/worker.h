@@ -12,6 +12,7 @@ typedef struct {
     int stored[SYSTEMS]; /* the columns of X that are final. The rest of B is still intact */
     int count;
     set resumed; /* the systems with stored columns */
+    bool is_run; /* it is full, and its positions are consecutive */
 } group;
 
 /* A route's factors, and the verdicts on them that no right-hand side affects. */
@@ -65,6 +66,7 @@ static void start_worker(worker *w, const bfly_solver_task *task, void *memory) 
     w->job = task->job;
     w->n = task->spec->n;
     w->factoring = false;
+    w->equations.balanced = true;
     w->constants = carve_constants(&(arena){(char *)task->constants, 0}, w->n);
     w->own.route = NO_ROUTE;
     for (int i = 0; i < FALLBACKS; i++)
@@ -77,6 +79,7 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
     g->count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
     g->error = g->steps = splat(0);
     g->resumed = 0;
+    g->is_run = g->count == SYSTEMS;
     for (int l = 0; l < SYSTEMS; l++) {
         g->k[l] = k + least(l, g->count - 1);
         g->outcome[l] = BFLY_SOLVED;
@@ -119,12 +122,26 @@ INLINE void worsen(group *g, set members, int outcome) {
         g->outcome[l] = outcome > g->outcome[l] ? outcome : g->outcome[l];
 }
 
+OUTLINED void locate_scattered(outside *o, const bfly_job *job, const bfly_view *view,
+                               const group *g) {
+    int64_t systems[SYSTEMS];
+    for (int l = 0; l < SYSTEMS; l++)
+        systems[l] = bfly_job_system(job, g->k[l]);
+    locate(o, view, systems);
+}
+
 /* Where the matrices of a view lie for the systems of a group. */
 INLINE void locate_group(outside *o, const bfly_job *job, const bfly_view *view, const group *g) {
-    int64_t systems[SYSTEMS];
-    for (int l = 0; job->index && l < SYSTEMS; l++)
-        systems[l] = job->index[g->k[l]];
-    locate(o, view, job->index ? systems : g->k);
+    if (!g->is_run || job->index || view->pointers) {
+        locate_scattered(o, job, view, g);
+        return;
+    }
+    const ptrdiff_t stride = view->stride * PARTS;
+    real *start = (real *)view->data + g->k[0] * stride;
+    o->row = view->row * PARTS;
+    o->col = view->col * PARTS;
+    UNROLLED_FOR (l, SYSTEMS)
+        o->start[l] = start + l * stride;
 }
 
 /* Loads columns `first` and on of the group's B, as the job wants them. */

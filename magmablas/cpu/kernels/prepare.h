@@ -1,0 +1,129 @@
+/* Takes the caller's matrices to the start of their factorization. The pass that copies or mixes
+ * them also measures them, and only those that it finds unbalanced are scaled and passed again. */
+#ifndef BFLY_CPU_KERNELS_PREPARE_H
+#define BFLY_CPU_KERNELS_PREPARE_H
+
+#include "cpu/kernels/scale.h"
+
+/* A matrix is balanced if the 1-norms of its rows are within a factor of BALANCE of each other, so
+ * are those of its columns, and their sum is bounded by MODERATE_LIMIT. No scaling of its rows then
+ * lowers its condition number by more than BALANCE. */
+enum { BALANCE = 8, MODERATE_LIMIT = 1 << 24 };
+
+/* In real single precision the probe has no margin to spare, so every matrix is scaled. */
+enum { ALWAYS_SCALED = !BFLY_COMPLEX && !BFLY_DOUBLE };
+
+/* The least and the largest of some norms. */
+typedef struct {
+    vreal least, largest;
+} spread;
+
+INLINE spread no_spread(void) {
+    return (spread){splat(INFINITY), splat(0)};
+}
+
+INLINE spread widened(spread s, vreal norm) {
+    return (spread){smaller(s.least, norm), larger(s.largest, norm)};
+}
+
+INLINE vmask is_narrow(spread s) {
+    return largest_row(s.largest) <= splat(BALANCE) * s.least;
+}
+
+INLINE set balanced_systems(int n, const vreal *row_norms, spread columns) {
+    spread rows = no_spread();
+    vreal total = splat(0); /* which, unlike a spread, keeps a NaN */
+    for (int v = 0; v < height_of(n); v++) {
+        const vreal norm = row_norms[v];
+        rows = widened(rows, ACROSS ? norm : blend(rows_of(v) < n, norm, real_entry(row_norms, 0)));
+        total += norm;
+    }
+    const vmask balanced =
+        is_narrow(rows) & is_narrow(columns) & bounded(sum_of_rows(total), MODERATE_LIMIT);
+    return ACROSS ? where(balanced) : !mask_bits(~balanced);
+}
+
+/* What the factors receive in a pass: nothing, A, or U^T A V. */
+typedef enum { ONLY_MEASURE, COPY, MIX } handling;
+
+/* Passes over the first w columns of a quad, of which those `present` count. Adds them to the norms
+ * of the rows, and takes their own norms into a spread. */
+INLINE spread pass_columns(int n, const factors *f, const equations *e, const quad *q, int w,
+                           unsigned present, handling how, spread columns) {
+    vreal sums[QUAD] = {0}, *norms = e->row_norms;
+    const vec *a = e->a;
+    vec *to = f->lu.a;
+    lookahead *ahead = how == ONLY_MEASURE ? NULL : lookahead_of(&f->lu);
+    ptrdiff_t at[QUAD];
+    UNROLLED_FOR (t, w)
+        at[t] = q->at[t] * pitch_of(n);
+    for (int v = 0; v < height_of(n); v++, a++, to++) {
+        vec z[QUAD];
+        vreal norm = norms[v];
+        fetch_ahead(ahead, 2);
+        UNROLLED_FOR (t, w) {
+            z[t] = held(get(a + at[t]));
+            sums[t] += magnitude(z[t]);
+            if (t == 0 || present >> t & 1)
+                norm += magnitude(z[t]);
+        }
+        norms[v] = norm;
+        if (how == MIX)
+            mix_quad(q, false, z);
+        if (how != ONLY_MEASURE) {
+            UNROLLED_FOR (t, w)
+                put(to + at[w - 1 - t], z[w - 1 - t]);
+        }
+    }
+    if (how == MIX)
+        mix_down_columns(f->u, q, n, f->lu.a, ahead);
+    UNROLLED_FOR (t, w)
+        columns = widened(columns, sum_of_rows(sums[t]));
+    return columns;
+}
+
+/* Finds the norms of the equations' rows, and returns the balanced systems. It takes the columns in
+ * the quads of a butterfly, or in order if that is NULL. */
+INLINE set pass_matrices(int n, const factors *f, const equations *e, const quad *butterfly,
+                         handling how) {
+    spread columns = no_spread();
+    const vreal zero = held(from_real(0)).part[RE]; /* or the loop becomes a slow memset */
+    for (int v = 0; v < height_of(n); v++)
+        e->row_norms[v] = zero;
+    if (butterfly) {
+        for (const quad *q = butterfly; q < butterfly + quads_of(n); q++)
+            columns = how == MIX && q->present == ALL_MEMBERS
+                          ? pass_columns(n, f, e, q, QUAD, ALL_MEMBERS, MIX, columns)
+                          : pass_columns(n, f, e, q, QUAD, q->present, how, columns);
+    } else {
+        int j = 0;
+        for (; j + QUAD <= n; j += QUAD)
+            columns = pass_columns(n, f, e, &(quad){.at = {j, j + 1, j + 2, j + 3}}, QUAD,
+                                   ALL_MEMBERS, how, columns);
+        for (; j < n; j++)
+            columns = pass_columns(n, f, e, &(quad){.at = {j}}, 1, 1, how, columns);
+    }
+    return balanced_systems(n, e->row_norms, columns);
+}
+
+/* The pass of the factors' route. Unless `in_earnest`, they receive nothing. */
+OUTLINED set hand_over(int n, const factors *f, const equations *e, bool in_earnest) {
+    if (f->mixed && f->v)
+        return pass_matrices(n, f, e, f->v, in_earnest ? MIX : ONLY_MEASURE);
+    return in_earnest ? pass_matrices(n, f, e, NULL, COPY)
+                      : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
+}
+
+/* Loads and scales the caller's matrices, into the equations and the factors. */
+INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
+    const bool hopeful = e->balanced;
+    load(from, n, 0, n, e->a);
+    const set balanced = ALWAYS_SCALED ? 0 : hand_over(n, f, e, hopeful);
+    e->balanced = balanced == EVERY;
+    if (e->balanced)
+        leave_unscaled(n, f, e);
+    if (e->balanced ? !hopeful : !scale_matrices(from, n, f, e, balanced))
+        hand_over(n, f, e, true);
+}
+
+#endif
