@@ -14,12 +14,13 @@ foreach(type S D C Z)
   foreach(job unpivoted pivoted stored getrf_nopiv getrf getrs)
     bfly_add_cuda(${job}_${type} SOURCES solver/tile.cu DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_JOB=${job})
   endforeach()
+  bfly_add_cuda(mma_${type} SOURCES solver/mma.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
   bfly_add_cuda(block_${type} SOURCES solver/block.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
   bfly_add_cuda(fallback_${type} SOURCES solver/fallback.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 bfly_add_cuda(common SOURCES ${sources} solver/setup.cu solver/tables.cu solver/solver.cu
-  solver/lu.cu)
+  solver/mma_plan.cu solver/lu.cu)
 
 target_link_libraries(bfly PRIVATE CUDA::cudart_static stdc++)

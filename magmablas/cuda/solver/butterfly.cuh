@@ -25,6 +25,7 @@ __host__ __device__ constexpr int earlier_partner(int i, int level, int runs) {
 template <class T> struct Butterfly {
     const complex<real_t<T>> *phases;
     int order, unit;
+    int last_mixed = INT_MAX; // entries of the last run past this one are left alone
 
     BFLY_DEVICE complex<real_t<T>> phase(int level, int position) const {
         return phases[level * order + position];
@@ -57,7 +58,8 @@ BFLY_DEVICE void for_each_pair(const Butterfly<T> &butterfly, int offset, Step s
         const int level = Transposed ? butterfly_levels - 1 - pass : pass;
 #pragma unroll
         for (int j = 0; j < Runs; j++)
-            if (const int i = earlier_partner(j, level, Runs); i >= 0)
+            if (const int i = earlier_partner(j, level, Runs);
+                i >= 0 && (j + 1 < Runs || offset + butterfly.unit * j <= butterfly.last_mixed))
                 step(i, j, butterfly.phase(level, offset + butterfly.unit * j));
     }
 }
@@ -69,10 +71,11 @@ BFLY_DEVICE void mix_vector(T (&v)[R], const Butterfly<T> &butterfly, int offset
         butterfly, offset, [&](int i, int j, auto phi) { mix_pair<Transposed>(v[i], v[j], phi); });
 }
 
-// a = M_U a M_V^T for a thread's entries (p + unit i, q + unit j R / C).
+// a = M_U a M_V^T for a thread's entries (p + unit i, q + unit j + gap c), where c < C / R. Unless
+// given, the gap spreads them evenly.
 template <class T, int R, int C>
-BFLY_DEVICE void mix_tile(T (&a)[R][C], const Butterfly<T> &u, const Butterfly<T> &v, int p,
-                          int q) {
+BFLY_DEVICE void mix_tile(T (&a)[R][C], const Butterfly<T> &u, const Butterfly<T> &v, int p, int q,
+                          int gap = 0) {
     constexpr int per_run = C / R;
     for_each_pair<R, false>(u, p, [&](int i, int j, auto phi) {
 #pragma unroll
@@ -81,11 +84,12 @@ BFLY_DEVICE void mix_tile(T (&a)[R][C], const Butterfly<T> &u, const Butterfly<T
     });
 #pragma unroll
     for (int c = 0; c < per_run; c++)
-        for_each_pair<R, false>(v, q + c * (v.unit / per_run), [&](int i, int j, auto phi) {
+        for_each_pair<R, false>(
+            v, q + c * (gap ? gap : v.unit / per_run), [&](int i, int j, auto phi) {
 #pragma unroll
-            for (int r = 0; r < R; r++)
-                mix_pair<false>(a[r][i * per_run + c], a[r][j * per_run + c], phi);
-        });
+                for (int r = 0; r < R; r++)
+                    mix_pair<false>(a[r][i * per_run + c], a[r][j * per_run + c], phi);
+            });
 }
 
 // Brings a pivot to the scale of A: the four complex steps on each entry are not normalized.

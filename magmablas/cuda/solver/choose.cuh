@@ -25,6 +25,18 @@ inline const BlockKernels &block_kernels(bfly_type type) {
     return by_type[type]();
 }
 
+inline const MmaKernels &mma_kernels(bfly_type type) {
+    constexpr const MmaKernels &(*by_type[])() = {mma_kernels<BFLY_S>, mma_kernels<BFLY_D>,
+                                                  mma_kernels<BFLY_C>, mma_kernels<BFLY_Z>};
+    return by_type[type]();
+}
+
+// Whether the device has matrix instructions in double precision, at the speed of single.
+inline bool has_fast_double(bfly_context context) {
+    return attribute(context, cudaDevAttrComputeCapabilityMajor) >= 8 &&
+           attribute(context, cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
+}
+
 constexpr size_t tile_static_shared = 2 * max_window + 256; // bytes, at most
 
 // Whether there is such a kernel, and the device has the shared memory for it.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/random.h"
+#include "cuda/solver/mma/tuning.cuh"
 #include "cuda/solver/problem.cuh"
 
 namespace bfly::cuda {
@@ -30,6 +31,27 @@ template <bfly_type Type, Job J> TileKernel tile_kernel(int n);
 // The kernel that takes pending systems of order n through partial pivoting and the final routes,
 // and keeps no factors.
 template <bfly_type Type> TileKernel fallback_kernel(int n);
+
+// Fragment kernels factor in double precision with the matrix instructions, and keep no factors.
+// The second argument is the number of shells of fragments that lie in the workspace.
+using MmaKernel = void (*)(Problem, int);
+
+struct WarpKernel {
+    MmaKernel kernel;
+    size_t shared_bytes; // of each warp
+};
+
+struct MmaKernels {
+    WarpKernel warp[most_warp_fragments - least_warp_fragments + 1];
+    MmaKernel block, large;
+};
+
+template <bfly_type Type> const MmaKernels &mma_kernels();
+
+// A block's shared memory besides the matrix: two sets of vectors, two of scales, and the pivots.
+constexpr size_t mma_fixed_bytes(int fragments, size_t real_size) {
+    return fragments * fragment_order * 2 * (fragment_order * sizeof(double) + real_size + 1);
+}
 
 // phase 2^exponent.
 struct Determinant {

@@ -64,6 +64,19 @@ template <class T> BFLY_DEVICE void start_copy(T &to, const T &from) {
 #endif
 }
 
+// The same, or zero if the scalar is not `there`.
+template <class T> BFLY_DEVICE void start_copy(T &to, const T *from, bool there) {
+#if __CUDA_ARCH__ >= 800
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&to));
+    asm volatile("{.reg .pred absent; setp.eq.u32 absent, %3, 0; cp.async.ca.shared.global [%0], "
+                 "[%1], %2, absent;}" ::"r"(address),
+                 "l"(from), "n"(sizeof(T)), "r"(+there)
+                 : "memory");
+#else
+    to = there ? *from : T(0);
+#endif
+}
+
 BFLY_DEVICE void finish_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");

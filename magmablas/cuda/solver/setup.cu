@@ -46,16 +46,18 @@ void size_workspace(Solver &solver) {
         solver.chunk = solver.blocks;
     solver.scratch_bytes = bfly_aligned(
         std::max(solver.blocks * scratch, solver.tiled ? 0 : solver.chunk * leaf_inverse_bytes));
+    const size_t factors = solver.chunk * solver.common.factor_size;
     solver.workspace_bytes =
-        solver.scratch_bytes + bfly_aligned(solver.chunk * solver.common.factor_size);
+        solver.scratch_bytes + bfly_aligned(std::max(factors, solver.mma.spilled_bytes));
 }
 
 bfly_status set_up(Solver &solver) {
     const bfly_spec &spec = solver.spec;
     choose_kernels(solver);
+    BFLY_TRY(plan_mma(solver.context, spec, solver.mma));
     size_workspace(solver);
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
-    return make_tables(solver.context, spec, spec.type, solver.common.order, solver.common);
+    return make_tables(solver.context, spec, spec.type, solver.common);
 }
 
 } // namespace
@@ -63,13 +65,16 @@ bfly_status set_up(Solver &solver) {
 void destroy_solver(void *opaque) {
     Solver *solver = static_cast<Solver *>(opaque);
     release_tables(solver->context, solver->common);
+    release_tables(solver->context, solver->mma.common);
     delete solver;
 }
 
 bfly_status create_solver(bfly_context context, const bfly_spec *spec, void **opaque) {
-    Solver *solver = new (std::nothrow) Solver{context, *spec};
+    Solver *solver = new (std::nothrow) Solver{};
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan");
+    solver->context = context;
+    solver->spec = *spec;
     const bfly_status status = set_up(*solver);
     if (status < 0)
         destroy_solver(solver);

@@ -16,18 +16,25 @@ size_t factor_bytes(const void *opaque, int64_t count) {
     return static_cast<size_t>(count) > SIZE_MAX / each ? SIZE_MAX : count * each;
 }
 
-// AUTO pivots in real single precision, where the probe cannot vouch for other factors; and for
-// many right-hand sides, now or later, where refining each costs more than pivoting once.
+// Whether AUTO pivots: in real single precision, unless the factors are double, since the probe
+// cannot vouch for others; and for many right-hand sides, now or later, where refining each costs
+// more than pivoting once. The numbers are the columns at which the two were measured to be even.
+bool pivoting_is_better(const Solver &solver, const Problem &problem) {
+    const int nrhs = problem.job.nrhs, order = problem.order;
+    if (solver.mma.unpivoted && !problem.factoring)
+        return solver.tiled && solver.mma.large &&
+               nrhs >= order / (solver.spec.type == BFLY_Z ? 3 : 5);
+    const bool many =
+        problem.factoring || (order > 4 && nrhs >= (order <= 8 ? 8 : std::max(4, order / 5)));
+    return solver.spec.type == BFLY_S || (solver.tiled && many);
+}
+
 int first_route(const Solver &solver, const Problem &problem) {
-    // The columns at which the two routes were measured to cost the same.
-    const int even = problem.order <= 4 ? 8 : std::max(4, problem.order / 5);
-    const bfly_spec &spec = solver.spec;
-    if (spec.method == BFLY_METHOD_NOPIV)
+    const bfly_method method = solver.spec.method;
+    if (method == BFLY_METHOD_NOPIV)
         return BFLY_ROUTE_NOPIV;
-    const bool many = problem.factoring || problem.job.nrhs >= even;
-    const bool pivot = spec.method == BFLY_METHOD_AUTO
-                           ? spec.type == BFLY_S || (solver.tiled && many)
-                           : spec.method == BFLY_METHOD_PIVOT;
+    const bool pivot = method == BFLY_METHOD_AUTO ? pivoting_is_better(solver, problem)
+                                                  : method == BFLY_METHOD_PIVOT;
     return pivot ? BFLY_ROUTE_PARTIAL_PIVOTING : BFLY_ROUTE_RBT;
 }
 
@@ -67,6 +74,24 @@ bfly_status run_blocks(const Solver &solver, void (*kernel)(Problem, Extra...), 
                     extra...));
     problem.only_pending = true;
     return BFLY_SUCCESS;
+}
+
+// The fragment kernels have butterflies of their own, and so their own tables.
+bfly_status run_mma(const Solver &solver, MmaKernel kernel, Problem &problem) {
+    const MmaPlan &mma = solver.mma;
+    Problem own = mma.common;
+    own.job = problem.job;
+    own.check = problem.check;
+    own.only_pending = problem.only_pending;
+    own.route = problem.route;
+    own.spare_factors = problem.spare_factors;
+    if (kernel == mma.large)
+        own.window = window_for(problem, 1, mma.blocks * windows_per_processor);
+    const int64_t windows = ceil_div<int64_t>(problem.job.count, own.window);
+    const dim3 blocks(kernel == mma.large ? std::min(windows, mma.blocks) : windows);
+    problem.only_pending = true;
+    return launch(solver.context, {blocks, dim3(mma.threads), mma.shared_bytes}, kernel, own,
+                  mma.spilled_shells);
 }
 
 // `count` systems of a job, from its `first`-th on.
@@ -138,6 +163,13 @@ bfly_status run_fallback(const Solver &solver, Problem &problem) {
     return launch(solver.context, shape, kernel.solver, problem);
 }
 
+bfly_status run_unpivoted(const Solver &solver, Problem &problem) {
+    if (solver.mma.unpivoted && !problem.factoring)
+        return run_mma(solver, solver.mma.unpivoted, problem);
+    return solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
+                        : run_blocked(solver, problem);
+}
+
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     if (stops_here(problem))
         return BFLY_SUCCESS;
@@ -147,6 +179,8 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
         return run_fallback(solver, problem);
     if (solver.tiled)
         BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
+    else if (solver.mma.large && !problem.factoring)
+        BFLY_TRY(run_mma(solver, solver.mma.large, problem));
     if (stops_here(problem))
         return BFLY_SUCCESS;
     const unsigned threads =
@@ -161,8 +195,7 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
     problem.job.transposed = problem.job.shared_factors = false;
     problem.route = first_route(solver, problem);
     if (problem.route != BFLY_ROUTE_PARTIAL_PIVOTING && !problem.job.resumed)
-        BFLY_TRY(solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
-                              : run_blocked(solver, problem));
+        BFLY_TRY(run_unpivoted(solver, problem));
     return run_pivoted(solver, problem);
 }
 

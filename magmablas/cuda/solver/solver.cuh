@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/solver/choose.cuh"
+#include "cuda/solver/mma_plan.cuh"
 
 namespace bfly::cuda {
 
@@ -11,6 +12,7 @@ struct Solver {
     bfly_spec spec;
     TileKernel unpivoted, pivoted, stored, fallback;
     bool tiled;
+    MmaPlan mma;
     const BlockKernels *block;
     int processors;
     int64_t chunk;  // the factors that the workspace holds

@@ -20,13 +20,10 @@ void store_pair(bfly_type type, char *&to, bfly_pair value, bool both) {
     to += bytes;
 }
 
-// An entry whose partner is absent, and so zero, is left alone by the phase 0 or the rotation 1.
-void write_phases(bfly_type type, uint64_t seed, int mixed, int order, char *&to) {
-    const bool is_complex = bfly_is_complex(type);
-    const bfly_pair none = {is_complex ? 0.0 : 1.0, 0};
+void write_phases(bfly_type type, uint64_t seed, int order, char *&to) {
     for (int stream = 0; stream < phase_streams; stream++)
         for (int i = 0; i < order; i++)
-            store_pair(type, to, i < mixed ? bfly_phase(seed, stream, i, is_complex) : none, true);
+            store_pair(type, to, bfly_phase(seed, stream, i, bfly_is_complex(type)), true);
 }
 
 // Writes a fixed vector, with zeros in the padding, and returns its norm.
@@ -54,7 +51,7 @@ Limits limits_for(const bfly_spec &spec, double probe_norm) {
 
 } // namespace
 
-bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type, int mixed,
+bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
                         Problem &problem) {
     const size_t phase_bytes = phase_streams * problem.order * 2 * bfly_real_size(type);
     const size_t vector_bytes = problem.order * bfly_scalar_size(type);
@@ -67,7 +64,7 @@ bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type t
     char *const host = static_cast<char *>(malloc(bytes)), *to = host;
     if (!host)
         return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan's butterflies");
-    write_phases(type, spec.seed, mixed, problem.order, to);
+    write_phases(type, spec.seed, problem.order, to);
     problem.limits = limits_for(spec, write_vector(type, problem, bfly_probe, to));
     write_vector(type, problem, bfly_trial, to);
     // From pageable memory, the copy has taken its data by the time that it returns.

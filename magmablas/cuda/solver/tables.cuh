@@ -6,12 +6,12 @@
 namespace bfly::cuda {
 
 // Makes the tables of a problem whose n, order and unit are set, in the precision of `type`, and
-// the limits that go with its probe. The butterflies leave positions from `mixed` on as they are.
-bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type, int mixed,
+// the limits that go with its probe.
+bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
                         Problem &problem);
 void release_tables(bfly_context context, const Problem &problem);
 
-// Of both butterflies of a problem that mixes all its positions.
+// Of both butterflies together.
 Determinant butterfly_determinant(const bfly_spec &spec, const Problem &problem);
 
 } // namespace bfly::cuda

@@ -1,0 +1,30 @@
+// Instantiates the fragment kernels of one scalar type (BFLY_TYPE).
+#include "cuda/solver/mma/block.cuh"
+#include "cuda/solver/mma/warp.cuh"
+
+namespace bfly::cuda {
+
+using Scalar = scalar_t<BFLY_TYPE>;
+constexpr MmaTuning tuning = mma_tuning[BFLY_TYPE];
+
+template <int Fragments> static WarpKernel warp_kernel() {
+    constexpr auto row = tuning.warp[Fragments - least_warp_fragments];
+    if constexpr (row.registers == 0) {
+        return {};
+    } else {
+        using Held = std::conditional_t<row.wide, wide_t<Scalar>, work_t<Scalar>>;
+        using System = WarpSystem<Scalar, Held, Fragments>;
+        return {warp_solver<System, row.registers>, sizeof(typename System::Store)};
+    }
+}
+
+template <> const MmaKernels &mma_kernels<BFLY_TYPE>() {
+    static const MmaKernels kernels = {
+        {warp_kernel<2>(), warp_kernel<3>(), warp_kernel<4>(), warp_kernel<5>()},
+        block_solver<Scalar, false, tuning.block_warps>,
+
+        block_solver<Scalar, true, fragments_for(tuning.most)>};
+    return kernels;
+}
+
+} // namespace bfly::cuda

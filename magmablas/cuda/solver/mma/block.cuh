@@ -1,0 +1,261 @@
+// The checked solver for a system of any number of fragments, with its factors in shared memory.
+//
+// Warp w has shell w: row w of fragments up to the diagonal, and column w down to it. In the Large
+// kernel the first shells may lie in the workspace instead, and rows may be interchanged.
+#pragma once
+
+#include "cuda/solver/mma/columns.cuh"
+#include "cuda/solver/mma/invert.cuh"
+#include "cuda/solver/mma/pivots.cuh"
+#include "cuda/solver/mma/prepare.cuh"
+
+namespace bfly::cuda {
+
+// A barrier for the block, which its warps may reach at different places in the code.
+BFLY_DEVICE void wait_for_block() {
+    __barrier_sync(0);
+}
+
+template <class Scalar, bool Large, int Warps> class BlockSystem {
+  public:
+    using T = Scalar;
+    static constexpr int runs = 1;
+    static constexpr bool large = Large;
+
+  private:
+    using Work = work_t<T>;
+    using Real = real_t<Work>;
+    using Wide = wide_t<T>;
+    static constexpr int f = fragment_order, partners = 1 << butterfly_levels;
+
+    const Problem &problem_;
+    const Matrix<T> a_;
+    const int count_ = blockDim.x / warp_size, order_ = f * count_, spilled_shells_;
+    const int warp_ = uniform_warp();
+    const int row_ = f * warp_ + lane_row();
+
+  public:
+    // Shared memory, in the order that mma_fixed_bytes() counts.
+    Slot<double> *const vectors = dynamic_shared<Slot<double>>();
+    Real *const row_scale = reinterpret_cast<Real *>(vectors + 2 * count_);
+    Real *const col_scale = row_scale + order_;
+    short *const origin = reinterpret_cast<short *>(col_scale + order_);
+    unsigned pivot_key = 0;
+
+  private:
+    const int spilled_slots_ = Large ? spilled_shells_ * spilled_shells_ : 0;
+    Slot<Work> *const shared_ = reinterpret_cast<Slot<Work> *>(origin + order_) - spilled_slots_;
+    Slot<Work> *const spilled_ =
+        reinterpret_cast<Slot<Work> *>(problem_.spare_factors) + blockIdx.x * spilled_slots_;
+
+    Fragment<Wide> diagonal_; // of the shell; in the end, its inverse negated
+
+    // Fragments (i, j) and (j, i) are slots 2 j and 2 j + 1 of shell i.
+    BFLY_DEVICE Slot<Work> *shell(int i) const {
+        return (Large && i < spilled_shells_ ? spilled_ : shared_) + i * i;
+    }
+
+    // Fragment (i, j) after steps 0 to k - 1.
+    BFLY_DEVICE Fragment<Wide> caught_up(int i, int j, int k) const {
+        constexpr bool single = !std::is_same_v<Work, Wide>;
+        const Fragment<Wide> first = converted<Wide>(slot(i, j).load());
+        ProductSum<Wide> sum = single ? Fragment<Wide>{} : first;
+        const Slot<Work> *l = shell(i), *u = shell(j) + 1;
+#pragma unroll 2
+        for (int step = 0; step < k; step++, l += 2, u += 2)
+            if constexpr (single)
+                sum.add(diminished(l->load()), u->transposed());
+            else
+                sum.add(l->load(), u->transposed());
+        Fragment<Wide> total = sum.total();
+        for (int e = 0; single && e < 2; e++)
+            total.at[e] = first.at[e] + total.at[e] * undiminish;
+        return total;
+    }
+
+    // Crout's order. Warp k inverts its diagonal fragment while the later ones bring row and column
+    // k up to date. For that each keeps its own diagonal up to date, unless rows are to move.
+    BFLY_DEVICE void eliminate() {
+        Slot<Work> *const own = shell(warp_);
+        Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
+        diagonal_ = converted<Wide>(own[2 * warp_].load());
+#pragma unroll 1
+        for (int k = 0; k < count_; k++) {
+            Fragment<Wide> below;
+            if (pivoted()) {
+                if (warp_ >= k)
+                    own[2 * k].store(converted<Work>(caught_up(warp_, k, k)));
+                __syncthreads();
+                interchange_rows(*this, k);
+                if (warp_ >= k)
+                    below = diagonal_ = converted<Wide>(own[2 * k].load());
+            }
+            if (warp_ == k) {
+                pivot_key = invert_negated<false>(diagonal_,
+                                                  *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                in_transit.store(diagonal_);
+            } else {
+                // A warp whose shell is done takes the row's fragment from its mirror image.
+                const int j = warp_ < k ? 2 * k - warp_ : warp_;
+                if (k > 0 && (warp_ < k ? j < count_ : j > 2 * k))
+                    shell(j)[2 * k + 1].store(converted<Work>(caught_up(k, j, k)));
+                if (warp_ > k && !pivoted())
+                    below = caught_up(warp_, k, k);
+            }
+            __syncthreads();
+            Fragment<Work> l;
+            if (warp_ > k) {
+                l = ProductSum<Wide>{}.add(below, in_transit.transposed()).template total<Work>();
+                own[2 * k].store(l);
+            }
+            __syncthreads();
+            if (warp_ > k && !pivoted())
+                diagonal_ = ProductSum<Wide>{diagonal_}.add(l, own[2 * k + 1].transposed()).total();
+        }
+    }
+
+    // t = U^-1 L^-1 t. Each step's fragment of the factors is read before the step's barrier.
+    BFLY_DEVICE Wide substitute(Wide t) const {
+        Slot<double> *const forward = vectors, *const backward = vectors + count_;
+        const Slot<Work> *const own = shell(warp_);
+        VectorSum<Wide> sum = {{{t, Wide(0)}}};
+        __syncthreads();
+#pragma unroll 1
+        for (int k = 0; k < warp_; k++) {
+            const Fragment<Wide> l = converted<Wide>(own[2 * k].load());
+            wait_for_block();
+            sum.add(l, forward[k].transposed());
+        }
+        forward[warp_].store(parts(sum.total()));
+        for (int k = warp_; k < count_; k++)
+            wait_for_block();
+#pragma unroll 1
+        for (int k = count_ - 1; k > warp_; k--) {
+            const Fragment<Wide> u = converted<Wide>(shell(k)[2 * warp_ + 1].load());
+            wait_for_block();
+            sum.add(u, backward[k].transposed());
+        }
+        forward[warp_].store(parts(sum.total()));
+        __syncwarp();
+        t = VectorSum<Wide>{}.add(diagonal_, forward[warp_].transposed()).total();
+        backward[warp_].store(parts(t));
+        for (int k = warp_; k >= 0; k--)
+            wait_for_block();
+        return -t;
+    }
+
+    // Puts the vectors in shared memory, and returns a reader of the lane's column.
+    BFLY_DEVICE auto share(Work t) const {
+        auto *const all = reinterpret_cast<Work(*)[mma_columns]>(vectors);
+        all[row_][lane_pair()] = t;
+        __syncthreads();
+        return [all](int i) { return all[i][lane_pair()]; };
+    }
+
+    // The lane's entry of M_U t, or of M_V^T t.
+    template <bool Back> BFLY_DEVICE Work mixed(Work t) const {
+        const auto column = share(t);
+        const int unit = problem_.unit,
+                  run = (row_ >= unit) + (row_ >= 2 * unit) + (row_ >= 3 * unit);
+        Work v[partners];
+#pragma unroll
+        for (int r = 0; r < partners; r++)
+            v[r] = column(row_ + unit * (r - run));
+        mix_vector<Back>(v, problem_.butterfly<Work>(Back), row_ - unit * run);
+        return run == 0 ? v[0] : run == 1 ? v[1] : run == 2 ? v[2] : v[3];
+    }
+
+  public:
+    BFLY_DEVICE BlockSystem(const Problem &problem, Matrix<T> a, int spilled_shells)
+        : problem_(problem), a_(a), spilled_shells_(spilled_shells) {
+        if (pivoted())
+            origin[row_] = row_;
+        FragmentPreparation<BlockSystem>(problem, *this, a, shell(spilled_shells)).run();
+        eliminate();
+    }
+
+    BFLY_DEVICE int fragments() const {
+        return count_;
+    }
+    BFLY_DEVICE int first() const {
+        return warp_;
+    }
+    BFLY_DEVICE bool pivoted() const {
+        return Large && problem_.route == BFLY_ROUTE_PARTIAL_PIVOTING;
+    }
+    static BFLY_DEVICE int thread() {
+        return threadIdx.x;
+    }
+    static BFLY_DEVICE void sync() {
+        __syncthreads();
+    }
+
+    BFLY_DEVICE Slot<Work> &slot(unsigned i, unsigned j) const {
+        return i < j ? shell(j)[2 * i + 1] : shell(i)[2 * j];
+    }
+
+    // Replaces each key by the largest in the lane's column.
+    template <int Keys> BFLY_DEVICE void across_warps(unsigned (&keys)[Keys]) const {
+        __shared__ unsigned partial[Keys][Warps][mma_columns];
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < Keys; k++)
+            if (keys[k] = column_max(keys[k]); lane_row() == 0)
+                partial[k][warp_][lane_pair()] = keys[k];
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < Keys; k++) {
+#pragma unroll
+            for (int w = 0; w < Warps; w += f)
+                keys[k] = max(keys[k], partial[k][min(w + lane_row(), count_ - 1)][lane_pair()]);
+            keys[k] = column_max(keys[k]);
+        }
+    }
+
+    // Calls visit(j, fragment) along the warp's row of the caller's A, which is padded with zeros.
+    template <class Visit> BFLY_DEVICE void for_each_in_row(int, Visit visit) const {
+        constexpr int batch = sizeof(T) > 8 ? 4 : 8; // fragments in flight
+        const T *at = &a_(row_, 2 * lane_pair());
+        int left = row_ < problem_.n ? problem_.n - 2 * lane_pair() : 0;
+#pragma unroll 1
+        for (int first = 0; first < count_; first += batch, left -= f * batch) {
+            Fragment<T> a[batch];
+#pragma unroll
+            for (int j = 0; j < batch; j++, at = opaque(at + f * a_.col))
+                a[j] = {{f * j < left ? in_global(at) : T(0),
+                         f * j + 1 < left ? in_global(at + a_.col) : T(0)}};
+#pragma unroll
+            for (int j = 0; j < batch && first + j < count_; j++)
+                visit(first + j, a[j]);
+        }
+    }
+
+    BFLY_DEVICE void apply_inverse(Work (&t)[runs]) const {
+        const bool mixing = problem_.route == BFLY_ROUTE_RBT;
+        if (pivoted())
+            t[0] = share(t[0])(origin[row_]);
+        if (mixing)
+            t[0] = mixed<false>(t[0]);
+        t[0] = Work(substitute(t[0]));
+        if (mixing)
+            t[0] = mixed<true>(t[0]);
+    }
+};
+
+template <class T, bool Large, int Warps>
+__global__ void __launch_bounds__(Warps *warp_size)
+    block_solver(const __grid_constant__ Problem problem, int spilled_shells) {
+    using System = BlockSystem<T, Large, Warps>;
+    const auto solve = [&](int64_t, int64_t s) {
+        const Progress progress = Large ? problem.resume(s) : Progress{};
+        prefetch_rhs<T>(problem, s, threadIdx.x);
+        const System system(problem, matrix_of<T>(problem.job.a, s), spilled_shells);
+        FragmentColumns<System>(problem, system, s).solve(progress);
+    };
+    if constexpr (Large)
+        for_each_system(problem, solve);
+    else
+        solve(blockIdx.x, bfly_job_system(&problem.job, blockIdx.x));
+}
+
+} // namespace bfly::cuda

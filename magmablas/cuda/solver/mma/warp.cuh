@@ -1,0 +1,255 @@
+// The checked solver for a system of a few fragments, whose factors one warp holds in registers.
+// A copy of A stays in shared memory, for the residuals.
+#pragma once
+
+#include "cuda/solver/mma/columns.cuh"
+#include "cuda/solver/mma/invert.cuh"
+
+namespace bfly::cuda {
+
+template <class Scalar, class Held, int Fragments> class WarpSystem {
+  public:
+    using T = Scalar;
+    static constexpr int runs = Fragments;
+
+  private:
+    using Work = work_t<T>;
+    using Real = real_t<Work>;
+    using Wide = wide_t<T>;
+    static constexpr int F = Fragments, N = fragment_order * F;
+    static constexpr int ld = N + Packet<T>::size; // spreads a fragment over the banks
+
+  public:
+    struct Store {
+        Slot<Held> upper[F * (F - 1) / 2]; // the fragments above the diagonal, by columns
+        Slot<double> vectors[2 * F];
+        Real row_scale[N], col_scale[N];
+        T copy[N * ld];
+    };
+
+  private:
+    const Problem &problem_;
+    Store &store_;
+    Fragment<Held> lu_[F][F]; // of which those below the diagonal stay here
+    Fragment<Wide> inverse_[F];
+
+    BFLY_DEVICE Slot<Held> &upper(int i, int j) const { return store_.upper[j * (j - 1) / 2 + i]; }
+
+    // The padding is not mixed, so that its steps of the elimination can be left out.
+    BFLY_DEVICE Butterfly<Work> butterfly(bool columns) const {
+        return {static_cast<const complex<Real> *>(problem_.phases) +
+                    columns * butterfly_levels * N,
+                N, fragment_order, problem_.n - 1};
+    }
+
+    BFLY_DEVICE Fragment<T> given(int i, int j) const {
+        const T *at =
+            store_.copy + fragment_order * (i + ld * j) + lane_row() + 2 * ld * lane_pair();
+        return {{at[0], at[ld]}};
+    }
+
+    // Copies entry `at` of every line, which is a column or a row: whichever lies together.
+    template <int Along, int Across>
+    BFLY_DEVICE void copy_lines(const T *from, int64_t step, int at) const {
+        T *const to = store_.copy + Along * at;
+        from += at;
+#pragma unroll
+        for (int line = 0; line < N; line++, from += step)
+            start_copy(to[line * Across], from,
+                       at < problem_.n && (line <= N - fragment_order || line < problem_.n));
+    }
+
+    BFLY_DEVICE void copy_in(Matrix<T> a) const {
+#pragma unroll 1
+        for (int first = 0; first < N; first += warp_size)
+            if (const int at = first + thread(); at < N && a.row == 1)
+                copy_lines<1, ld>(a.data, a.col, at);
+            else if (at < N)
+                copy_lines<ld, 1>(a.data, a.row, at);
+        finish_copies();
+        __syncwarp();
+        if (const int k = problem_.n + thread(); k < N)
+            store_.copy[k + ld * k] = T(1);
+        __syncwarp();
+    }
+
+    BFLY_DEVICE void scale(Work (&a)[F][2 * F]) const {
+#pragma unroll
+        for (int i = 0; i < F; i++) {
+            unsigned peak = 0;
+#pragma unroll
+            for (int j = 0; j < 2 * F; j++)
+                peak = raise_key(peak, a[i][j]);
+            const Real scale = scale_for<Real>(row_max(peak));
+            if (lane_pair() == 0)
+                row_scale[fragment_order * i + lane_row()] = scale;
+#pragma unroll
+            for (int j = 0; j < 2 * F; j++)
+                a[i][j] = a[i][j] * scale;
+        }
+#pragma unroll
+        for (int j = 0; j < 2 * F; j++) {
+            unsigned peak = 0;
+#pragma unroll
+            for (int i = 0; i < F; i++)
+                peak = raise_key(peak, a[i][j]);
+            const Real scale = scale_for<Real>(column_max(peak));
+            if (lane_row() == 0)
+                col_scale[j / 2 * fragment_order + 2 * lane_pair() + j % 2] = scale;
+#pragma unroll
+            for (int i = 0; i < F; i++)
+                a[i][j] = a[i][j] * scale;
+        }
+    }
+
+    BFLY_DEVICE void prepare() {
+        Work a[F][2 * F];
+#pragma unroll
+        for (int i = 0; i < F; i++)
+#pragma unroll
+            for (int j = 0; j < 2 * F; j++)
+                a[i][j] = given(i, j / 2).at[j % 2];
+        scale(a);
+        if (problem_.route == BFLY_ROUTE_RBT)
+            mix_tile(a, butterfly(false), butterfly(true), lane_row(), 2 * lane_pair(), 1);
+#pragma unroll
+        for (int i = 0; i < F; i++)
+#pragma unroll
+            for (int j = 0; j < F; j++)
+                lu_[i][j] = {{a[i][2 * j], a[i][2 * j + 1]}};
+    }
+
+    // Fragments are transposed on their way through shared memory.
+    BFLY_DEVICE void eliminate() {
+        Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
+        Slot<Work> &scratch = *reinterpret_cast<Slot<Work> *>(&in_transit + 1);
+#pragma unroll
+        for (int k = 0; k < F; k++) {
+#pragma unroll
+            for (int j = k + 1; j < F; j++)
+                upper(k, j).store(lu_[k][j]);
+            inverse_[k] = converted<Wide>(lu_[k][k]);
+            pivot_key =
+                max(pivot_key, invert_negated<(F <= 3)>(
+                                   inverse_[k], scratch,
+                                   k + 1 < F ? fragment_order : problem_.n - k * fragment_order));
+            __syncwarp();
+            if (k + 1 == F)
+                break;
+            in_transit.store(inverse_[k]);
+            __syncwarp();
+#pragma unroll
+            for (int i = k + 1; i < F; i++)
+                lu_[i][k] = ProductSum<Wide>{}
+                                .add(lu_[i][k], in_transit.transposed())
+                                .template total<Held>();
+#pragma unroll
+            for (int j = k + 1; j < F; j++)
+#pragma unroll
+                for (int i = k + 1; i < F; i++)
+                    lu_[i][j] = ProductSum<Wide>{lu_[i][j]}
+                                    .add(lu_[i][k], upper(k, j).transposed())
+                                    .template total<Held>();
+        }
+    }
+
+    // A vector as a factor in products, by way of one of the vectors' places.
+    BFLY_DEVICE Plane operand(int place, Wide x) const {
+        vectors[place].store(parts(x));
+        __syncwarp();
+        return vectors[place].transposed();
+    }
+
+    BFLY_DEVICE void substitute(Work (&t)[F]) const {
+        VectorSum<Wide> sum[F];
+#pragma unroll
+        for (int k = 0; k < F; k++)
+            sum[k] = {{{t[k], Wide(0)}}};
+#pragma unroll
+        for (int k = 0; k + 1 < F; k++) {
+            const Plane x = operand(k, sum[k].total());
+#pragma unroll
+            for (int i = k + 1; i < F; i++)
+                sum[i].add(lu_[i][k], x);
+        }
+#pragma unroll
+        for (int k = F - 1; k >= 0; k--) {
+            const Wide negated =
+                VectorSum<Wide>{}.add(inverse_[k], operand(k, sum[k].total())).total();
+            t[k] = -Work(negated);
+            const Plane x = k > 0 ? operand(F + k, negated) : Plane{};
+#pragma unroll
+            for (int i = k - 1; i >= 0; i--)
+                sum[i].add(upper(i, k).load(), x);
+        }
+    }
+
+  public:
+    Slot<double> *const vectors = store_.vectors;
+    Real *const row_scale = store_.row_scale, *const col_scale = store_.col_scale;
+    unsigned pivot_key = 0;
+
+    BFLY_DEVICE WarpSystem(const Problem &problem, Store &store, Matrix<T> a)
+        : problem_(problem), store_(store) {
+        copy_in(a);
+        prepare();
+        eliminate();
+    }
+
+    static BFLY_DEVICE int fragments() {
+        return F;
+    }
+    static BFLY_DEVICE int thread() {
+        return threadIdx.x % warp_size;
+    }
+    static BFLY_DEVICE int first() {
+        return 0;
+    }
+    static BFLY_DEVICE bool pivoted() {
+        return false;
+    }
+    static BFLY_DEVICE void sync() {
+        __syncwarp();
+    }
+
+    template <int Keys> static BFLY_DEVICE void across_warps(unsigned (&keys)[Keys]) {
+        __syncwarp();
+#pragma unroll
+        for (unsigned &value : keys)
+            value = column_max(value);
+    }
+
+    template <class Visit> BFLY_DEVICE void for_each_in_row(int i, Visit visit) const {
+#pragma unroll
+        for (int j = 0; j < F; j++)
+            visit(j, given(i, j));
+    }
+
+    BFLY_DEVICE void apply_inverse(Work (&t)[F]) const {
+        if (problem_.route == BFLY_ROUTE_RBT)
+            mix_vector<false>(t, butterfly(false), lane_row());
+        substitute(t);
+        if (problem_.route == BFLY_ROUTE_RBT)
+            mix_vector<true>(t, butterfly(true), lane_row());
+    }
+};
+
+// The registers of a multiprocessor are shared out in quarters.
+template <class System, int Registers>
+__global__ void __launch_bounds__(warp_solver_threads, 16384 / (warp_size * Registers) * 4 *
+                                                           warp_size / warp_solver_threads)
+    warp_solver(const __grid_constant__ Problem problem, int) {
+    using T = typename System::T;
+    allow_next_launch();
+    const int warp = uniform_warp();
+    const int64_t k = static_cast<int64_t>(blockIdx.x) * problem.window + warp;
+    if (k >= problem.job.count)
+        return;
+    const int64_t s = bfly_job_system(&problem.job, k);
+    prefetch_rhs<T>(problem, s, System::thread());
+    const System system(problem, dynamic_shared<typename System::Store>()[warp],
+                        matrix_of<T>(problem.job.a, s));
+    FragmentColumns<System>(problem, system, s).solve({});
+}
+
+} // namespace bfly::cuda
