@@ -77,6 +77,18 @@ static void singular_but_consistent(bfly_type type) {
     trial_destroy(&t);
 }
 
+/* Pivoting meets an exact zero here, so whatever AUTO does instead must never miss one either. */
+static void equal_rows(bfly_type type) {
+    enum { N = 22 };
+    if (!test_wants(N))
+        return;
+    trial t = trial_create(type, TEST_EQUAL_ROWS, N, 1, test.quick ? 9 : 5000);
+    trial_check(&t);
+    for (int k = 0; k < t.count; k++)
+        check_flagged(&t, k);
+    trial_destroy(&t);
+}
+
 /* I, a bad system, and 2 I. */
 static void bad_neighbour(bfly_type type) {
     enum { N = 3 };
@@ -295,6 +307,7 @@ int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"known_answers", .per_type = known_answers},
         {"singular_but_consistent", .per_type = singular_but_consistent},
+        {"equal_rows", .per_type = equal_rows},
         {"bad_neighbour", .per_type = bad_neighbour},
         {"zero_right_hand_side", .per_type = zero_right_hand_side},
         {"overall_scale", .per_type = overall_scale},

@@ -146,13 +146,15 @@ static void large(bfly_type type) {
 
 /* More systems than a GPU works on at once, or scans at once for the few that fell back. */
 static void long_batch(void) {
-    enum { PERIOD = 997 };
-    static const int sizes[] = {3, 16}, counts[] = {600011, 9001};
-    for (size_t i = 0; i < TEST_LENGTH(sizes); i++) {
-        if (!test_wants(sizes[i]))
+    static const struct {
+        int n, count, period; /* of the systems that fall back */
+    } batches[] = {{3, 600011, 997}, {16, 9001, 997}, {163, 293, 7}};
+    for (size_t i = 0; i < TEST_LENGTH(batches); i++) {
+        const int n = batches[i].n, period = batches[i].period;
+        if (!test_wants(n))
             continue;
-        trial t = trial_create(BFLY_C, TEST_DOMINANT, sizes[i], 1, test.quick ? PERIOD : counts[i]);
-        for (int64_t k = t.count - 1; k >= 0; k -= PERIOD)
+        trial t = trial_create(BFLY_C, TEST_DOMINANT, n, 1, test.quick ? period : batches[i].count);
+        for (int64_t k = t.count - 1; k >= 0; k -= period)
             trial_draw(&t, k, k % 2 ? TEST_PERMUTATION : TEST_ZERO_COLUMN, k);
         trial_check(&t);
         trial_destroy(&t);
