@@ -29,7 +29,9 @@ void shape_block(bfly_context context, const bfly_spec &spec, bfly_type work, Mm
     const bool whole = spilled == 0 && fragments <= mma_tuning[spec.type].block_warps;
     plan.unpivoted = whole ? kernels.block : kernels.large;
     plan.threads = warp_size * fragments;
-    plan.blocks = std::min<int64_t>(spec.count, attribute(context, cudaDevAttrMultiProcessorCount));
+    const int64_t together = limit / (plan.shared_bytes + static_bytes); // on a multiprocessor
+    plan.blocks =
+        std::min(spec.count, together * attribute(context, cudaDevAttrMultiProcessorCount));
     plan.spilled_bytes = plan.blocks * spilled * spilled * slot;
     plan.common.unit = plan.common.order >> butterfly_levels;
     plan.common.window = 1;

@@ -16,17 +16,25 @@ size_t factor_bytes(const void *opaque, int64_t count) {
     return static_cast<size_t>(count) > SIZE_MAX / each ? SIZE_MAX : count * each;
 }
 
-// Whether AUTO pivots: in real single precision, unless the factors are double, since the probe
-// cannot vouch for others; and for many right-hand sides, now or later, where refining each costs
-// more than pivoting once. The numbers are the columns at which the two were measured to be even.
-bool pivoting_is_better(const Solver &solver, const Problem &problem) {
+// Whether there are so many right-hand sides, now or later, that pivoting once in a tile costs less
+// than the first route does for them all. The limits are where the two were measured to be even.
+bool has_many_columns(const Solver &solver, const Problem &problem) {
     const int nrhs = problem.job.nrhs, order = problem.order;
-    if (solver.mma.unpivoted && !problem.factoring)
-        return solver.tiled && solver.mma.large &&
-               nrhs >= order / (solver.spec.type == BFLY_Z ? 3 : 5);
-    const bool many =
-        problem.factoring || (order > 4 && nrhs >= (order <= 8 ? 8 : std::max(4, order / 5)));
-    return solver.spec.type == BFLY_S || (solver.tiled && many);
+    if (!solver.tiled || problem.factoring)
+        return solver.tiled;
+    if (solver.mma.unpivoted)
+        return solver.mma.large && nrhs >= order / (solver.spec.type == BFLY_Z ? 3 : 5);
+    return order > 4 && nrhs >= (order <= 8 ? 8 : std::max(4, order / 5));
+}
+
+bool has_mma(const Solver &solver, const Problem &problem) {
+    return solver.mma.unpivoted && !problem.factoring;
+}
+
+// In real single precision the probe can vouch only for factors that are pivoted, or double.
+bool pivoting_is_better(const Solver &solver, const Problem &problem) {
+    return has_many_columns(solver, problem) ||
+           (solver.spec.type == BFLY_S && !has_mma(solver, problem));
 }
 
 int first_route(const Solver &solver, const Problem &problem) {
@@ -164,10 +172,16 @@ bfly_status run_fallback(const Solver &solver, Problem &problem) {
 }
 
 bfly_status run_unpivoted(const Solver &solver, Problem &problem) {
-    if (solver.mma.unpivoted && !problem.factoring)
+    if (has_mma(solver, problem))
         return run_mma(solver, solver.mma.unpivoted, problem);
     return solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
                         : run_blocked(solver, problem);
+}
+
+// Fragments pivot quickly, but hand on a matrix too ill-conditioned for their inverses.
+bool pivots_in_fragments(const Solver &solver, const Problem &problem) {
+    return has_mma(solver, problem) && solver.mma.large && !has_many_columns(solver, problem) &&
+           (!solver.tiled || problem.n >= mma_tuning[solver.spec.type].pivots_from);
 }
 
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
@@ -177,10 +191,10 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
     if (falling_back && !problem.factoring && solver.fallback.order > 0)
         return run_fallback(solver, problem);
-    if (solver.tiled)
-        BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
-    else if (solver.mma.large && !problem.factoring)
+    if (pivots_in_fragments(solver, problem))
         BFLY_TRY(run_mma(solver, solver.mma.large, problem));
+    if (solver.tiled && !stops_here(problem))
+        BFLY_TRY(run_tiles(solver, solver.pivoted, problem));
     if (stops_here(problem))
         return BFLY_SUCCESS;
     const unsigned threads =

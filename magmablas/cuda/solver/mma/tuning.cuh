@@ -12,6 +12,7 @@ constexpr int warp_solver_threads = 64; // warps that start together share their
 
 struct MmaTuning {
     int least, most; // orders
+    int pivots_from; // the order from which they also pivot faster than tiles
     struct {
         int registers; // 0 where there is no such kernel
         bool wide;     // whether complex single holds L and U in double, and spares converting them
@@ -21,10 +22,10 @@ struct MmaTuning {
 
 // clang-format off
 constexpr MmaTuning mma_tuning[] = {
-    /* s */ {17, 192, {{},         { 96, true},  {128, true}, {}},           24},
-    /* d */ {17, 192, {{},         { 96, true},  {128, true}, {}},           24},
-    /* c */ {17, 192, {{},         {128, false}, {255, true}, {255, false}}, 28},
-    /* z */ {13, 160, {{96, true}, {168, true},  {255, true}, {}},           16}};
+    /* s */ {17, 192, 129, {{},         { 96, true},  {128, true}, {}},           24},
+    /* d */ {17, 192,  65, {{},         { 96, true},  {128, true}, {}},           24},
+    /* c */ {17, 192,  81, {{},         {128, false}, {255, true}, {255, false}}, 28},
+    /* z */ {13, 160,  65, {{96, true}, {168, true},  {255, true}, {}},           16}};
 // clang-format on
 
 // To a side of a matrix of order n.
