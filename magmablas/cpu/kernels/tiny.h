@@ -173,6 +173,11 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
         store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);
     else
         store_columns(w, n, g, members_of(g) & ~odd, 0, job->nrhs, x);
+    if (!odd && g->is_run && !job->index && !job->details) {
+        UNROLLED_FOR (l, SYSTEMS)
+            job->info[g->k[0] + l] = BFLY_SOLVED;
+        return 0;
+    }
     EACH_MEMBER (l, members_of(g) & ~odd)
         report_system(job, g->k[l], BFLY_SOLVED, errors.largest[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0);
     return members_of(g) & odd;

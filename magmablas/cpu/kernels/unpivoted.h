@@ -26,8 +26,10 @@ INLINE void finish_row(const triangles *t, ptrdiff_t ld, ptrdiff_t j, int w, ptr
     UNROLLED_FOR (c, w)
         row[c] = get(panel + c * ld + i);
     const vec *l = t->a + i;
-    for (const vec *u = panel; u != panel + terms; u++, l += ld)
+    for (const vec *u = panel; u != panel + terms; u++, l += ld) {
+        __builtin_prefetch(l + 1); /* for the next row */
         take_row(row, 0, w, get(l), u, ld);
+    }
     UNROLLED_FOR (c, w) {
         if (c < steps) {
             row[c] = multiply(row[c], get(t->inverse + j + c));

@@ -81,10 +81,12 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
     g->resumed = 0;
     g->is_run = g->count == SYSTEMS;
     for (int l = 0; l < SYSTEMS; l++) {
-        g->k[l] = k + least(l, g->count - 1);
+        g->k[l] = k + l;
         g->outcome[l] = BFLY_SOLVED;
         g->stored[l] = 0;
     }
+    for (int l = g->count; l < SYSTEMS; l++)
+        g->k[l] = end - 1;
 }
 
 /* Looks ahead to the group from k on, if it is whole and comes before `end`. */
