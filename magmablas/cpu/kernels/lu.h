@@ -17,10 +17,27 @@ INLINE lookahead *lookahead_of(const triangles *t) {
     return t->tools ? &t->tools->ahead : NULL;
 }
 
+/* Exchanges the rows of steps `first` to before `end` in a pair of columns, and meanwhile fetches
+ * the next pair in order, which memory serves faster than the order of the pivots. */
+INLINE void swap_tall_pair(int m, const vwhole *pivots, int first, int end, vec *a) {
+    const ptrdiff_t ld = pitch_of(m);
+    for (int k = first, v = (int)vector_of(first); k < end; k++, v++) {
+        if (v < height_of(m)) {
+            __builtin_prefetch(a + 2 * ld + v);
+            __builtin_prefetch(a + 3 * ld + v);
+        }
+        swap_row(m, k, pivots, a, 2);
+    }
+}
+
 /* Exchanges the rows of steps `first` to before `end`, in columns of m rows. */
 OUTLINED void swap_rows(int m, const vwhole *pivots, int first, int end, vec *a, int columns) {
-
-    for (int j = 0; j < columns; j += TOGETHER)
+    enum { TALL_BYTES = 6 << 10 }; /* of a column, from which TOGETHER overflow the first cache */
+    const bool tall = !ACROSS && height_of(m) * sizeof(vec) >= TALL_BYTES && end - first >= BLOCK;
+    int j = 0;
+    for (; tall && j + 4 <= columns; j += 2)
+        swap_tall_pair(m, pivots, first, end, a + j * pitch_of(m));
+    for (; j < columns; j += TOGETHER)
         for (int k = first; k < end; k++)
             swap_row(m, k, pivots, a + j * pitch_of(m), least(TOGETHER, columns - j));
 }
