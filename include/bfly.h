@@ -43,8 +43,8 @@ enum {
     BFLY_ERROR_ARGUMENT = -1,  /* an argument is invalid */
     BFLY_ERROR_LIMIT = -2,     /* a size is past its limit, or a product of sizes overflows */
     BFLY_ERROR_MEMORY = -3,    /* an allocation failed */
-    BFLY_ERROR_NO_DEVICE = -4, /* the CUDA device is absent or unusable */
-    BFLY_ERROR_DEVICE = -5     /* CUDA reported an error */
+    BFLY_ERROR_NO_DEVICE = -4, /* the CUDA device, or cuBLAS, is absent or unusable */
+    BFLY_ERROR_DEVICE = -5     /* CUDA or cuBLAS reported an error */
 };
 
 /* info[i], about one system. With eps the unit roundoff and |z| = |re z| + |im z|, the backward

@@ -21,6 +21,9 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 bfly_add_cuda(common SOURCES ${sources} solver/setup.cu solver/tables.cu solver/solver.cu
-  solver/mma_plan.cu solver/lu.cu)
+  solver/mma_plan.cu solver/lu.cu solver/blocked_lu.cu)
 
-target_link_libraries(bfly PRIVATE CUDA::cudart_static stdc++)
+# cuBLAS is loaded at run time, so that the library also loads where there is none.
+target_link_libraries(bfly PRIVATE CUDA::cudart_static stdc++ ${CMAKE_DL_LIBS})
+set_property(TARGET bfly APPEND PROPERTY BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+set_property(TARGET bfly APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})

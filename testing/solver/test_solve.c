@@ -128,6 +128,29 @@ static void scaling(bfly_type type) {
     }
 }
 
+/* A large matrix is scaled in one pass if its lines are all of one size. A single row or column
+ * that is not must be noticed, or the probe would send the system to the next route. */
+static void one_odd_line(bfly_type type) {
+    enum { N = 203, SIDES = 2, SIZES = 2, EXPONENT = 45 };
+    static const int lines[] = {0, 101, N - 1};
+    if (!test_wants(N))
+        return;
+    trial t = trial_create(type, TEST_DOMINANT, N, 1, SIDES * SIZES * TEST_LENGTH(lines));
+    for (int k = 0; k < t.count; k++) {
+        int line = lines[k / (SIDES * SIZES)], is_row = k % SIDES;
+        double scale = ldexp(1, k / SIDES % SIZES ? EXPONENT : -EXPONENT);
+        void *A = trial_a(&t, k);
+        for (int m = 0; m < N; m++) {
+            int at = is_row ? line + m * N : m + line * N;
+            test_set(type, A, at, test_get(type, A, at) * scale);
+        }
+    }
+    t.options.method = BFLY_METHOD_RBT;
+    trial_check(&t);
+    judge_first_route(&t);
+    trial_destroy(&t);
+}
+
 /* Past the tuned sizes: several panels, the last one partial. */
 static void large(bfly_type type) {
     int n = test.quick ? 200 : 523;
@@ -161,6 +184,18 @@ static void long_batch(void) {
     }
 }
 
+/* Double precision at this order has its products on cuBLAS, on any GPU. */
+static void library_products(bfly_type type) {
+    enum { N = 1043 };
+    if (test.quick || !test_wants(N))
+        return;
+    trial t = trial_create(type, TEST_DOMINANT, N, 1, 2);
+    t.options.method = BFLY_METHOD_RBT;
+    trial_check(&t);
+    judge_first_route(&t);
+    trial_destroy(&t);
+}
+
 /* An operand, up to BFLY_MAX_N, is the order. */
 static void very_large(void) {
     int n = test.operand ? (int)strtol(test.operand, NULL, 10) : test.quick ? 260 : 1100;
@@ -183,8 +218,10 @@ int main(int argc, char **argv) {
         {"last_route", .per_type = last_route},
         {"families", .per_type = families},
         {"scaling", .per_type = scaling},
+        {"one_odd_line", .per_type = one_odd_line},
         {"large", .per_type = large},
         {"long_batch", .once = long_batch},
+        {"library_products", .per_type = library_products},
         {"very_large", .once = very_large},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -63,7 +63,7 @@ struct Determinant {
 struct CroutStep {
     void *lu;
     int64_t stride; // between matrices, in entries
-    char *inverses; // for each matrix, what the step's first kernel leaves to its second
+    void *inverses; // for each matrix, what the step's first kernel leaves to its second
     int order, first;
 };
 
@@ -72,6 +72,7 @@ struct BlockKernels {
     void (*prepare)(Problem);       // scales and transforms A into the job's factors
     void (*factor_leaf)(CroutStep); // the two halves of a step of the blocked LU
     void (*solve_leaves)(CroutStep);
+    void (*solve_panels)(RawProblem); // beside a factored diagonal block, in the LU on cuBLAS
     void (*solve_factored)(Problem, bool);
     void (*solve_pivoted)(Problem); // the final routes, which leave nothing pending
     void (*rcond)(Problem, void *);
@@ -88,10 +89,12 @@ constexpr int block_columns = 4;              // right-hand sides that a block s
 constexpr int block_vectors = 4;              // arrays of that many columns in a block's scratch
 constexpr int raw_columns = 8;  // right-hand sides that a block of getrs solves at a time
 constexpr int block_panel = 16; // columns that a block factors between updates
-constexpr size_t max_panel_bytes = 40 << 10;       // of shared memory for them
-constexpr int blocked_multiple = 16;               // of which the order of the blocked LU is one
-constexpr int leaf_order = 64, leaf_threads = 128; // its square parts, and the threads of each
-constexpr size_t leaf_inverse_bytes = 8 << 10;
-constexpr size_t leaf_feed_bytes = 36 << 10; // of shared memory for their loads in flight
+constexpr size_t max_panel_bytes = 40 << 10; // of shared memory for them
+
+constexpr int blocked_multiple = 16; // the blocked route pads its order to a multiple of this
+constexpr int leaf_order = 64, leaf_threads = 128;  // of the square parts of Crout's LU
+constexpr size_t leaf_inverse_bytes = 16 << 10;     // of workspace for each matrix, at most
+constexpr size_t leaf_feed_bytes = 36 << 10;        // of shared memory for a leaf's loads in flight
+constexpr int panel_order = 32, panel_threads = 64; // of the LU on cuBLAS
 
 } // namespace bfly::cuda

@@ -30,6 +30,8 @@ void choose_kernels(Solver &solver) {
     common.unit = solver.tiled ? solver.pivoted.unit : common.order / runs;
     common.max_refinements = spec.max_refinements;
     common.factor_size = factor_size(spec.type, common.order);
+    if (!solver.tiled)
+        solver.blocked = choose_blocked_lu(solver.context, spec.type, common.order);
 }
 
 void size_workspace(Solver &solver) {
@@ -44,8 +46,8 @@ void size_workspace(Solver &solver) {
          static_cast<int64_t>(max_scratch_space / scratch)});
     if (solver.tiled)
         solver.chunk = solver.blocks;
-    solver.scratch_bytes = bfly_aligned(
-        std::max(solver.blocks * scratch, solver.tiled ? 0 : solver.chunk * leaf_inverse_bytes));
+    solver.scratch_bytes = bfly_aligned(std::max(
+        solver.blocks * scratch, solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.chunk)));
     const size_t factors = solver.chunk * solver.common.factor_size;
     solver.workspace_bytes =
         solver.scratch_bytes + bfly_aligned(std::max(factors, solver.mma.spilled_bytes));
@@ -56,6 +58,8 @@ bfly_status set_up(Solver &solver) {
     choose_kernels(solver);
     BFLY_TRY(plan_mma(solver.context, spec, solver.mma));
     size_workspace(solver);
+    if (spec.method != BFLY_METHOD_PIVOT)
+        BFLY_TRY(solver.blocked.start());
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
     return make_tables(solver.context, spec, spec.type, solver.common);
 }

@@ -119,26 +119,11 @@ bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
     return job;
 }
 
-// LU without pivoting, in the place of the job's factors.
-bfly_status factor_blocked(const Solver &solver, const Problem &problem) {
-    const auto stride =
-        static_cast<int64_t>(problem.factor_size / bfly_scalar_size(solver.spec.type));
-    // The scratch is idle until the solves.
-    CroutStep step = {problem.job.factors, stride, problem.scratch, problem.order, 0};
-    for (; step.first < step.order; step.first += leaf_order) {
-        Launch shape = {dim3(1, problem.job.count), dim3(leaf_threads), leaf_feed_bytes};
-        BFLY_TRY(launch(solver.context, shape, solver.block->factor_leaf, step));
-        shape.blocks.x = 2 * (ceil_div(step.order - step.first, leaf_order) - 1);
-        if (shape.blocks.x > 0)
-            BFLY_TRY(launch(solver.context, shape, solver.block->solve_leaves, step));
-    }
-    return BFLY_SUCCESS;
-}
-
 bfly_status run_blocked(const Solver &solver, Problem &problem) {
     const bfly_type type = solver.spec.type;
     const int64_t count = problem.job.count;
     const int64_t chunk = ceil_div(count, ceil_div(count, solver.chunk));
+    const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
     for (int64_t first = 0; first < count; first += chunk) {
         Problem part = problem;
         part.job = part_of(problem.job, type, first, std::min(chunk, count - first));
@@ -148,7 +133,9 @@ bfly_status run_blocked(const Solver &solver, Problem &problem) {
         const unsigned threads = streaming_threads(part.job.count, solver.processors);
         BFLY_TRY(launch(solver.context, {dim3(part.job.count), dim3(max_block_threads)},
                         solver.block->prepare, part));
-        BFLY_TRY(factor_blocked(solver, part));
+        // The scratch is idle until the solves.
+        BFLY_TRY(solver.blocked.factor(part.job.factors, stride, static_cast<int>(part.job.count),
+                                       problem.scratch));
         BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, threads, 0, true));
     }
     problem.only_pending = true;

@@ -1,6 +1,7 @@
 // What the checked solver settles when a plan is made: its kernels, tables and workspace.
 #pragma once
 
+#include "cuda/solver/blocked_lu.cuh"
 #include "cuda/solver/choose.cuh"
 #include "cuda/solver/mma_plan.cuh"
 
@@ -14,6 +15,7 @@ struct Solver {
     bool tiled;
     MmaPlan mma;
     const BlockKernels *block;
+    BlockedLu blocked; // unless tiled
     int processors;
     int64_t chunk;  // the factors that the workspace holds
     int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/solver/kernels.cuh"
+#include "cuda/solver/matrix_unit.cuh"
 
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define BFLY_FP64_MMA 1
@@ -13,22 +14,19 @@
 namespace bfly::cuda {
 
 template <class T>
-using wide_t = std::conditional_t<!BFLY_FP64_MMA, T,
-                                  std::conditional_t<is_complex_v<T>, complex<double>, double>>;
+using sum_t = std::conditional_t<!BFLY_FP64_MMA, T,
+                                 std::conditional_t<is_complex_v<T>, complex<double>, double>>;
 
-// A warp is 8 quads of lanes.
-constexpr int quad = 4;
-BFLY_DEVICE int quad_number() {
-    return threadIdx.x % warp_size / quad;
-}
-BFLY_DEVICE int place_in_quad() {
-    return threadIdx.x % quad;
+// By way of a reduction, from which the compiler learns that a branch on it divides no warp.
+BFLY_DEVICE int warp_number() {
+    return static_cast<int>(warp_max(threadIdx.x / warp_size));
 }
 
-constexpr int fragment_rows = 16, fragment_cols = 8;
+constexpr int quad = 4; // the lanes with one lane_row()
+constexpr int patch_rows = 16, patch_cols = 8;
 
 // A lane's share of a 16 x 8 block: a left factor, or a sum.
-template <class T> struct Fragment {
+template <class T> struct Patch {
     static constexpr int size = 4;
     T at[size];
 
@@ -36,14 +34,12 @@ template <class T> struct Fragment {
     template <class Visit> BFLY_DEVICE void for_each(Visit visit) {
 #pragma unroll
         for (int e = 0; e < size; e++)
-            visit(at[e], quad_number() + fragment_rows / 2 * (e / 2),
-                  place_in_quad() + quad * (e % 2));
+            visit(at[e], lane_row() + patch_rows / 2 * (e / 2), lane_pair() + quad * (e % 2));
     }
 
     // The block that starts m. Past `rows` and `cols` it is zero.
-    template <class M>
-    BFLY_DEVICE static Fragment load(M m, int rows = INT_MAX, int cols = INT_MAX) {
-        Fragment block = {};
+    template <class M> BFLY_DEVICE static Patch load(M m, int rows = INT_MAX, int cols = INT_MAX) {
+        Patch block = {};
         block.for_each([&](T &x, int i, int j) {
             if ((i < rows) & (j < cols))
                 x = m(i, j);
@@ -59,47 +55,49 @@ template <class T> struct Fragment {
         });
     }
 
-    template <class To> BFLY_DEVICE Fragment<To> as() const {
+    template <class To> BFLY_DEVICE Patch<To> as() const {
         return {{To(at[0]), To(at[1]), To(at[2]), To(at[3])}};
     }
-    BFLY_DEVICE Fragment operator-() const {
+    BFLY_DEVICE Patch operator-() const {
         return {{-at[0], -at[1], -at[2], -at[3]}};
     }
 };
 
 // A lane's share of an 8 x 8 right factor.
-template <class T> struct RightFragment {
+template <class T> struct alignas(sizeof(T) < 8 ? 8 : 16) RightPatch {
     T at[2];
 
+    BFLY_DEVICE static int row(int e) { return lane_pair() + quad * e; }
+    BFLY_DEVICE static int col() { return lane_row() / 2 + quad * (lane_row() % 2); }
+
     template <class M>
-    BFLY_DEVICE static RightFragment load(M m, int rows = INT_MAX, int cols = INT_MAX) {
-        const int i = place_in_quad(), j = quad_number() / 2 + quad * (quad_number() % 2);
-        RightFragment block = {};
+    BFLY_DEVICE static RightPatch load(M m, int rows = INT_MAX, int cols = INT_MAX) {
+        RightPatch block = {};
 #pragma unroll
         for (int e = 0; e < 2; e++)
-            if ((i + quad * e < rows) & (j < cols))
-                block.at[e] = m(i + quad * e, j);
+            if ((row(e) < rows) & (col() < cols))
+                block.at[e] = m(row(e), col());
         return block;
     }
 
-    template <class To> BFLY_DEVICE RightFragment<To> as() const {
+    template <class To> BFLY_DEVICE RightPatch<To> as() const {
         return {{To(at[0]), To(at[1])}};
     }
 };
 
 // A warp's right factor in shared memory. Real parts lie together, as the instructions want them.
-template <class T> struct SharedFragment {
+template <class T> struct SharedPatch {
     struct alignas(2 * sizeof(real_t<T>)) {
         real_t<T> upper, lower;
     } parts[is_complex_v<T> ? 2 : 1][warp_size];
 
-    BFLY_DEVICE void put(RightFragment<T> b) {
+    BFLY_DEVICE void put(RightPatch<T> b) {
         parts[0][threadIdx.x % warp_size] = {bfly::real(b.at[0]), bfly::real(b.at[1])};
         if constexpr (is_complex_v<T>)
             parts[1][threadIdx.x % warp_size] = {b.at[0].imag(), b.at[1].imag()};
     }
 
-    BFLY_DEVICE RightFragment<T> get() const {
+    BFLY_DEVICE RightPatch<T> get() const {
         const auto re = parts[0][threadIdx.x % warp_size];
         if constexpr (is_complex_v<T>) {
             const auto im = parts[1][threadIdx.x % warp_size];
@@ -112,24 +110,15 @@ template <class T> struct SharedFragment {
 
 #if BFLY_FP64_MMA
 // c += a b.
-BFLY_DEVICE void multiply_add(Fragment<double> &c, Fragment<double> a, RightFragment<double> b) {
-#if __CUDA_ARCH__ >= 900
-    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7},"
-        "{%8, %9}, {%0, %1, %2, %3};"
-        : "+d"(c.at[0]), "+d"(c.at[1]), "+d"(c.at[2]), "+d"(c.at[3])
-        : "d"(a.at[0]), "d"(a.at[2]), "d"(a.at[1]), "d"(a.at[3]), "d"(b.at[0]), "d"(b.at[1]));
-#else
-#pragma unroll
-    for (int e = 0; e < Fragment<double>::size; e++)
-        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-            : "+d"(c.at[e & 2]), "+d"(c.at[e | 1])
-            : "d"(a.at[e]), "d"(b.at[e % 2]));
-#endif
+BFLY_DEVICE void multiply_add(Patch<double> &c, Patch<double> a, RightPatch<double> b) {
+    double upper[] = {c.at[0], c.at[1]}, lower[] = {c.at[2], c.at[3]};
+    multiply_16x8(upper, {a.at[0], a.at[1]}, lower, {a.at[2], a.at[3]}, b.at);
+    c = {{upper[0], upper[1], lower[0], lower[1]}};
 }
 
-// The real or the imaginary parts of a fragment.
+// The real or the imaginary parts of a patch.
 template <bool Imaginary, template <class> class Kind>
-BFLY_DEVICE Kind<double> parts(const Kind<complex<double>> &z) {
+BFLY_DEVICE Kind<double> plane(const Kind<complex<double>> &z) {
     Kind<double> x;
 #pragma unroll
     for (size_t e = 0; e < sizeof x / sizeof(double); e++)
@@ -137,29 +126,28 @@ BFLY_DEVICE Kind<double> parts(const Kind<complex<double>> &z) {
     return x;
 }
 
-BFLY_DEVICE void multiply_add(Fragment<complex<double>> &c, Fragment<complex<double>> a,
-                              RightFragment<complex<double>> b) {
-    Fragment<double> re = parts<false>(c), im = parts<true>(c);
-    multiply_add(re, parts<false>(a), parts<false>(b));
-    multiply_add(im, parts<false>(a), parts<true>(b));
-    multiply_add(re, -parts<true>(a), parts<true>(b));
-    multiply_add(im, parts<true>(a), parts<false>(b));
+BFLY_DEVICE void multiply_add(Patch<complex<double>> &c, Patch<complex<double>> a,
+                              RightPatch<complex<double>> b) {
+    Patch<double> re = plane<false>(c), im = plane<true>(c);
+    multiply_add(re, plane<false>(a), plane<false>(b));
+    multiply_add(im, plane<false>(a), plane<true>(b));
+    multiply_add(re, -plane<true>(a), plane<true>(b));
+    multiply_add(im, plane<true>(a), plane<false>(b));
 #pragma unroll
-    for (int e = 0; e < Fragment<double>::size; e++)
+    for (int e = 0; e < Patch<double>::size; e++)
         c.at[e] = {re.at[e], im.at[e]};
 }
 #else
-template <class T>
-BFLY_DEVICE void multiply_add(Fragment<T> &c, Fragment<T> a, RightFragment<T> b) {
+template <class T> BFLY_DEVICE void multiply_add(Patch<T> &c, Patch<T> a, RightPatch<T> b) {
 #pragma unroll 1
     for (int from = 0; from < quad; from++)
 #pragma unroll
         for (int k = 0; k < 2; k++) {
-            const int lane = 2 * quad * place_in_quad() + from;
+            const int lane = 2 * quad * lane_pair() + from;
             const T left[] = {shuffle(a.at[k], from, quad), shuffle(a.at[2 + k], from, quad)};
             const T right[] = {shuffle(b.at[k], lane), shuffle(b.at[k], lane + quad)};
 #pragma unroll
-            for (int e = 0; e < Fragment<T>::size; e++)
+            for (int e = 0; e < Patch<T>::size; e++)
                 c.at[e] = bfly::fma(left[e / 2], right[e % 2], c.at[e]);
         }
 }
@@ -167,28 +155,28 @@ BFLY_DEVICE void multiply_add(Fragment<T> &c, Fragment<T> a, RightFragment<T> b)
 
 // c -= a b by a warp, for at most 16 rows and 8 Count columns of c, all in global memory.
 template <int Count, class T>
-BFLY_DEVICE void subtract_strip(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows, int cols,
-                                int depth) {
-    using Wide = wide_t<T>;
+BFLY_DEVICE void subtract_rows(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows, int cols,
+                               int depth) {
+    using Wide = sum_t<T>;
     constexpr int steps = sizeof(T) == 4 ? 4 : 32 / sizeof(T) / Count; // whose loads fly together
-    Fragment<Wide> sum[Count];
+    Patch<Wide> sum[Count];
 #pragma unroll
-    for (int f = 0, j = 0; f < Count; f++, j += fragment_cols)
-        sum[f] = Fragment<T>::load(corner(c, 0, j), rows, cols - j).template as<Wide>();
+    for (int f = 0, j = 0; f < Count; f++, j += patch_cols)
+        sum[f] = Patch<T>::load(corner(c, 0, j), rows, cols - j).template as<Wide>();
 #pragma unroll 1
-    for (; depth > 0; depth -= steps * fragment_cols) {
+    for (; depth > 0; depth -= steps * patch_cols) {
         __builtin_assume(__isGlobal(a.data));
         __builtin_assume(__isGlobal(b.data));
-        Fragment<T> left[steps];
-        RightFragment<T> right[steps][Count];
+        Patch<T> left[steps];
+        RightPatch<T> right[steps][Count];
 #pragma unroll
-        for (int step = 0, k = 0; step < steps; step++, k += fragment_cols) {
-            left[step] = Fragment<T>::load(a, rows, depth - k);
+        for (int step = 0, k = 0; step < steps; step++, k += patch_cols) {
+            left[step] = Patch<T>::load(a, rows, depth - k);
 #pragma unroll
-            for (int f = 0, j = 0; f < Count; f++, j += fragment_cols)
-                right[step][f] = RightFragment<T>::load(corner(b, 0, j), depth - k, cols - j);
-            a = corner(a, 0, fragment_cols);
-            b = corner(b, fragment_cols, 0);
+            for (int f = 0, j = 0; f < Count; f++, j += patch_cols)
+                right[step][f] = RightPatch<T>::load(corner(b, 0, j), depth - k, cols - j);
+            a = corner(a, 0, patch_cols);
+            b = corner(b, patch_cols, 0);
         }
 #pragma unroll
         for (int e = 0; e < steps * Count; e++)
@@ -196,7 +184,7 @@ BFLY_DEVICE void subtract_strip(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows,
                          right[e / Count][e % Count].template as<Wide>());
     }
 #pragma unroll
-    for (int f = 0, j = 0; f < Count; f++, j += fragment_cols)
+    for (int f = 0, j = 0; f < Count; f++, j += patch_cols)
         sum[f].store(corner(c, 0, j), rows, cols - j);
 }
 
@@ -204,10 +192,10 @@ BFLY_DEVICE void subtract_strip(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows,
 template <int Width, class T>
 BFLY_DEVICE void subtract_product(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows, int cols,
                                   int depth) {
-    for (int top = threadIdx.x / warp_size * fragment_rows; top < rows;
-         top += blockDim.x / warp_size * fragment_rows)
-        subtract_strip<ceil_div(Width, fragment_cols)>(corner(c, top, 0), corner(a, top, 0), b,
-                                                       rows - top, cols, depth);
+    for (int top = threadIdx.x / warp_size * patch_rows; top < rows;
+         top += blockDim.x / warp_size * patch_rows)
+        subtract_rows<ceil_div(Width, patch_cols)>(corner(c, top, 0), corner(a, top, 0), b,
+                                                   rows - top, cols, depth);
 }
 
 } // namespace bfly::cuda

@@ -1,9 +1,8 @@
 // Substitution with factors in global memory, by one block at any size.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include "cuda/solver/kernels.cuh"
+#include "cuda/solver/memory.cuh"
 
 namespace bfly::cuda {
 
@@ -32,14 +31,13 @@ template <class T> class DiagonalBlock {
     BFLY_DEVICE void request(Matrix<T> lower, int size) {
         const int i = threadIdx.x % warp_size;
         for (int j = threadIdx.x / warp_size; j <= i && i < size; j += blockDim.x / warp_size)
-            __pipeline_memcpy_async(&at_[j][i], &lower(i, j), sizeof(T));
-        __pipeline_commit();
+            start_copy(at_[j][i], lower(i, j));
     }
 
     // Solves with it, a warp for each column of t. It starts and ends with a barrier.
     BFLY_DEVICE void solve(bool unit, int size, Matrix<T> t, int width) {
         const int i = threadIdx.x % warp_size;
-        __pipeline_wait_prior(0);
+        finish_copies();
         __syncthreads();
         for (int c = threadIdx.x / warp_size; c < width; c += blockDim.x / warp_size) {
             T own = t(min(i, size - 1), c);
@@ -57,18 +55,23 @@ template <class T> class DiagonalBlock {
 };
 
 // Forward substitution, by panels of 32 columns. Below the diagonal block a thread takes a row, in
-// batches of loads, of which the first is on its way while that block is solved.
+// batches of loads, which are on their way while that block is solved.
 template <class T>
 BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int width) {
-    constexpr int batch = sizeof(T) > 8 ? 16 : 32;
+    constexpr int batch = 16;
+    constexpr int neighbours = 64 / sizeof(T); // rows that one prefetch serves
     __shared__ DiagonalBlock<T> diagonal;
     diagonal.request(lower, min(warp_size, n));
     for (int first = 0; first < n; first += warp_size) {
         const int end = min(first + warp_size, n);
         int i = end + threadIdx.x, k = 0;
         T l[batch] = {};
-        if (i < n)
+        if (i < n) {
             load_row(l, &lower(i, first), lower.col);
+#pragma unroll
+            for (int j = batch; j < warp_size; j += neighbours)
+                prefetch(&lower(i, first + j + i % neighbours));
+        }
         diagonal.solve(unit, end - first, corner(t, first, 0), width);
         diagonal.request(corner(lower, end, end), min(warp_size, n - end));
         while (i < n) {
