@@ -175,12 +175,16 @@ bfly_status BlockedLu::start() const {
     return on_cublas ? start_cublas(context) : BFLY_SUCCESS;
 }
 
-bfly_status BlockedLu::factor(void *matrices, int64_t stride, int count, void *workspace) const {
+bfly_status BlockedLu::factor(const Problem &problem, void *workspace) const {
+    void *const lu = problem.job.factors;
+    const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
+    const auto count = static_cast<int>(problem.job.count);
     if (on_cublas)
-        return factor_on_cublas(
-            {context, type, order, {matrices, nullptr, stride, 1, order}, count}, workspace);
-    return factor_by_leaves(context, block_kernels(type), {matrices, stride, workspace, order, 0},
-                            count);
+        return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
+                                workspace);
+    const int width = std::min(block_columns - problem.check, problem.job.nrhs) + problem.check;
+    return factor_by_leaves(context, block_kernels(type),
+                            {lu, stride, workspace, problem.scratch, width, order, 0}, count);
 }
 
 } // namespace bfly::cuda

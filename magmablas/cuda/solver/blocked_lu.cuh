@@ -1,7 +1,7 @@
 // LU without pivoting for matrices too large for a tile.
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/solver/kernels.cuh"
 
 namespace bfly::cuda {
 
@@ -16,8 +16,11 @@ struct BlockedLu {
     // If cuBLAS is needed, loads it and makes its handle for the device, the first time.
     bfly_status start() const;
 
-    // Factors in place `count` column-major matrices that are `stride` entries apart.
-    bfly_status factor(void *matrices, int64_t stride, int count, void *workspace) const;
+    // The origin of its factors, to the kernels before and after it.
+    Origin origin() const { return on_cublas ? Origin::fresh : Origin::fresh_with_columns; }
+
+    // Factors in place what the kernel `prepare` has made of a problem.
+    bfly_status factor(const Problem &problem, void *workspace) const;
 };
 
 BlockedLu choose_blocked_lu(bfly_context context, bfly_type type, int order);

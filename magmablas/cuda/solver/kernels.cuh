@@ -59,21 +59,27 @@ struct Determinant {
     int exponent = 0;
 };
 
-// The step of the blocked LU whose diagonal leaf starts at row and column `first`.
+// Where a solve's factors come from. Fresh ones are the blocked LU's, and are yet to be probed.
+// Crout's LU also divides the first right-hand sides by L, which spares reading L for them. Those
+// of the k-th system lie in the scratch of the k-th block.
+enum class Origin { stored, fresh, fresh_with_columns };
+
+// The step of Crout's LU whose diagonal leaf starts at row and column `first`.
 struct CroutStep {
     void *lu;
     int64_t stride; // between matrices, in entries
     void *inverses; // for each matrix, what the step's first kernel leaves to its second
-    int order, first;
+    void *columns;  // the blocks' scratch, with `width` right-hand sides for each matrix
+    int width, order, first;
 };
 
 // Block kernels give a system to one thread block, and work in global memory at any size.
 struct BlockKernels {
-    void (*prepare)(Problem);       // scales and transforms A into the job's factors
-    void (*factor_leaf)(CroutStep); // the two halves of a step of the blocked LU
+    void (*prepare)(Problem, Origin); // scales and transforms A into the job's factors
+    void (*factor_leaf)(CroutStep);   // the two halves of a step of Crout's LU
     void (*solve_leaves)(CroutStep);
     void (*solve_panels)(RawProblem); // beside a factored diagonal block, in the LU on cuBLAS
-    void (*solve_factored)(Problem, bool);
+    void (*solve_factored)(Problem, Origin);
     void (*solve_pivoted)(Problem); // the final routes, which leave nothing pending
     void (*rcond)(Problem, void *);
     void (*logdet)(Problem, Determinant, void *, void *);

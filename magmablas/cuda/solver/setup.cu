@@ -9,7 +9,6 @@ namespace {
 
 constexpr size_t max_factor_space = 800 << 20, max_scratch_space = 64 << 20;
 constexpr int blocks_per_processor = 4; // of the block kernels
-constexpr int max_chunk = max_scratch_space / leaf_inverse_bytes;
 
 void choose_kernels(Solver &solver) {
     constexpr int runs = 4;
@@ -40,15 +39,13 @@ void size_workspace(Solver &solver) {
     // control/ adds the factors of one more system.
     const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
     solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
-    solver.chunk = std::min<int64_t>({solver.spec.count, room, max_chunk});
     solver.blocks = std::min<int64_t>(
-        {solver.chunk, solver.processors * blocks_per_processor * (solver.tiled ? 1 : 3),
+        {solver.spec.count, room, solver.processors * blocks_per_processor * (solver.tiled ? 1 : 3),
          static_cast<int64_t>(max_scratch_space / scratch)});
-    if (solver.tiled)
-        solver.chunk = solver.blocks;
-    solver.scratch_bytes = bfly_aligned(std::max(
-        solver.blocks * scratch, solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.chunk)));
-    const size_t factors = solver.chunk * solver.common.factor_size;
+    solver.blocked_offset = bfly_aligned(solver.blocks * scratch);
+    solver.scratch_bytes =
+        solver.blocked_offset + (solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.blocks));
+    const size_t factors = solver.blocks * solver.common.factor_size;
     solver.workspace_bytes =
         solver.scratch_bytes + bfly_aligned(std::max(factors, solver.mma.spilled_bytes));
 }

@@ -122,8 +122,8 @@ bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
 bfly_status run_blocked(const Solver &solver, Problem &problem) {
     const bfly_type type = solver.spec.type;
     const int64_t count = problem.job.count;
-    const int64_t chunk = ceil_div(count, ceil_div(count, solver.chunk));
-    const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
+    const int64_t chunk = ceil_div(count, ceil_div(count, solver.blocks));
+    const Origin origin = solver.blocked.origin();
     for (int64_t first = 0; first < count; first += chunk) {
         Problem part = problem;
         part.job = part_of(problem.job, type, first, std::min(chunk, count - first));
@@ -132,11 +132,9 @@ bfly_status run_blocked(const Solver &solver, Problem &problem) {
                                              : problem.spare_factors;
         const unsigned threads = streaming_threads(part.job.count, solver.processors);
         BFLY_TRY(launch(solver.context, {dim3(part.job.count), dim3(max_block_threads)},
-                        solver.block->prepare, part));
-        // The scratch is idle until the solves.
-        BFLY_TRY(solver.blocked.factor(part.job.factors, stride, static_cast<int>(part.job.count),
-                                       problem.scratch));
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, threads, 0, true));
+                        solver.block->prepare, part, origin));
+        BFLY_TRY(solver.blocked.factor(part, problem.scratch + solver.blocked_offset));
+        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, threads, 0, origin));
     }
     problem.only_pending = true;
     return BFLY_SUCCESS;
@@ -224,7 +222,7 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
         BFLY_TRY(run_tiles(solver, solver.stored, problem));
     if (!solver.tiled || !with_a)
         BFLY_TRY(run_blocks(solver, solver.block->solve_factored, problem,
-                            streaming_threads(job->count, solver.processors), 0, false));
+                            streaming_threads(job->count, solver.processors), 0, Origin::stored));
     return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
 }
 

@@ -7,7 +7,7 @@
 
 namespace bfly::cuda {
 
-// The workspace holds the scratch, then the factors of a chunk.
+// The workspace holds the blocks' scratch, then the blocked LU's, then the blocks' spare factors.
 struct Solver {
     bfly_context context;
     bfly_spec spec;
@@ -17,9 +17,8 @@ struct Solver {
     const BlockKernels *block;
     BlockedLu blocked; // unless tiled
     int processors;
-    int64_t chunk;  // the factors that the workspace holds
     int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors
-    size_t scratch_bytes, workspace_bytes;
+    size_t blocked_offset, scratch_bytes, workspace_bytes;
     Problem common; // the part of a problem that no job changes
     Determinant of_butterflies;
 };

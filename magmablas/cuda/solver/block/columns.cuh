@@ -40,15 +40,20 @@ template <class T> struct BlockInverse {
         }
     }
 
-    // Solves for `width` columns, given as in(i, c), and calls out(j, c, value) with the result.
-    template <class In, class Out> BFLY_DEVICE void apply(int width, In in, Out out) const {
+    // Brings `width` columns, given as in(i, c), to the form that the factors solve for.
+    template <class In> BFLY_DEVICE void enter(int width, In in) const {
         const Matrix<T> t = vectors(0);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)
             for (int c = 0, i = factors.rows.origin[k]; c < width; c++)
                 t(k, c) = i < problem.n ? in(i, c) : T(0);
         mix<false>(t, width);
-        block_substitute(factors.lu, transposed, problem.order, t, width);
+    }
+
+    // Then solves, with U alone if `half_done`, and calls out(j, c, value) with the result.
+    template <class Out> BFLY_DEVICE void solve(int width, bool half_done, Out out) const {
+        const Matrix<T> t = vectors(0);
+        block_substitute(factors.lu, transposed, problem.order, t, width, half_done);
         mix<true>(t, width);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)
@@ -71,6 +76,7 @@ template <class T> class BlockColumns {
     const BlockInverse<T> inverse_;
     const int64_t system_;
     const Attempt attempt_;
+    bool half_done_; // whether the first round has been entered and divided by L already
     const int n_ = problem_.n;
     const short *const row_exponent_ = inverse_.factors.rows.exponent;
     const short *const col_exponent_ = inverse_.factors.cols.exponent;
@@ -212,22 +218,38 @@ template <class T> class BlockColumns {
                                            shifted(y_(j, c), col_exponent_[j] - scale_[c]));
     }
 
+    // Scales the columns of the round that starts at `first`, and returns how many there are.
+    BFLY_DEVICE int start_round(int first, bool probing) {
+        __shared__ int scale[W];
+        const int width = min(W - probing, problem_.job.nrhs - first);
+        scale_ = scale;
+        first_ = first;
+        for (int c = 0; c < width; c++)
+            scale_rhs(c);
+        return width;
+    }
+
+    // Gives the inverse what a step of refinement solves for.
+    BFLY_DEVICE void enter(int width, bool probing, int step) const {
+        const T *probe = static_cast<const T *>(problem_.probe);
+        inverse_.enter(width + (probing && step == 0), [&](int i, int c) {
+            return step > 0 ? r_(i, c) : c < width ? rhs(i, c) : probe[i];
+        });
+    }
+
     // Solves and refines `width` columns, the first time beside the probe if `probing`. Returns
     // their outcome as far as the probe and the residuals tell, or -1.
     BFLY_DEVICE int refine(int width, bool probing, Progress &round) {
-        const T *probe = static_cast<const T *>(problem_.probe);
         unsigned open = (1U << (width + probing)) - 1; // a bit for each column that still changes
         int outcome = BFLY_SOLVED;
         for (int step = 0; open && step <= problem_.max_refinements; step++) {
-            inverse_.apply(
-                width + (probing && step == 0),
-                [&](int i, int c) {
-                    return step > 0 ? r_(i, c) : c < width ? rhs(i, c) : probe[i];
-                },
-                [&](int j, int c, T value) {
-                    if (open >> c & 1)
-                        y_(j, c) = step == 0 ? value : y_(j, c) + value;
-                });
+            if (!half_done_)
+                enter(width, probing, step);
+            inverse_.solve(width + (probing && step == 0), half_done_, [&](int j, int c, T value) {
+                if (open >> c & 1)
+                    y_(j, c) = step == 0 ? value : y_(j, c) + value;
+            });
+            half_done_ = false;
             if (!problem_.check)
                 return BFLY_SOLVED;
             float error[W] = {};
@@ -249,19 +271,20 @@ template <class T> class BlockColumns {
 
   public:
     BFLY_DEVICE BlockColumns(const Problem &problem, const BlockInverse<T> &inverse, int64_t system,
-                             Attempt attempt)
-        : problem_(problem), inverse_(inverse), system_(system), attempt_(attempt) {}
+                             Attempt attempt, bool half_done = false)
+        : problem_(problem), inverse_(inverse), system_(system), attempt_(attempt),
+          half_done_(half_done) {}
+
+    // Leaves the first round's columns in the block's first array, for the LU to divide by L.
+    BFLY_DEVICE void enter_first_round(bool probing) {
+        enter(start_round(0, probing), probing, 0);
+    }
 
     // Solves from progress.column on, for as long as columns pass, and returns the outcome: at
     // least `outcome`, or BFLY_UNCHECKED. The last attempt leaves no column.
     BFLY_DEVICE int solve(bool probing, Progress &progress, int outcome) {
-        __shared__ int scale[W];
-        scale_ = scale;
         for (; progress.column < problem_.job.nrhs; probing = false) {
-            const int width = min(W - probing, problem_.job.nrhs - progress.column);
-            first_ = progress.column;
-            for (int c = 0; c < width; c++)
-                scale_rhs(c);
+            const int width = start_round(progress.column, probing);
             Progress round;
             int verdict = refine(width, probing, round);
             for (int c = 0; c < width && verdict >= 0; c++)

@@ -7,6 +7,34 @@
 
 namespace bfly::cuda {
 
+constexpr int slab = patch_cols; // the rows that are eliminated at a time
+
+// The inverses of the triangles of a slab's diagonal block, as each lane multiplies by them.
+template <class T> struct Inverses {
+    RightPatch<T> lanes[2][warp_size];
+
+    // U^-1, or L^-T.
+    BFLY_DEVICE RightPatch<T> &of(bool lower) { return lanes[lower][threadIdx.x % warp_size]; }
+};
+
+// What a block of a step's kernels works on. Matrices go along grid.y, and the two kernels take
+// them in opposite orders, so that each starts with what the other left in the cache.
+template <class T> struct CroutMatrix {
+    Matrix<T, int> lu;
+    Inverses<T> *inverses;
+    Matrix<T, int> columns;
+    static_assert(leaf_order / slab * sizeof(Inverses<T>) <= leaf_inverse_bytes);
+
+    BFLY_DEVICE CroutMatrix(const CroutStep &step, bool backwards, bool transposed) {
+        const unsigned k = backwards ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
+        lu = {static_cast<T *>(step.lu) + k * step.stride, transposed ? step.order : 1,
+              transposed ? 1 : step.order};
+        inverses = static_cast<Inverses<T> *>(step.inverses) + k * (leaf_order / slab);
+        columns = {static_cast<T *>(step.columns) + k * block_vectors * block_columns * step.order,
+                   1, step.order};
+    }
+};
+
 // Brings a warp 16 rows of a matrix, 8 columns at a step, through a ring in shared memory.
 template <class T> class Feed {
   public:
@@ -81,7 +109,8 @@ template <class T> class Leaf {
 
     // Matrix instructions leave most issue slots free, so the next step is prepared among them.
     // Afterwards the block may reuse its dynamic shared memory.
-    BFLY_DEVICE void take_updates() {
+    // also(left, step) is called with what each step multiplies by.
+    template <class Also> BFLY_DEVICE void take_updates(Also also) {
         if (steps_ == 0)
             return;
         Patch<Wide> next = receive(0);
@@ -97,6 +126,7 @@ template <class T> class Leaf {
                 if (f == receiving_patch)
                     next = receive(step + 1);
             }
+            also(left, step);
         }
         __syncthreads();
     }

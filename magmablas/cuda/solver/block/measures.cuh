@@ -101,18 +101,16 @@ template <class T> class InverseNorm {
             const int in_top = transposed ? col_top_ : row_top_, out_top = shift() - in_top;
             double sum = 0;
             unsigned long long largest = 0;
-            inverse.apply(
-                1,
-                [&](int i, int) {
-                    return shifted(start(product, i, column, product > 0 ? v(i, 0) : T(0)),
-                                   inverse.factors.rows.exponent[i] - in_top);
-                },
-                [&](int j, int, T value) {
-                    v(j, 0) = value = shifted(value, inverse.factors.cols.exponent[j] - out_top);
-                    sum += modulus(value);
-                    largest = max(largest,
-                                  static_cast<unsigned long long>(key(modulus(value))) << 32 | j);
-                });
+            inverse.enter(1, [&](int i, int) {
+                return shifted(start(product, i, column, product > 0 ? v(i, 0) : T(0)),
+                               inverse.factors.rows.exponent[i] - in_top);
+            });
+            inverse.solve(1, false, [&](int j, int, T value) {
+                v(j, 0) = value = shifted(value, inverse.factors.cols.exponent[j] - out_top);
+                sum += modulus(value);
+                largest =
+                    max(largest, static_cast<unsigned long long>(key(modulus(value))) << 32 | j);
+            });
             if (transposed)
                 column = static_cast<int>(across_block(largest, Max{}) & 0xffffffffU);
             else if (sum = across_block(sum, Sum{}); !(sum <= best))

@@ -153,6 +153,12 @@ template <class T> BFLY_DEVICE void multiply_add(Patch<T> &c, Patch<T> a, RightP
 }
 #endif
 
+template <class T> BFLY_DEVICE Patch<sum_t<T>> product(Patch<sum_t<T>> a, RightPatch<T> b) {
+    Patch<sum_t<T>> c = {};
+    multiply_add(c, a, b.template as<sum_t<T>>());
+    return c;
+}
+
 // c -= a b by a warp, for at most 16 rows and 8 Count columns of c, all in global memory.
 template <int Count, class T>
 BFLY_DEVICE void subtract_rows(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows, int cols,

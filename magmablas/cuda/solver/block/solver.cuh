@@ -9,20 +9,23 @@ namespace bfly::cuda {
 
 template <class T>
 __global__ void __launch_bounds__(max_block_threads, sizeof(T) > 8 ? 1 : 2)
-    prepare(const __grid_constant__ Problem problem) {
+    prepare(const __grid_constant__ Problem problem, Origin origin) {
     const Factors<T> factors = problem.factors<T>(blockIdx.x);
-    const Matrix<T> a = matrix_of<T>(problem.job.a, bfly_job_system(&problem.job, blockIdx.x));
-    const Preparation<T> preparation = {problem, a, factors};
+    const int64_t s = bfly_job_system(&problem.job, blockIdx.x);
+    const Preparation<T> preparation = {problem, matrix_of<T>(problem.job.a, s), factors};
     const bool mixed = problem.route == BFLY_ROUTE_RBT;
     const int outcome = preparation.write_evenly(mixed) ? BFLY_SOLVED : preparation.run(mixed);
     if (threadIdx.x == 0)
         *factors.status = {problem.route, outcome};
+    if (origin == Origin::fresh_with_columns)
+        BlockColumns<T>(problem, {problem, factors, problem.route, false}, s, Attempt::unpivoted)
+            .enter_first_round(problem.check);
 }
 
-// Fresh factors are those that the blocked LU has just made, and are yet to be probed.
 template <class T>
 __global__ void __launch_bounds__(streaming_threads_in_all)
-    solve_factored(const __grid_constant__ Problem problem, bool fresh) {
+    solve_factored(const __grid_constant__ Problem problem, Origin origin) {
+    const bool fresh = origin != Origin::stored;
     for_each_system(problem, [&](int64_t k, int64_t s) {
         const Factors<T> factors = problem.factors<T>(k);
         const FactorStatus status = *factors.status;
@@ -33,7 +36,8 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         if (problem.can_use(status))
             outcome =
                 BlockColumns<T>(problem, {problem, factors, status.route, problem.job.transposed},
-                                s, without_a ? Attempt::last : Attempt::unpivoted)
+                                s, without_a ? Attempt::last : Attempt::unpivoted,
+                                origin == Origin::fresh_with_columns)
                     .solve(fresh && problem.check, progress, outcome);
         else if (!fresh && is_hopeless(status.outcome))
             outcome = problem.give_up<T>(s, status.outcome, progress, threadIdx.x, blockDim.x);

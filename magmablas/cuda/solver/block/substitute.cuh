@@ -92,14 +92,17 @@ BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int
     }
 }
 
-// t = U^-1 L^-1 t for at most raw_columns columns. If `lu` is a transpose, its upper triangle has
-// the unit diagonal. Backward substitution is forward substitution with all indices reversed.
+// t = U^-1 L^-1 t, or U^-1 t if `half_done`, for at most raw_columns columns. If `lu` is a
+// transpose, its upper triangle has the unit diagonal. Backward substitution is forward
+// substitution with all indices reversed.
 template <class T>
-BFLY_DEVICE void block_substitute(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width) {
+BFLY_DEVICE void block_substitute(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width,
+                                  bool half_done = false) {
     __syncthreads();
 #pragma unroll 1
     for (int sweep = 0; sweep < 2; sweep++) {
-        solve_lower(lu, transposed == (sweep == 1), n, t, width);
+        if (sweep == 1 || !half_done)
+            solve_lower(lu, transposed == (sweep == 1), n, t, width);
         lu = {&lu(n - 1, n - 1), -lu.row, -lu.col};
         t = {&t(n - 1, 0), -t.row, t.col};
     }
