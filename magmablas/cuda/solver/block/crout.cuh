@@ -29,7 +29,7 @@ template <class T> class Divisor {
         static_assert(sizeof(Divisor) <= leaf_feed_bytes);
 #pragma unroll 1
         for (int f = 0; f < slabs; f++)
-            for (int g = f + warp_number(); g < slabs; g += leaf_threads / warp_size)
+            for (int g = f + uniform_warp(); g < slabs; g += leaf_threads / warp_size)
 #pragma unroll
                 for (int e = 0; e < 2; e++) {
                     const T *from = f == g ? &m.inverses[f].of(lower).at[e]

@@ -45,7 +45,7 @@ template <class T> class Feed {
 
     // Neighbouring lanes copy neighbouring entries, whichever way the matrix lies.
     BFLY_DEVICE Feed(Matrix<T, int> rows, int number)
-        : ring_((number * leaf_threads / warp_size + warp_number()) * stages * stage_size) {
+        : ring_((number * leaf_threads / warp_size + uniform_warp()) * stages * stage_size) {
         const int lane = threadIdx.x % warp_size;
         const bool down = rows.row == 1;
         const int i = down ? lane % patch_rows : lane / patch_cols;
@@ -89,9 +89,9 @@ template <class T> class Leaf {
 
   public:
     static constexpr int patches = leaf_order / width;
-    const int line = warp_number() * patch_rows; // the warp's first, in the leaf
-    const bool active;                           // whether the warp's rows exist
-    const Matrix<T, int> part;                   // the warp's
+    const int line = uniform_warp() * patch_rows; // the warp's first, in the leaf
+    const bool active;                            // whether the warp's rows exist
+    const Matrix<T, int> part;                    // the warp's
     Patch<Wide> sum[patches];
 
     BFLY_DEVICE Leaf(Matrix<T, int> m, int order, int top, int first)

@@ -17,11 +17,6 @@ template <class T>
 using sum_t = std::conditional_t<!BFLY_FP64_MMA, T,
                                  std::conditional_t<is_complex_v<T>, complex<double>, double>>;
 
-// By way of a reduction, from which the compiler learns that a branch on it divides no warp.
-BFLY_DEVICE int warp_number() {
-    return static_cast<int>(warp_max(threadIdx.x / warp_size));
-}
-
 constexpr int quad = 4; // the lanes with one lane_row()
 constexpr int patch_rows = 16, patch_cols = 8;
 

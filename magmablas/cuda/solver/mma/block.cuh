@@ -57,20 +57,13 @@ template <class Scalar, bool Large, int Warps> class BlockSystem {
 
     // Fragment (i, j) after steps 0 to k - 1.
     BFLY_DEVICE Fragment<Wide> caught_up(int i, int j, int k) const {
-        constexpr bool single = !std::is_same_v<Work, Wide>;
-        const Fragment<Wide> first = converted<Wide>(slot(i, j).load());
-        ProductSum<Wide> sum = single ? Fragment<Wide>{} : first;
+        constexpr int unroll = sizeof(T) > 8 ? 2 : 1; // only z has the registers to spare
+        ProductSum<Wide> sum = slot(i, j).load();
         const Slot<Work> *l = shell(i), *u = shell(j) + 1;
-#pragma unroll 2
+#pragma unroll unroll
         for (int step = 0; step < k; step++, l += 2, u += 2)
-            if constexpr (single)
-                sum.add(diminished(l->load()), u->transposed());
-            else
-                sum.add(l->load(), u->transposed());
-        Fragment<Wide> total = sum.total();
-        for (int e = 0; single && e < 2; e++)
-            total.at[e] = first.at[e] + total.at[e] * undiminish;
-        return total;
+            sum.add(l->load(), u->transposed());
+        return sum.total();
     }
 
     // Crout's order. Warp k inverts its diagonal fragment while the later ones bring row and column
@@ -91,8 +84,8 @@ template <class Scalar, bool Large, int Warps> class BlockSystem {
                     below = diagonal_ = converted<Wide>(own[2 * k].load());
             }
             if (warp_ == k) {
-                pivot_key = invert_negated<false>(diagonal_,
-                                                  *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                pivot_key =
+                    invert_negated(diagonal_, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
                 in_transit.store(diagonal_);
             } else {
                 // A warp whose shell is done takes the row's fragment from its mirror image.
@@ -214,7 +207,7 @@ template <class Scalar, bool Large, int Warps> class BlockSystem {
 
     // Calls visit(j, fragment) along the warp's row of the caller's A, which is padded with zeros.
     template <class Visit> BFLY_DEVICE void for_each_in_row(int, Visit visit) const {
-        constexpr int batch = sizeof(T) > 8 ? 4 : 8; // fragments in flight
+        constexpr int batch = 4; // fragments in flight
         const T *at = &a_(row_, 2 * lane_pair());
         int left = row_ < problem_.n ? problem_.n - 2 * lane_pair() : 0;
 #pragma unroll 1

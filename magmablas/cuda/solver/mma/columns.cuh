@@ -173,14 +173,13 @@ template <class System> class FragmentColumns {
 #pragma unroll
         for (int r = 0; r < R; r++)
             t[r] = b[r] - rows[r].sum * row_scale(r);
-        const unsigned pivot = row_max(system_.pivot_key);
         const unsigned probed =
             own_peak([&](int r) { return t_ == 0 ? abs1(y_[r]) : rows[r].size * row_scale(r); });
         unsigned keys[] = {own_peak([&](int r) {
                                return error_ratio(abs1(t[r]),
                                                   rows[r].bound * row_scale(r) + abs1(b[r]));
                            }),
-                           t_ < 2 ? probed : pivot};
+                           t_ < 2 ? probed : system_.pivot_key};
         system_.across_warps(keys);
         return {from_key<float>(keys[0]), from_key<Real>(keys[1])};
     }

@@ -19,11 +19,6 @@ template <class T> using work_t = std::conditional_t<is_complex_v<T>, T, double>
 template <class V> struct Fragment { V at[2]; };
 using Plane = Fragment<double>;
 
-// The warp's number. The shuffle tells the compiler that a branch on it cannot divide a warp.
-BFLY_DEVICE int uniform_warp() {
-    return shuffle(static_cast<int>(threadIdx.x / warp_size), 0);
-}
-
 template <class V> BFLY_DEVICE Plane real_plane(Fragment<V> f) {
     return {{bfly::real(f.at[0]), bfly::real(f.at[1])}};
 }
@@ -76,17 +71,6 @@ template <class V> struct ProductSum {
             {To(joined(by_real.at[0], by_imag.at[0])), To(joined(by_real.at[1], by_imag.at[1]))}};
     }
 };
-
-// x 2^-896, exactly, by moving its bits. That spares the unit that converts, which is slow.
-constexpr double undiminish = 0x1p896;
-BFLY_DEVICE double diminished(float x) {
-    const int bits = __float_as_int(x);
-    return __hiloint2double(bits >> 3 & 0x8fffffff, static_cast<unsigned>(bits) << 29);
-}
-BFLY_DEVICE Fragment<complex<double>> diminished(Fragment<complex<float>> f) {
-    return {{{diminished(f.at[0].real()), diminished(f.at[0].imag())},
-             {diminished(f.at[1].real()), diminished(f.at[1].imag())}}};
-}
 
 // ---- Vectors. Lane 4 g + t holds entry g of column t of four. As a factor in a product they are a
 // plane whose columns 2 t and 2 t + 1 are the two parts of column t.

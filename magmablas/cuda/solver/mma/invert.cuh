@@ -1,19 +1,18 @@
-// Inverts a diagonal fragment, without pivoting. Both functions return a key whose largest, over a
-// row of lanes, is that of the largest squared modulus of the pivots: those that LU would meet.
-// Past `steps` rows and columns d must be the identity, and the result is of no use there.
+// Inverts a diagonal fragment, without pivoting. Both functions return the key of the largest
+// squared modulus of the pivots, which are those that LU would meet. Past `steps` rows and columns
+// d must be the identity, and the result is of no use there.
 #pragma once
 
 #include "cuda/solver/mma/fragment.cuh"
 
 namespace bfly::cuda {
 
-// d = -d^-1, by Gauss-Jordan elimination. Thrifty makes a quarter fewer shuffles, in a longer
-// chain.
+// d = -d^-1, by Gauss-Jordan elimination.
 //
 // Step k is d -= (d e - s e) (e^T d + s e^T) / pivot, with e the k-th unit vector. For any s well
 // above the pivots that replaces row and column k by those of the inverse, times s, so that no lane
 // needs a case of its own.
-template <bool Thrifty, class V> BFLY_DEVICE unsigned gauss_jordan(Fragment<V> &d, int steps) {
+template <class V> BFLY_DEVICE unsigned gauss_jordan(Fragment<V> &d, int steps) {
     constexpr real_t<V> s = 0x1p24;
     const int g = lane_row(), t = lane_pair();
     unsigned largest = 0;
@@ -23,17 +22,14 @@ template <bool Thrifty, class V> BFLY_DEVICE unsigned gauss_jordan(Fragment<V> &
             break;
         const int e = k % 2, holder = k / 2; // where column k is, in a row of lanes
         V row[] = {shuffle(d.at[0], 4 * k + t), shuffle(d.at[1], 4 * k + t)};
-        const V pivot = Thrifty ? row[e] : shuffle(d.at[e], 4 * k + holder);
-        const V column = (Thrifty ? d.at[e] : shuffle(d.at[e], holder, 4)) - (g == k ? s : 0);
+        const V pivot = shuffle(d.at[e], 4 * k + holder);
+        const V column = shuffle(d.at[e], holder, 4) - (g == k ? s : 0);
         row[e] = row[e] + (t == holder ? s : 0);
         const real_t<V> square = bfly::norm(pivot);
-        V multiplier = mul(column, bfly::conj(pivot)) * quick_reciprocal(square);
-        if (Thrifty)
-            multiplier = shuffle(multiplier, holder, 4);
+        const V multiplier = mul(column, bfly::conj(pivot)) * quick_reciprocal(square);
         d = {{minus_product(d.at[0], multiplier, row[0]),
               minus_product(d.at[1], multiplier, row[1])}};
-        if (!Thrifty || t == holder)
-            largest = raise_key(largest, square);
+        largest = raise_key(largest, square);
     }
     d = {{d.at[0] * (-1 / (s * s)), d.at[1] * (-1 / (s * s))}};
     return largest;
@@ -41,15 +37,15 @@ template <bool Thrifty, class V> BFLY_DEVICE unsigned gauss_jordan(Fragment<V> &
 
 // d = -d^-1. For complex single that is found in single precision, and mended by a step of Newton's
 // method, N + N (I + d N): this error would otherwise be the one that calls for refinement.
-template <bool Thrifty, class V>
+template <class V>
 BFLY_DEVICE unsigned invert_negated(Fragment<wide_t<V>> &d, Slot<V> &scratch,
                                     int steps = fragment_order) {
     using Wide = wide_t<V>;
     if constexpr (std::is_same_v<V, Wide>) {
-        return gauss_jordan<Thrifty>(d, steps);
+        return gauss_jordan(d, steps);
     } else {
         Fragment<V> rough = converted<V>(d);
-        const unsigned largest = gauss_jordan<Thrifty>(rough, steps);
+        const unsigned largest = gauss_jordan(rough, steps);
         scratch.store(rough);
         __syncwarp();
         const int column = lane_row() - 2 * lane_pair();

@@ -72,7 +72,7 @@ template <class System> class FragmentPreparation {
     BFLY_DEVICE void choose(Real *scales) const {
         __syncthreads();
         unsigned peak = 0;
-#pragma unroll 2
+#pragma unroll 1
         for (int part = lane_pair(); part < unit_; part += side)
             peak = max(peak, peaks_[part * pitch_ + threadIdx.x / side]);
         if (peak = row_max(peak); lane_pair() == 0)

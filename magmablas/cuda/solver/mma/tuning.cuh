@@ -8,7 +8,8 @@ namespace bfly::cuda {
 
 constexpr int fragment_order = 8;
 constexpr int least_warp_fragments = 2, most_warp_fragments = 5;
-constexpr int warp_solver_threads = 64; // warps that start together share their instruction fetches
+constexpr int warp_solver_threads =
+    128; // warps that start together share their instruction fetches
 
 struct MmaTuning {
     int least, most; // orders

@@ -129,10 +129,9 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
             for (int j = k + 1; j < F; j++)
                 upper(k, j).store(lu_[k][j]);
             inverse_[k] = converted<Wide>(lu_[k][k]);
-            pivot_key =
-                max(pivot_key, invert_negated<(F <= 3)>(
-                                   inverse_[k], scratch,
-                                   k + 1 < F ? fragment_order : problem_.n - k * fragment_order));
+            pivot_key = max(pivot_key, invert_negated(inverse_[k], scratch,
+                                                      k + 1 < F ? fragment_order
+                                                                : problem_.n - k * fragment_order));
             __syncwarp();
             if (k + 1 == F)
                 break;

@@ -26,7 +26,7 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
     static BFLY_DEVICE T invert(T pivot) {
         if constexpr (Raw)
             return is_zero(pivot) ? T(1) : reciprocal(pivot);
-        else // a real reciprocal is exact under pivoting, so that equal rows cancel
+        else // under pivoting a real one is rounded well, so that equal rows cancel as in LAPACK
             return Pivoting && !is_complex_v<T> ? reciprocal(pivot) : quick_reciprocal(pivot);
     }
 
