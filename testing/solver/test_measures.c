@@ -18,11 +18,13 @@ static measures lapack_measures(const trial *t, int64_t k) {
             A[i + j * n] = test_get(t->type, trial_a(t, k), i + (reverse ? n - 1 - j : j) * n);
     measures m = {reverse && n / 2 % 2 ? -1 : 1, 0, n ? test_gecon(BFLY_Z, n, A) : 1};
     test_getrf(BFLY_Z, n, n, A, pivots);
+    long double log_abs = 0; /* in double, a long sum rounds by more than the tolerance */
     for (int64_t i = 0; i < n; i++) {
         bfly_cdouble u = A[i + i * n];
         m.sign *= (pivots[i] == i + 1 ? u : -u) / cabs(u);
-        m.log_abs += log(cabs(u));
+        log_abs += logl(cabs(u));
     }
+    m.log_abs = (double)log_abs;
     free(pivots);
     free(A);
     return m;

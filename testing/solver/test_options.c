@@ -1,25 +1,34 @@
 /* What a plan's options and optional arguments do. */
 #include "suite.h"
 
-static int64_t count_refined(const trial *t) {
-    int64_t refined = 0;
-    for (int64_t k = 0; k < t->count; k++)
-        refined += t->details[k].route == BFLY_ROUTE_RBT && t->details[k].refinements > 0;
-    return refined;
+static bool took_butterflies(bfly_detail detail, bool refined) {
+    return detail.route == BFLY_ROUTE_RBT && (detail.refinements > 0) == refined;
 }
 
-/* From n = 32 on, most Gaussian systems need a step of refinement after the butterflies. */
+/* From n = 32 on, most Gaussian systems need a step of refinement after the butterflies, unless a
+ * GPU sums single precision in double. With no step allowed, just those take another route. */
 static void refinement(bfly_type type) {
+    bool may_need_none = test.gpu && test_real_type(type) == BFLY_S;
     for (int n = next_sample_size(31); n; n = next_sample_size(n)) {
         trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
-        t.options.method = BFLY_METHOD_RBT;
+        trial rough = trial_create(type, TEST_GAUSSIAN, n, 1, t.count);
+        t.options.method = rough.options.method = BFLY_METHOD_RBT;
         t.options.max_refinements = BFLY_MAX_REFINEMENTS;
+        rough.options.max_refinements = 0;
         trial_check(&t);
-        CHECK(count_refined(&t) >= t.count / 3, "only %d were refined", (int)count_refined(&t));
-        t.options.max_refinements = 0;
-        trial_run(&t);
-        for (int k = 0; k < t.count; k++) /* with no step allowed, the bound may be out of reach */
-            judge_outcome(&t, k, t.info[k] <= BFLY_INACCURATE ? t.info[k] : BFLY_SOLVED);
+        trial_run(&rough);
+        int refined = 0;
+        for (int k = 0; k < t.count; k++) { /* with no step, the bound may be out of reach */
+            int info = rough.info[k];
+            judge_outcome(&rough, k, info <= BFLY_INACCURATE ? info : BFLY_SOLVED);
+            refined += took_butterflies(t.details[k], true);
+            CHECK(took_butterflies(t.details[k], false) ==
+                      (rough.details[k].route == BFLY_ROUTE_RBT),
+                  "system %d took %s with no step allowed", k,
+                  bfly_route_name(rough.details[k].route));
+        }
+        CHECK(may_need_none || refined >= t.count / 3, "only %d were refined", refined);
+        trial_destroy(&rough);
         trial_destroy(&t);
     }
 }
