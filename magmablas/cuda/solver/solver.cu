@@ -96,7 +96,10 @@ bfly_status run_mma(const Solver &solver, MmaKernel kernel, Problem &problem) {
     if (kernel == mma.large)
         own.window = window_for(problem, 1, mma.blocks * windows_per_processor);
     const int64_t windows = ceil_div<int64_t>(problem.job.count, own.window);
-    const dim3 blocks(kernel == mma.large ? std::min(windows, mma.blocks) : windows);
+    // Blocks take windows in turn. With an even number of them, systems that are pending at regular
+    // intervals would often all go to the same few.
+    const int64_t most = problem.only_pending ? (mma.blocks - 1) | 1 : mma.blocks;
+    const dim3 blocks(kernel == mma.large ? std::min(windows, most) : windows);
     problem.only_pending = true;
     return launch(solver.context, {blocks, dim3(mma.threads), mma.shared_bytes}, kernel, own,
                   mma.spilled_shells);
