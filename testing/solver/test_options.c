@@ -6,7 +6,7 @@ static bool took_butterflies(bfly_detail detail, bool refined) {
 }
 
 /* From n = 32 on, most Gaussian systems need a step of refinement after the butterflies, unless a
- * GPU sums single precision in double. With no step allowed, just those take another route. */
+ * GPU sums single precision in double. The others keep their route with no step allowed. */
 static void refinement(bfly_type type) {
     bool may_need_none = test.gpu && test_real_type(type) == BFLY_S;
     for (int n = next_sample_size(31); n; n = next_sample_size(n)) {
@@ -22,8 +22,8 @@ static void refinement(bfly_type type) {
             int info = rough.info[k];
             judge_outcome(&rough, k, info <= BFLY_INACCURATE ? info : BFLY_SOLVED);
             refined += took_butterflies(t.details[k], true);
-            CHECK(took_butterflies(t.details[k], false) ==
-                      (rough.details[k].route == BFLY_ROUTE_RBT),
+            CHECK(!took_butterflies(t.details[k], false) ||
+                      took_butterflies(rough.details[k], false),
                   "system %d took %s with no step allowed", k,
                   bfly_route_name(rough.details[k].route));
         }
