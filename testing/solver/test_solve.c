@@ -187,8 +187,10 @@ static void long_batch(void) {
 /* Double precision at this order has its products on cuBLAS, on any GPU. */
 static void library_products(bfly_type type) {
     enum { N = 1043 };
-    if (test.quick || !test_wants(N))
+    if (test.quick || !test_wants(N)) {
+        test_skip("too large for this run");
         return;
+    }
     trial t = trial_create(type, TEST_DOMINANT, N, 1, 2);
     t.options.method = BFLY_METHOD_RBT;
     trial_check(&t);
