@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "minmax.h"
 #include "queue.h"
 
 enum {
@@ -55,14 +56,6 @@ typedef struct {
     bfly_context stream;
     size_t slot;
 } chunk;
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t larger(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 /* ---- The part of an operand that belongs to a chunk ----------------------------------------- */
 

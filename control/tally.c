@@ -5,6 +5,7 @@
 
 #include "batch.h"
 #include "common/error.h"
+#include "minmax.h"
 #include "queue.h"
 
 enum { MAX_ROUND = 1 << 22 }; /* outcomes that a device searches at a time */
@@ -14,10 +15,6 @@ typedef struct {
     void *memory;
     int64_t stretches;
 } mirror;
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
 
 /* Adds one stretch, which starts at system `first`. Solved systems are not counted here. */
 static bfly_status add_stretch(bfly_tally *tally, const int *info, int64_t first, int64_t count) {
