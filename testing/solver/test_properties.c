@@ -138,10 +138,7 @@ static void tilt_system(const trial *t, int64_t k, test_random *random) {
     for (int side = 0; side < 2; side++) {
         const int line = test_below(random, t->n);
         const double factor = ldexp(1, test_below(random, 2 * MOST_EXPONENT + 1) - MOST_EXPONENT);
-        for (int i = 0; i < t->n; i++) {
-            const int64_t at = side ? line + (int64_t)i * t->n : i + (int64_t)line * t->n;
-            test_set(t->type, trial_a(t, k), at, test_get(t->type, trial_a(t, k), at) * factor);
-        }
+        trial_scale_line(t, k, side, line, factor);
     }
 }
 

@@ -103,15 +103,13 @@ static void scaling(bfly_type type) {
         double *scales = test_malloc(t.count * n * sizeof *scales);
         test_random random = {n};
         for (int64_t k = 0; k < t.count * n; k++) {
-            int64_t system = k / n, l = k % n;
-            void *A = trial_a(&t, system);
+            int64_t system = k / n;
+            int line = (int)(k % n);
             double row = ldexp(1, test_below(&random, 2 * MOST_EXPONENT) - MOST_EXPONENT);
             scales[k] = ldexp(1, test_below(&random, 2 * MOST_EXPONENT) - MOST_EXPONENT);
             test_set(type, t.B, k, test_get(type, t.B, k) * row);
-            for (int64_t m = 0; m < n; m++) {
-                test_set(type, A, l + m * n, test_get(type, A, l + m * n) * row);
-                test_set(type, A, m + l * n, test_get(type, A, m + l * n) * scales[k]);
-            }
+            trial_scale_line(&t, system, true, line, row);
+            trial_scale_line(&t, system, false, line, scales[k]);
         }
         t.options.method = BFLY_METHOD_RBT;
         trial_check(&t);
@@ -139,11 +137,7 @@ static void one_odd_line(bfly_type type) {
     for (int k = 0; k < t.count; k++) {
         int line = lines[k / (SIDES * SIZES)], is_row = k % SIDES;
         double scale = ldexp(1, k / SIDES % SIZES ? EXPONENT : -EXPONENT);
-        void *A = trial_a(&t, k);
-        for (int m = 0; m < N; m++) {
-            int at = is_row ? line + m * N : m + line * N;
-            test_set(type, A, at, test_get(type, A, at) * scale);
-        }
+        trial_scale_line(&t, k, is_row, line, scale);
     }
     t.options.method = BFLY_METHOD_RBT;
     trial_check(&t);

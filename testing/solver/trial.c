@@ -25,6 +25,14 @@ void *trial_x(const trial *t, int64_t k) {
     return test_at(t->type, t->X, k * t->n * t->nrhs);
 }
 
+void trial_scale_line(const trial *t, int64_t k, bool is_row, int line, double factor) {
+    void *A = trial_a(t, k);
+    for (int64_t i = 0; i < t->n; i++) {
+        int64_t at = is_row ? line + i * t->n : i + (int64_t)line * t->n;
+        test_set(t->type, A, at, test_get(t->type, A, at) * factor);
+    }
+}
+
 void trial_draw(trial *t, int64_t k, test_family family, uint64_t seed) {
     test_random random = test_stream(seed, k);
     t->families[k] = family == EVERY_FAMILY ? (test_family)(k % TEST_FAMILIES) : family;

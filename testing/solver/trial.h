@@ -54,6 +54,9 @@ void trial_destroy(trial *t);
 /* Replaces matrix k. Set options.sizes first. */
 void trial_draw(trial *t, int64_t k, test_family family, uint64_t seed);
 
+/* Multiplies one row, or one column, of matrix k. */
+void trial_scale_line(const trial *t, int64_t k, bool is_row, int line, double factor);
+
 /* System k. */
 int trial_order(const trial *t, int64_t k);
 void *trial_a(const trial *t, int64_t k);
