@@ -7,11 +7,6 @@
 
 namespace bfly::cuda {
 
-// The warp's number. The shuffle tells the compiler that a branch on it cannot divide a warp.
-BFLY_DEVICE int uniform_warp() {
-    return shuffle(static_cast<int>(threadIdx.x / warp_size), 0);
-}
-
 BFLY_DEVICE int lane_row() {
     return threadIdx.x % warp_size / 4;
 }

@@ -213,6 +213,11 @@ template <class T> BFLY_DEVICE T shuffle(T value, int from, int width = warp_siz
         return width == 1 ? value : __shfl_sync(whole_warp, value, from, width);
 }
 
+// The warp's number. The shuffle tells the compiler that a branch on it cannot divide a warp.
+BFLY_DEVICE int uniform_warp() {
+    return shuffle(static_cast<int>(threadIdx.x / warp_size), 0);
+}
+
 template <class T> BFLY_DEVICE T shuffle_xor(T value, int mask) {
     return __shfl_xor_sync(whole_warp, value, mask);
 }
@@ -222,6 +227,9 @@ template <class Real> BFLY_DEVICE complex<Real> shuffle_xor(complex<Real> value,
 
 struct Sum {
     template <class T> BFLY_DEVICE T operator()(T a, T b) const { return a + b; }
+};
+struct Or {
+    BFLY_DEVICE unsigned operator()(unsigned a, unsigned b) const { return a | b; }
 };
 struct Max {
     template <class Int> BFLY_DEVICE Int operator()(Int a, Int b) const { return max(a, b); }

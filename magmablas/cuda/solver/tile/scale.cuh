@@ -110,8 +110,7 @@ template <class G> class RhsScale {
 #pragma unroll
         for (int i = 0; i < G::R && given; i++)
             y[i] = y[i] * team.store.col_scale[unknown(i)] * scale;
-        const unsigned largest = team.peak([&](int i) { return y[i]; });
-        return largest < infinite_key<Real> && (largest >= normal_key<Real> || zero_);
+        return in_range<Real>(team.peak([&](int i) { return y[i]; }), zero_);
     }
 };
 

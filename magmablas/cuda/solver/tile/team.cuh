@@ -63,8 +63,7 @@ template <class G> struct Team {
     Store<G> &store;
     const int thread = threadIdx.x % G::size;
     const int p = thread % G::P, q = thread / G::P;
-    // Within the team. The shuffle tells the compiler that a branch on it cannot divide a warp.
-    const int warp = G::size > warp_size ? shuffle(thread / warp_size, 0) : 0;
+    const int warp = G::size > warp_size ? uniform_warp() : 0; // within the team
 
     static BFLY_DEVICE int count() { return G::teams == 1 ? 1 : blockDim.x / G::size; }
     static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
