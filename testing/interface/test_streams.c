@@ -120,6 +120,61 @@ static void default_stream(void) {
     trial_destroy(&t);
 }
 
+/* Queues a run behind slow work that spoils A and then restores it, and collects its results. */
+static void run_behind_writes(trial *t, cudaStream_t stream) {
+    enum { SPOILINGS = 50 };
+    const test_buffer *a = &t->staged.a.elements;
+    test_buffer sound = test_buffer_create(t->queue, a->host, a->bytes);
+    for (int i = 0; i < SPOILINGS; i++)
+        REQUIRE_CUDA(cudaMemsetAsync(a->data, TEST_GARBAGE, a->bytes, stream));
+    REQUIRE_CUDA(cudaMemcpyAsync(a->data, sound.data, a->bytes, cudaMemcpyDefault, stream));
+    REQUIRE(trial_launch(t));
+    trial_collect(t);
+    test_buffer_destroy(&sound);
+}
+
+/* Many large systems are shared with a second stream, which must keep in order with the caller's.
+ * A graph does without it, and gives the same bits. The first `singular` systems leave their route
+ * at once, which lets the caller's stream run ahead of the other. */
+static void check_second_stream(trial_call call, int n, int nrhs, int64_t count, int64_t singular) {
+    own_stream own = open_stream();
+    trial both[2], *direct = both, *replayed = both + 1;
+    for (trial *t = both; t <= replayed; t++) {
+        *t = trial_create(BFLY_C, TEST_DOMINANT, n, nrhs, count);
+        for (int64_t k = 0; k < singular; k++)
+            trial_draw(t, k, TEST_ZERO_COLUMN, 0);
+        t->options.method = BFLY_METHOD_NOPIV;
+        t->queue = own.queue;
+        t->call = call;
+        trial_stage(t);
+    }
+    run_behind_writes(direct, own.stream);
+    trial_judge(direct);
+    for (int64_t k = singular; k < count; k++)
+        CHECK(direct->details[k].route == BFLY_ROUTE_NOPIV, "system %d fell back", (int)k);
+    size_t nodes = 0;
+    cudaGraphExec_t graph = capture(replayed, own.stream, &nodes);
+    REQUIRE_CUDA(cudaGraphLaunch(graph, own.stream));
+    trial_collect(replayed);
+    REQUIRE_CUDA(cudaGraphExecDestroy(graph));
+    for (int64_t k = 0; k < count; k++)
+        judge_same_bits(direct, k, replayed, k);
+    for (trial *t = both; t <= replayed; t++) {
+        trial_release(t);
+        trial_destroy(t);
+    }
+    close_stream(own);
+}
+
+static void second_stream(void) {
+    enum { N = 193, COLUMNS = 48, ONE_ROUND = 151, TWO_ROUNDS = 1601 }; /* on an H100 */
+    if (!test_wants(N))
+        return;
+    check_second_stream(CALL_SOLVE, N, 1, test.quick ? ONE_ROUND : TWO_ROUNDS, 1);
+    check_second_stream(CALL_SOLVE, N, COLUMNS, ONE_ROUND, ONE_ROUND / 2);
+    check_second_stream(CALL_FACTORED, N, 1, ONE_ROUND, 1);
+}
+
 static void managed_memory(void) {
     trial t = trial_create(BFLY_C, TEST_GAUSSIAN, 9, 1, batch_count(9));
     test_buffer *a = &t.staged.a.elements;
@@ -181,6 +236,7 @@ int main(int argc, char **argv) {
         {"two_launches", .per_type = two_launches},
         {"graph_of_mixed_sizes", .once = graph_of_mixed_sizes},
         {"default_stream", .once = default_stream},
+        {"second_stream", .once = second_stream},
         {"managed_memory", .once = managed_memory},
         {"current_device", .once = current_device},
         {"cuda_error", .once = cuda_error},

@@ -164,18 +164,18 @@ bfly_status factor_by_leaves(bfly_context context, const BlockKernels &kernels, 
 
 BlockedLu choose_blocked_lu(bfly_context context, bfly_type type, int order) {
     const bool very_large = bfly_is_double(type) && order > max_double_crout_order;
-    return {context, type, order, very_large || !has_fast_double(context)};
+    return {type, order, very_large || !has_fast_double(context)};
 }
 
 size_t BlockedLu::workspace_bytes(int64_t count) const {
     return on_cublas ? cublas_workspace : count * leaf_inverse_bytes;
 }
 
-bfly_status BlockedLu::start() const {
+bfly_status BlockedLu::start(bfly_context context) const {
     return on_cublas ? start_cublas(context) : BFLY_SUCCESS;
 }
 
-bfly_status BlockedLu::factor(const Problem &problem, void *workspace) const {
+bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void *workspace) const {
     void *const lu = problem.job.factors;
     const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
     const auto count = static_cast<int>(problem.job.count);

@@ -6,7 +6,6 @@
 namespace bfly::cuda {
 
 struct BlockedLu {
-    bfly_context context;
     bfly_type type;
     int order; // a multiple of blocked_multiple
     bool on_cublas;
@@ -14,13 +13,13 @@ struct BlockedLu {
     size_t workspace_bytes(int64_t count) const;
 
     // If cuBLAS is needed, loads it and makes its handle for the device, the first time.
-    bfly_status start() const;
+    bfly_status start(bfly_context context) const;
 
     // The origin of its factors, to the kernels before and after it.
     Origin origin() const { return on_cublas ? Origin::fresh : Origin::fresh_with_columns; }
 
     // Factors in place what the kernel `prepare` has made of a problem.
-    bfly_status factor(const Problem &problem, void *workspace) const;
+    bfly_status factor(bfly_context context, const Problem &problem, void *workspace) const;
 };
 
 BlockedLu choose_blocked_lu(bfly_context context, bfly_type type, int order);

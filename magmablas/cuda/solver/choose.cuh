@@ -68,6 +68,11 @@ inline size_t panel_bytes(bfly_type type, int rows) {
     return std::min(rows * bfly_scalar_size(type) * block_panel, max_panel_bytes);
 }
 
+// A block's share of the scratch.
+inline size_t block_scratch_bytes(bfly_type type, int order) {
+    return size_t{block_vectors * block_columns} * order * bfly_scalar_size(type);
+}
+
 // The threads of a block kernel: about one to a row.
 inline unsigned block_threads(int rows) {
     return std::min(ceil_div(rows, warp_size) * warp_size, max_block_threads);

@@ -1,7 +1,7 @@
 // Makes the checked solver for a plan: picks its kernels and sizes its workspace.
 #include <new>
 
-#include "cuda/solver/solver.cuh"
+#include "cuda/solver/blocked_route.cuh"
 #include "cuda/solver/tables.cuh"
 
 namespace bfly::cuda {
@@ -34,8 +34,7 @@ void choose_kernels(Solver &solver) {
 }
 
 void size_workspace(Solver &solver) {
-    const size_t scratch = size_t{block_vectors * block_columns} * solver.common.order *
-                           bfly_scalar_size(solver.spec.type);
+    const size_t scratch = block_scratch_bytes(solver.spec.type, solver.common.order);
     // control/ adds the factors of one more system.
     const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
     solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
@@ -55,8 +54,8 @@ bfly_status set_up(Solver &solver) {
     choose_kernels(solver);
     BFLY_TRY(plan_mma(solver.context, spec, solver.mma));
     size_workspace(solver);
-    if (spec.method != BFLY_METHOD_PIVOT)
-        BFLY_TRY(solver.blocked.start());
+    if (!solver.tiled && spec.method != BFLY_METHOD_PIVOT)
+        BFLY_TRY(start_blocked_route(solver));
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
     return make_tables(solver.context, spec, spec.type, solver.common);
 }
@@ -67,6 +66,7 @@ void destroy_solver(void *opaque) {
     Solver *solver = static_cast<Solver *>(opaque);
     release_tables(solver->context, solver->common);
     release_tables(solver->context, solver->mma.common);
+    end_blocked_route(*solver);
     delete solver;
 }
 

@@ -2,6 +2,8 @@
 // systems that an earlier one left, so nothing here waits.
 #include "cuda/solver/solver.cuh"
 
+#include "cuda/solver/blocked_route.cuh"
+
 namespace bfly::cuda {
 namespace {
 
@@ -105,44 +107,6 @@ bfly_status run_mma(const Solver &solver, MmaKernel kernel, Problem &problem) {
                   mma.spilled_shells);
 }
 
-// `count` systems of a job, from its `first`-th on.
-bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
-    job.count = count;
-    if (job.index) {
-        job.index += first;
-        return job;
-    }
-    for (bfly_view *view : {&job.a, &job.b, &job.x})
-        if (view->pointers)
-            view->pointers += first;
-        else if (view->data)
-            view->data = bfly_view_matrix(view, first, bfly_scalar_size(type));
-    job.info += first;
-    job.details = job.details ? job.details + first : nullptr;
-    return job;
-}
-
-bfly_status run_blocked(const Solver &solver, Problem &problem) {
-    const bfly_type type = solver.spec.type;
-    const int64_t count = problem.job.count;
-    const int64_t chunk = ceil_div(count, ceil_div(count, solver.blocks));
-    const Origin origin = solver.blocked.origin();
-    for (int64_t first = 0; first < count; first += chunk) {
-        Problem part = problem;
-        part.job = part_of(problem.job, type, first, std::min(chunk, count - first));
-        part.job.factors = problem.factoring ? static_cast<char *>(problem.job.factors) +
-                                                   first * problem.factor_size
-                                             : problem.spare_factors;
-        const unsigned threads = streaming_threads(part.job.count, solver.processors);
-        BFLY_TRY(launch(solver.context, {dim3(part.job.count), dim3(max_block_threads)},
-                        solver.block->prepare, part, origin));
-        BFLY_TRY(solver.blocked.factor(part, problem.scratch + solver.blocked_offset));
-        BFLY_TRY(run_blocks(solver, solver.block->solve_factored, part, threads, 0, origin));
-    }
-    problem.only_pending = true;
-    return BFLY_SUCCESS;
-}
-
 // Whether the job has had its first route, and asks for no more.
 bool stops_here(const Problem &problem) {
     return problem.only_pending && problem.job.first_route_only;
@@ -163,7 +127,7 @@ bfly_status run_unpivoted(const Solver &solver, Problem &problem) {
     if (has_mma(solver, problem))
         return run_mma(solver, solver.mma.unpivoted, problem);
     return solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
-                        : run_blocked(solver, problem);
+                        : run_blocked_route(solver, problem);
 }
 
 // Fragments pivot quickly, but hand on a matrix too ill-conditioned for their inverses.

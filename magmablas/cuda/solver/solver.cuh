@@ -15,7 +15,8 @@ struct Solver {
     bool tiled;
     MmaPlan mma;
     const BlockKernels *block;
-    BlockedLu blocked; // unless tiled
+    BlockedLu blocked;          // unless tiled
+    cudaStream_t second_stream; // of the blocked route, or null
     int processors;
     int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors
     size_t blocked_offset, scratch_bytes, workspace_bytes;
