@@ -61,9 +61,12 @@ static void skip_check(bfly_type type) {
     }
 }
 
+/* Where real single is factored in double, most answers round alike whatever the seed, so it takes
+ * many systems to show one that does not. */
 static void seed(bfly_type type) {
+    const int batches = type == BFLY_S ? 32 : 1;
     for (int n = next_sample_size(3); n; n = next_sample_size(n)) {
-        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
+        trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batches * batch_count(n));
         trial other = trial_create(type, TEST_GAUSSIAN, n, 1, t.count);
         t.options.method = other.options.method = BFLY_METHOD_RBT;
         other.options.seed = (uint64_t)1 << 63;

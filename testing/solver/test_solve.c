@@ -126,23 +126,28 @@ static void scaling(bfly_type type) {
     }
 }
 
-/* A large matrix is scaled in one pass if its lines are all of one size. A single row or column
- * that is not must be noticed, or the probe would send the system to the next route. */
+/* A matrix is scaled as a whole if its lines are all of one size. A single row or column that is
+ * not must be noticed, or the probe would send the system to the next route. */
 static void one_odd_line(bfly_type type) {
-    enum { N = 203, SIDES = 2, SIZES = 2, EXPONENT = 45 };
-    static const int lines[] = {0, 101, N - 1};
-    if (!test_wants(N))
-        return;
-    trial t = trial_create(type, TEST_DOMINANT, N, 1, SIDES * SIZES * TEST_LENGTH(lines));
-    for (int k = 0; k < t.count; k++) {
-        int line = lines[k / (SIDES * SIZES)], is_row = k % SIDES;
-        double scale = ldexp(1, k / SIDES % SIZES ? EXPONENT : -EXPONENT);
-        trial_scale_line(&t, k, is_row, line, scale);
+    enum { SIDES = 2, SIZES = 2, EXPONENT = 45 };
+    static const int orders[] = {13, 16, 22, 32, 37, 203};
+    for (size_t i = 0; i < TEST_LENGTH(orders); i++) {
+        const int n = orders[i], step = n < 64 ? 1 : (n - 1) / 2;
+        if (!test_wants(n))
+            continue;
+        /* In a dominant matrix a small column also shows in its row, and so proves less. */
+        const test_family family = n < 64 ? TEST_GAUSSIAN : TEST_DOMINANT;
+        trial t = trial_create(type, family, n, 1, SIDES * SIZES * ((n - 1) / step + 1));
+        for (int k = 0; k < t.count; k++) {
+            int line = k / (SIDES * SIZES) * step, is_row = k % SIDES;
+            double scale = ldexp(1, k / SIDES % SIZES ? EXPONENT : -EXPONENT);
+            trial_scale_line(&t, k, is_row, line, scale);
+        }
+        t.options.method = BFLY_METHOD_RBT;
+        trial_check(&t);
+        judge_first_route(&t);
+        trial_destroy(&t);
     }
-    t.options.method = BFLY_METHOD_RBT;
-    trial_check(&t);
-    judge_first_route(&t);
-    trial_destroy(&t);
 }
 
 /* Past the tuned sizes: several panels, the last one partial. */

@@ -33,17 +33,19 @@ template <bfly_type Type, Job J> TileKernel tile_kernel(int n);
 template <bfly_type Type> TileKernel fallback_kernel(int n);
 
 // Fragment kernels factor in double precision with the matrix instructions, and keep no factors.
-// The second argument is the number of shells of fragments that lie in the workspace.
+// The second argument is the number of shells of fragments that lie in the workspace. A lone
+// kernel takes only a checked solve with one column of B, which leaves it registers enough.
 using MmaKernel = void (*)(Problem, int);
 
 struct WarpKernel {
-    MmaKernel kernel;
+    MmaKernel any, lone;
+    int warps;           // of a block
     size_t shared_bytes; // of each warp
 };
 
 struct MmaKernels {
     WarpKernel warp[most_warp_fragments - least_warp_fragments + 1];
-    MmaKernel block, large;
+    MmaKernel block, lone_block, large;
 };
 
 template <bfly_type Type> const MmaKernels &mma_kernels();

@@ -13,17 +13,20 @@ template <int Fragments> static WarpKernel warp_kernel() {
         return {};
     } else {
         using Held = std::conditional_t<row.wide, wide_t<Scalar>, work_t<Scalar>>;
-        using System = WarpSystem<Scalar, Held, Fragments>;
-        return {warp_solver<System, row.registers>, sizeof(typename System::Store)};
+        using Any = WarpSystem<Scalar, Held, Fragments, false>;
+        using Lone = WarpSystem<Scalar, Held, Fragments, true>;
+        return {warp_solver<Any, row.registers, row.warps>,
+                warp_solver<Lone, row.registers, row.warps>, row.warps,
+                sizeof(typename Any::Store)};
     }
 }
 
 template <> const MmaKernels &mma_kernels<BFLY_TYPE>() {
     static const MmaKernels kernels = {
         {warp_kernel<2>(), warp_kernel<3>(), warp_kernel<4>(), warp_kernel<5>()},
-        block_solver<Scalar, false, tuning.block_warps>,
-
-        block_solver<Scalar, true, fragments_for(tuning.most)>};
+        block_solver<Scalar, false, false, tuning.block_warps>,
+        block_solver<Scalar, false, true, tuning.block_warps>,
+        block_solver<Scalar, true, false, fragments_for(tuning.most)>};
     return kernels;
 }
 

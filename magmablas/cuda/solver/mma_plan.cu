@@ -8,10 +8,11 @@ namespace bfly::cuda {
 namespace {
 
 void shape_warps(const WarpKernel &kernel, MmaPlan &plan) {
-    plan.unpivoted = kernel.kernel;
-    plan.threads = warp_solver_threads;
-    plan.common.window = plan.threads / warp_size;
-    plan.shared_bytes = plan.common.window * kernel.shared_bytes;
+    plan.unpivoted = kernel.any;
+    plan.lone = kernel.lone;
+    plan.systems = kernel.warps;
+    plan.threads = kernel.warps * warp_size;
+    plan.shared_bytes = kernel.warps * kernel.shared_bytes;
 }
 
 void shape_block(bfly_context context, const bfly_spec &spec, bfly_type work, MmaPlan &plan) {
@@ -28,13 +29,14 @@ void shape_block(bfly_context context, const bfly_spec &spec, bfly_type work, Mm
     plan.large = kernels.large;
     const bool whole = spilled == 0 && fragments <= mma_tuning[spec.type].block_warps;
     plan.unpivoted = whole ? kernels.block : kernels.large;
+    plan.lone = whole ? kernels.lone_block : kernels.large;
+    plan.systems = 1;
     plan.threads = warp_size * fragments;
     const int64_t together = limit / (plan.shared_bytes + static_bytes); // on a multiprocessor
     plan.blocks =
         std::min(spec.count, together * attribute(context, cudaDevAttrMultiProcessorCount));
     plan.spilled_bytes = plan.blocks * spilled * spilled * slot;
-    plan.common.unit = plan.common.order >> butterfly_levels;
-    plan.common.window = 1;
+    plan.tables.unit = plan.tables.order >> butterfly_levels;
 }
 
 } // namespace
@@ -45,18 +47,16 @@ bfly_status plan_mma(bfly_context context, const bfly_spec &spec, MmaPlan &plan)
         return BFLY_SUCCESS;
     const int fragments = fragments_for(spec.n);
     const bfly_type work = spec.type == BFLY_S ? BFLY_D : spec.type;
-    Problem &common = plan.common;
-    common.n = spec.n;
-    common.order = fragments * fragment_order;
-    common.max_refinements = spec.max_refinements;
+    Tables &tables = plan.tables;
+    tables.order = fragments * fragment_order;
     if (fragments <= most_warp_fragments && tuning.warp[fragments - least_warp_fragments].registers)
         shape_warps(mma_kernels(spec.type).warp[fragments - least_warp_fragments], plan);
     else
         shape_block(context, spec, work, plan);
-    BFLY_TRY(make_tables(context, spec, work, common));
+    BFLY_TRY(make_tables(context, spec, work, tables));
     // The two differ only in real single, whose factors here, being double, are good enough to
     // judge.
-    common.limits.fast_suspicion = common.limits.final_suspicion;
+    tables.limits.fast_suspicion = tables.limits.final_suspicion;
     return BFLY_SUCCESS;
 }
 

@@ -99,17 +99,22 @@ struct Progress {
     int refinements = 0;
 };
 
-struct Problem {
+// What a family of kernels pads a system to, and the random values and limits at that order.
+struct Tables {
+    int order, unit; // the order with padding, and the butterflies' unit
+    Limits limits;
+    const void *phases, *probe, *trial;
+};
+
+struct Problem : Tables {
     bfly_job job;
-    int n, order, unit; // the order with padding, and the butterflies' unit
+    int n;
     int max_refinements;
     bool check;
     bool factoring;    // solve for the trial vector, store no answer, and keep the factors
     bool only_pending; // take only the systems that an earlier kernel left
     int route;         // of the factors that this kernel makes
     int window;        // consecutive systems that a block takes at a time
-    Limits limits;
-    const void *phases, *probe, *trial;
     size_t factor_size;
     char *scratch, *spare_factors; // one share of each per block, for the block kernels
 

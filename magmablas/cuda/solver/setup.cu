@@ -65,7 +65,7 @@ bfly_status set_up(Solver &solver) {
 void destroy_solver(void *opaque) {
     Solver *solver = static_cast<Solver *>(opaque);
     release_tables(solver->context, solver->common);
-    release_tables(solver->context, solver->mma.common);
+    release_tables(solver->context, solver->mma.tables);
     end_blocked_route(*solver);
     delete solver;
 }

@@ -89,14 +89,9 @@ bfly_status run_blocks(const Solver &solver, void (*kernel)(Problem, Extra...), 
 // The fragment kernels have butterflies of their own, and so their own tables.
 bfly_status run_mma(const Solver &solver, MmaKernel kernel, Problem &problem) {
     const MmaPlan &mma = solver.mma;
-    Problem own = mma.common;
-    own.job = problem.job;
-    own.check = problem.check;
-    own.only_pending = problem.only_pending;
-    own.route = problem.route;
-    own.spare_factors = problem.spare_factors;
-    if (kernel == mma.large)
-        own.window = window_for(problem, 1, mma.blocks * windows_per_processor);
+    Problem own = problem;
+    static_cast<Tables &>(own) = mma.tables;
+    own.window = window_for(problem, mma.systems, mma.blocks * windows_per_processor);
     const int64_t windows = ceil_div<int64_t>(problem.job.count, own.window);
     // Blocks take windows in turn. With an even number of them, systems that are pending at regular
     // intervals would often all go to the same few.
@@ -124,8 +119,9 @@ bfly_status run_fallback(const Solver &solver, Problem &problem) {
 }
 
 bfly_status run_unpivoted(const Solver &solver, Problem &problem) {
+    const bool lone = problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
     if (has_mma(solver, problem))
-        return run_mma(solver, solver.mma.unpivoted, problem);
+        return run_mma(solver, lone ? solver.mma.lone : solver.mma.unpivoted, problem);
     return solver.tiled ? run_tiles(solver, solver.unpivoted, problem)
                         : run_blocked_route(solver, problem);
 }

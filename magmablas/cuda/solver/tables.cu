@@ -27,11 +27,11 @@ void write_phases(bfly_type type, uint64_t seed, int order, char *&to) {
 }
 
 // Writes a fixed vector, with zeros in the padding, and returns its norm.
-double write_vector(bfly_type type, const Problem &problem, bfly_pair (*entry)(int), char *&to) {
+double write_vector(bfly_type type, int n, int order, bfly_pair (*entry)(int), char *&to) {
     const bool is_complex = bfly_is_complex(type);
     double norm = 0;
-    for (int i = 0; i < problem.order; i++) {
-        const bfly_pair z = i < problem.n ? entry(i) : bfly_pair{};
+    for (int i = 0; i < order; i++) {
+        const bfly_pair z = i < n ? entry(i) : bfly_pair{};
         store_pair(type, to, z, is_complex);
         norm = std::max(norm, std::abs(z.re) + (is_complex ? std::abs(z.im) : 0));
     }
@@ -52,40 +52,40 @@ Limits limits_for(const bfly_spec &spec, double probe_norm) {
 } // namespace
 
 bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
-                        Problem &problem) {
-    const size_t phase_bytes = phase_streams * problem.order * 2 * bfly_real_size(type);
-    const size_t vector_bytes = problem.order * bfly_scalar_size(type);
+                        Tables &tables) {
+    const size_t phase_bytes = phase_streams * tables.order * 2 * bfly_real_size(type);
+    const size_t vector_bytes = tables.order * bfly_scalar_size(type);
     const size_t bytes = phase_bytes + 2 * vector_bytes;
-    void *tables;
-    BFLY_TRY(bfly_cuda_runtime.allocate(context, BFLY_MEMORY_DEVICE, bytes, &tables));
-    problem.phases = tables;
-    problem.probe = static_cast<char *>(tables) + phase_bytes;
-    problem.trial = static_cast<char *>(tables) + phase_bytes + vector_bytes;
+    void *memory;
+    BFLY_TRY(bfly_cuda_runtime.allocate(context, BFLY_MEMORY_DEVICE, bytes, &memory));
+    tables.phases = memory;
+    tables.probe = static_cast<char *>(memory) + phase_bytes;
+    tables.trial = static_cast<char *>(memory) + phase_bytes + vector_bytes;
     char *const host = static_cast<char *>(malloc(bytes)), *to = host;
     if (!host)
         return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan's butterflies");
-    write_phases(type, spec.seed, problem.order, to);
-    problem.limits = limits_for(spec, write_vector(type, problem, bfly_probe, to));
-    write_vector(type, problem, bfly_trial, to);
+    write_phases(type, spec.seed, tables.order, to);
+    tables.limits = limits_for(spec, write_vector(type, spec.n, tables.order, bfly_probe, to));
+    write_vector(type, spec.n, tables.order, bfly_trial, to);
     // From pageable memory, the copy has taken its data by the time that it returns.
     const bfly_status status =
-        bfly_cuda_runtime.copy(context, tables, bytes, host, bytes, bytes, 1);
+        bfly_cuda_runtime.copy(context, memory, bytes, host, bytes, bytes, 1);
     free(host);
     return status;
 }
 
-void release_tables(bfly_context context, const Problem &problem) {
-    if (problem.phases)
-        bfly_cuda_runtime.release(context, BFLY_MEMORY_DEVICE, const_cast<void *>(problem.phases));
+void release_tables(bfly_context context, const Tables &tables) {
+    if (tables.phases)
+        bfly_cuda_runtime.release(context, BFLY_MEMORY_DEVICE, const_cast<void *>(tables.phases));
 }
 
 // A complex step has the determinant -2 phi, and a rotation 1.
-Determinant butterfly_determinant(const bfly_spec &spec, const Problem &problem) {
-    const int runs = problem.order / problem.unit;
+Determinant butterfly_determinant(const bfly_spec &spec, const Tables &tables) {
+    const int runs = tables.order / tables.unit;
     Determinant det;
     for (int stream = 0; stream < phase_streams && bfly_is_complex(spec.type); stream++)
-        for (int i = 0; i < problem.order; i++)
-            if (earlier_partner(i / problem.unit, stream % butterfly_levels, runs) >= 0) {
+        for (int i = 0; i < tables.order; i++)
+            if (earlier_partner(i / tables.unit, stream % butterfly_levels, runs) >= 0) {
                 const bfly_pair phi = bfly_phase(spec.seed, stream, i, true);
                 det = {{det.phase.im * phi.im - det.phase.re * phi.re,
                         -det.phase.re * phi.im - det.phase.im * phi.re},

@@ -5,13 +5,12 @@
 
 namespace bfly::cuda {
 
-// Makes the tables of a problem whose n, order and unit are set, in the precision of `type`, and
-// the limits that go with its probe.
+// Completes tables whose order and unit are set, in the precision of `type`.
 bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
-                        Problem &problem);
-void release_tables(bfly_context context, const Problem &problem);
+                        Tables &tables);
+void release_tables(bfly_context context, const Tables &tables);
 
 // Of both butterflies together.
-Determinant butterfly_determinant(const bfly_spec &spec, const Problem &problem);
+Determinant butterfly_determinant(const bfly_spec &spec, const Tables &tables);
 
 } // namespace bfly::cuda

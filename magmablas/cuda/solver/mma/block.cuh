@@ -16,11 +16,11 @@ BFLY_DEVICE void wait_for_block() {
     __barrier_sync(0);
 }
 
-template <class Scalar, bool Large, int Warps> class BlockSystem {
+template <class Scalar, bool Large, bool Lone, int Warps> class BlockSystem {
   public:
     using T = Scalar;
     static constexpr int runs = 1;
-    static constexpr bool large = Large;
+    static constexpr bool large = Large, lone = Lone, holds_rhs = false;
 
   private:
     using Work = work_t<T>;
@@ -235,10 +235,10 @@ template <class Scalar, bool Large, int Warps> class BlockSystem {
     }
 };
 
-template <class T, bool Large, int Warps>
+template <class T, bool Large, bool Lone, int Warps>
 __global__ void __launch_bounds__(Warps *warp_size)
     block_solver(const __grid_constant__ Problem problem, int spilled_shells) {
-    using System = BlockSystem<T, Large, Warps>;
+    using System = BlockSystem<T, Large, Lone, Warps>;
     const auto solve = [&](int64_t, int64_t s) {
         const Progress progress = Large ? problem.resume(s) : Progress{};
         prefetch_rhs<T>(problem, s, threadIdx.x);

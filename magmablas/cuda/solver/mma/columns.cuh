@@ -2,6 +2,7 @@
 //
 // A System holds the block LU of one scaled matrix: -D^-1 on the diagonal, -L below it and U above
 // it. Each of its warps has `runs` consecutive fragments of every vector, from fragment first().
+// A `lone` one serves a checked solve with one column of B, and if it `holds_rhs`, has that column.
 #pragma once
 
 #include "cuda/solver/mma/fragment.cuh"
@@ -53,24 +54,34 @@ template <class System> class FragmentColumns {
         return keys[0];
     }
 
+    // The lane's entries of its column of B, or of the identity.
+    BFLY_DEVICE void read_rhs(T (&entry)[R], bool solving) const {
+        const bool has_b = System::lone || bfly_view_present(&problem_.job.b);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            if constexpr (System::holds_rhs)
+                entry[r] = system_.rhs(row(r));
+            else
+                entry[r] = T(row(r) == column_ && !has_b ? 1 : 0);
+        if (System::holds_rhs || !solving || !has_b)
+            return;
+        const Matrix<T> given = matrix_of<T>(problem_.job.b, number_);
+        const T *at = &given(row(0), column_);
+#pragma unroll
+        for (int r = 0; r < R; r++, at += fragment_order * given.row)
+            if (inside(r))
+                entry[r] = in_global(at);
+    }
+
     // Reads the lane's column into b and scales it. Returns whether it is all zeros. Lanes with no
     // column of B take the probe.
     BFLY_DEVICE bool load_rhs(Vector &b, bool solving) {
         T entry[R];
         Vector probe;
 #pragma unroll
-        for (int r = 0; r < R; r++) {
+        for (int r = 0; r < R; r++)
             probe[r] = static_cast<const V *>(problem_.probe)[row(r)];
-            entry[r] = T(row(r) == column_ && !bfly_view_present(&problem_.job.b) ? 1 : 0);
-        }
-        if (solving && bfly_view_present(&problem_.job.b)) {
-            const Matrix<T> given = matrix_of<T>(problem_.job.b, number_);
-            const T *at = &given(row(0), column_);
-#pragma unroll
-            for (int r = 0; r < R; r++, at += fragment_order * given.row)
-                if (inside(r))
-                    entry[r] = in_global(at);
-        }
+        read_rhs(entry, solving);
         unsigned largest = 0;
 #pragma unroll
         for (int r = 0; r < R; r++) {
@@ -230,7 +241,7 @@ template <class System> class FragmentColumns {
             for (int r = 0; r < R; r++)
                 if (open && inside(r))
                     y_[r] = V(T(y_[r] + t[r])); // what is tested is what will be stored
-            if (!problem_.check)
+            if (!System::lone && !problem_.check)
                 break;
             const Measures measured = residual(b, t, probing, width);
             if (probing && step == 0 && any((outcome = judge_probe(measured.probed)) < 0))
@@ -250,13 +261,7 @@ template <class System> class FragmentColumns {
         return true;
     }
 
-  public:
-    BFLY_DEVICE FragmentColumns(const Problem &problem, const System &system, int64_t number)
-        : problem_(problem), system_(system), number_(number) {}
-
-    // Solves from progress.column on, for as long as columns pass, and reports.
-    BFLY_DEVICE void solve(Progress progress) {
-        int outcome = problem_.check ? BFLY_SOLVED : BFLY_UNCHECKED;
+    BFLY_DEVICE void solve_rounds(Progress &progress, int &outcome) {
         for (bool probing = problem_.check; progress.column < problem_.job.nrhs; probing = false) {
             // The probe shares the round that would not be full anyway.
             const int left = problem_.job.nrhs - progress.column;
@@ -264,6 +269,19 @@ template <class System> class FragmentColumns {
                              outcome))
                 break;
         }
+    }
+
+  public:
+    BFLY_DEVICE FragmentColumns(const Problem &problem, const System &system, int64_t number)
+        : problem_(problem), system_(system), number_(number) {}
+
+    // Solves from progress.column on, for as long as columns pass, and reports.
+    BFLY_DEVICE void solve(Progress progress) {
+        int outcome = problem_.check ? BFLY_SOLVED : BFLY_UNCHECKED;
+        if constexpr (System::lone)
+            solve_round(1, true, progress, outcome);
+        else
+            solve_rounds(progress, outcome);
         if (problem_.job.details)
             progress.error = from_key<float>(row_max(key(progress.error)));
         if (System::thread() == 0)

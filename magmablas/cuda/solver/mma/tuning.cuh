@@ -8,8 +8,6 @@ namespace bfly::cuda {
 
 constexpr int fragment_order = 8;
 constexpr int least_warp_fragments = 2, most_warp_fragments = 5;
-constexpr int warp_solver_threads =
-    128; // warps that start together share their instruction fetches
 
 struct MmaTuning {
     int least, most; // orders
@@ -17,16 +15,17 @@ struct MmaTuning {
     struct {
         int registers; // 0 where there is no such kernel
         bool wide;     // whether complex single holds L and U in double, and spares converting them
+        int warps = 4; // of a block: they share instruction fetches, but wait for one that refines
     } warp[most_warp_fragments - least_warp_fragments + 1];
     int block_warps; // the most, with all factors in shared memory; it sets a cap on registers
 };
 
 // clang-format off
 constexpr MmaTuning mma_tuning[] = {
-    /* s */ {17, 192, 129, {{},         { 96, true},  {128, true}, {}},           24},
-    /* d */ {17, 192,  65, {{},         { 96, true},  {128, true}, {}},           24},
-    /* c */ {17, 192,  81, {{},         {128, false}, {255, true}, {255, false}}, 28},
-    /* z */ {13, 160,  65, {{96, true}, {168, true},  {255, true}, {}},           16}};
+    /* s */ {17, 192, 129, {{},            { 96, true},  {128, true}, {}},           24},
+    /* d */ {17, 192,  65, {{},            { 96, true},  {128, true}, {}},           24},
+    /* c */ {17, 192,  81, {{},            {128, true},  {255, true}, {255, false}}, 28},
+    /* z */ {13, 160,  65, {{96, true, 2}, {168, true},  {255, true}, {}},           16}};
 // clang-format on
 
 // To a side of a matrix of order n.

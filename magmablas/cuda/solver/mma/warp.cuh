@@ -4,13 +4,15 @@
 
 #include "cuda/solver/mma/columns.cuh"
 #include "cuda/solver/mma/invert.cuh"
+#include "cuda/solver/mma/scale.cuh"
 
 namespace bfly::cuda {
 
-template <class Scalar, class Held, int Fragments> class WarpSystem {
+template <class Scalar, class Held, int Fragments, bool Lone> class WarpSystem {
   public:
     using T = Scalar;
     static constexpr int runs = Fragments;
+    static constexpr bool lone = Lone, holds_rhs = Lone;
 
   private:
     using Work = work_t<T>;
@@ -24,7 +26,7 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
         Slot<Held> upper[F * (F - 1) / 2]; // the fragments above the diagonal, by columns
         Slot<double> vectors[2 * F];
         Real row_scale[N], col_scale[N];
-        T copy[N * ld];
+        T copy[N * ld]; // of A, and in its row N, of a lone column of B
     };
 
   private:
@@ -59,47 +61,23 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
                        at < problem_.n && (line <= N - fragment_order || line < problem_.n));
     }
 
-    BFLY_DEVICE void copy_in(Matrix<T> a) const {
+    BFLY_DEVICE void copy_in(int64_t s) const {
+        const Matrix<T> a = matrix_of<T>(problem_.job.a, s);
 #pragma unroll 1
         for (int first = 0; first < N; first += warp_size)
             if (const int at = first + thread(); at < N && a.row == 1)
                 copy_lines<1, ld>(a.data, a.col, at);
             else if (at < N)
                 copy_lines<ld, 1>(a.data, a.row, at);
+#pragma unroll
+        for (int first = 0; first < N && holds_rhs; first += warp_size)
+            if (const int i = first + thread(); i < N)
+                start_copy(rhs(i), &matrix_of<T>(problem_.job.b, s)(i, 0), i < problem_.n);
         finish_copies();
         __syncwarp();
         if (const int k = problem_.n + thread(); k < N)
             store_.copy[k + ld * k] = T(1);
         __syncwarp();
-    }
-
-    BFLY_DEVICE void scale(Work (&a)[F][2 * F]) const {
-#pragma unroll
-        for (int i = 0; i < F; i++) {
-            unsigned peak = 0;
-#pragma unroll
-            for (int j = 0; j < 2 * F; j++)
-                peak = raise_key(peak, a[i][j]);
-            const Real scale = scale_for<Real>(row_max(peak));
-            if (lane_pair() == 0)
-                row_scale[fragment_order * i + lane_row()] = scale;
-#pragma unroll
-            for (int j = 0; j < 2 * F; j++)
-                a[i][j] = a[i][j] * scale;
-        }
-#pragma unroll
-        for (int j = 0; j < 2 * F; j++) {
-            unsigned peak = 0;
-#pragma unroll
-            for (int i = 0; i < F; i++)
-                peak = raise_key(peak, a[i][j]);
-            const Real scale = scale_for<Real>(column_max(peak));
-            if (lane_row() == 0)
-                col_scale[j / 2 * fragment_order + 2 * lane_pair() + j % 2] = scale;
-#pragma unroll
-            for (int i = 0; i < F; i++)
-                a[i][j] = a[i][j] * scale;
-        }
     }
 
     BFLY_DEVICE void prepare() {
@@ -109,7 +87,7 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
 #pragma unroll
             for (int j = 0; j < 2 * F; j++)
                 a[i][j] = given(i, j / 2).at[j % 2];
-        scale(a);
+        scale_in_warp(a, problem_.n, row_scale, col_scale);
         if (problem_.route == BFLY_ROUTE_RBT)
             mix_tile(a, butterfly(false), butterfly(true), lane_row(), 2 * lane_pair(), 1);
 #pragma unroll
@@ -119,7 +97,18 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
                 lu_[i][j] = {{a[i][2 * j], a[i][2 * j + 1]}};
     }
 
-    // Fragments are transposed on their way through shared memory.
+    // Fragment (i, j) after all the steps before its own.
+    BFLY_DEVICE Fragment<Wide> caught_up(int i, int j) const {
+        if (i == 0 || j == 0)
+            return converted<Wide>(lu_[i][j]);
+        ProductSum<Wide> sum = lu_[i][j];
+#pragma unroll
+        for (int k = 0; k < min(i, j); k++)
+            sum.add(lu_[i][k], upper(k, j).transposed());
+        return sum.total();
+    }
+
+    // Crout's order. Fragments are transposed on their way through shared memory.
     BFLY_DEVICE void eliminate() {
         Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
         Slot<Work> &scratch = *reinterpret_cast<Slot<Work> *>(&in_transit + 1);
@@ -127,8 +116,8 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
         for (int k = 0; k < F; k++) {
 #pragma unroll
             for (int j = k + 1; j < F; j++)
-                upper(k, j).store(lu_[k][j]);
-            inverse_[k] = converted<Wide>(lu_[k][k]);
+                upper(k, j).store(k == 0 ? lu_[k][j] : converted<Held>(caught_up(k, j)));
+            inverse_[k] = caught_up(k, k);
             pivot_key = max(pivot_key, invert_negated(inverse_[k], scratch,
                                                       k + 1 < F ? fragment_order
                                                                 : problem_.n - k * fragment_order));
@@ -140,15 +129,8 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
 #pragma unroll
             for (int i = k + 1; i < F; i++)
                 lu_[i][k] = ProductSum<Wide>{}
-                                .add(lu_[i][k], in_transit.transposed())
+                                .add(caught_up(i, k), in_transit.transposed())
                                 .template total<Held>();
-#pragma unroll
-            for (int j = k + 1; j < F; j++)
-#pragma unroll
-                for (int i = k + 1; i < F; i++)
-                    lu_[i][j] = ProductSum<Wide>{lu_[i][j]}
-                                    .add(lu_[i][k], upper(k, j).transposed())
-                                    .template total<Held>();
         }
     }
 
@@ -188,9 +170,9 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
     Real *const row_scale = store_.row_scale, *const col_scale = store_.col_scale;
     unsigned pivot_key = 0;
 
-    BFLY_DEVICE WarpSystem(const Problem &problem, Store &store, Matrix<T> a)
+    BFLY_DEVICE WarpSystem(const Problem &problem, Store &store, int64_t s)
         : problem_(problem), store_(store) {
-        copy_in(a);
+        copy_in(s);
         prepare();
         eliminate();
     }
@@ -209,6 +191,10 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
     }
     static BFLY_DEVICE void sync() {
         __syncwarp();
+    }
+
+    BFLY_DEVICE T &rhs(int i) const {
+        return store_.copy[N + ld * i];
     }
 
     template <int Keys> static BFLY_DEVICE void across_warps(unsigned (&keys)[Keys]) {
@@ -234,20 +220,19 @@ template <class Scalar, class Held, int Fragments> class WarpSystem {
 };
 
 // The registers of a multiprocessor are shared out in quarters.
-template <class System, int Registers>
-__global__ void __launch_bounds__(warp_solver_threads, 16384 / (warp_size * Registers) * 4 *
-                                                           warp_size / warp_solver_threads)
+template <class System, int Registers, int Warps>
+__global__ void __launch_bounds__(Warps *warp_size, 16384 / (warp_size * Registers) * 4 / Warps)
     warp_solver(const __grid_constant__ Problem problem, int) {
     using T = typename System::T;
     allow_next_launch();
     const int warp = uniform_warp();
-    const int64_t k = static_cast<int64_t>(blockIdx.x) * problem.window + warp;
+    const int64_t k = static_cast<int64_t>(blockIdx.x) * Warps + warp;
     if (k >= problem.job.count)
         return;
     const int64_t s = bfly_job_system(&problem.job, k);
-    prefetch_rhs<T>(problem, s, System::thread());
-    const System system(problem, dynamic_shared<typename System::Store>()[warp],
-                        matrix_of<T>(problem.job.a, s));
+    if (!System::holds_rhs)
+        prefetch_rhs<T>(problem, s, System::thread());
+    const System system(problem, dynamic_shared<typename System::Store>()[warp], s);
     FragmentColumns<System>(problem, system, s).solve({});
 }
 

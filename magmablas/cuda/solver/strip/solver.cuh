@@ -11,7 +11,7 @@
 namespace bfly::cuda {
 
 // A block's copy of the plan's tables.
-template <class G> struct Tables {
+template <class G> struct SharedTables {
     using T = typename G::T;
     static constexpr int side = butterfly_levels * G::N;
 
@@ -37,7 +37,7 @@ template <class G> class StripSolver {
 
     const Problem &problem_;
     const Team<G> &team_;
-    Tables<G> &tables_;
+    SharedTables<G> &tables_;
     const int64_t k_, system_ = bfly_job_system(&problem_.job, k_);
     Store<G> &store_ = team_.store;
     const Stage<G> stage_{team_, problem_.n};
@@ -46,7 +46,7 @@ template <class G> class StripSolver {
     StripLu<G> lu_{team_};
 
     BFLY_DEVICE StripButterfly<G> butterfly(bool columns) const {
-        return {team_, {tables_.phases + (columns ? Tables<G>::side : 0), N, G::unit}};
+        return {team_, {tables_.phases + (columns ? SharedTables<G>::side : 0), N, G::unit}};
     }
 
     BFLY_DEVICE bool is_padding(int i) const { return team_.row(i) >= problem_.n; }
@@ -203,7 +203,7 @@ template <class G> class StripSolver {
     }
 
   public:
-    BFLY_DEVICE StripSolver(const Problem &problem, const Team<G> &team, Tables<G> &tables,
+    BFLY_DEVICE StripSolver(const Problem &problem, const Team<G> &team, SharedTables<G> &tables,
                             int64_t k)
         : problem_(problem), team_(team), tables_(tables), k_(k) {}
 
@@ -239,7 +239,7 @@ __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     const Team<G> team{Team<G>::shared_store()};
     const int64_t own = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
     const int64_t k = min(own, problem.job.count - 1);
-    __shared__ Tables<G> tables;
+    __shared__ SharedTables<G> tables;
     StripSolver<G>(problem, team, tables, k).run(k == own);
 }
 
