@@ -73,11 +73,12 @@ static void threads(bench *b, trial t) {
     const int most = b->options->threads > 1 ? b->options->threads : omp_get_num_procs();
     t.without_peer = true;
     omp_set_num_threads(1);
-    const row one = measure_solver(b, &t, JOB_SOLVE);
+    const row one = measure_solver(b, &t, JOB_SOLVE), one_core = measure_cores(b, &t);
     for (int count = 1; count < most;) {
         count = 2 * count < most ? 2 * count : most;
         omp_set_num_threads(count);
         show_beside(b, measure_solver(b, &t, JOB_SOLVE), "bfly, one thread", &one);
+        show_beside(b, measure_cores(b, &t), "the same, one thread", &one_core);
     }
     omp_set_num_threads(b->options->threads);
 }

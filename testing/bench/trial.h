@@ -40,6 +40,9 @@ row measure_host_memory(bench *b, const trial *t, bool pinned);
 /* The two-sided butterfly transform, beside a copy of A. */
 row measure_prbt(bench *b, const trial *t);
 
+/* On the CPU, `count` pieces of arithmetic in registers. */
+row measure_cores(bench *b, const trial *t);
+
 /* Prints a row for each utility of the trial's type, beside a copy or a plain loop. */
 void report_utilities(bench *b, const trial *t);
 
