@@ -17,6 +17,7 @@ static void iterate(const void *argument) {
         volatile float kept = 0;
         for (int i = 0; i < CHAINS; i++)
             kept += x[i];
+        (void)kept;
     }
 }
 
