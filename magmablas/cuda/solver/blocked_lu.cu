@@ -182,7 +182,7 @@ bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void
     if (on_cublas)
         return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
                                 workspace);
-    const int width = std::min(block_columns - problem.check, problem.job.nrhs) + problem.check;
+    const int width = round_width(problem.job.nrhs, problem.check) + problem.check;
     return factor_by_leaves(context, block_kernels(type),
                             {lu, stride, workspace, problem.scratch, width, order, 0}, count);
 }

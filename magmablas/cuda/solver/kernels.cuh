@@ -99,6 +99,11 @@ constexpr int raw_columns = 8;  // right-hand sides that a block of getrs solves
 constexpr int block_panel = 16; // columns that a block factors between updates
 constexpr size_t max_panel_bytes = 40 << 10; // of shared memory for them
 
+// How many of the columns that are left a block takes in one round. The probe has a place too.
+__host__ __device__ inline int round_width(int left, bool probing) {
+    return min(block_columns - probing, left);
+}
+
 constexpr int blocked_multiple = 16; // the blocked route pads its order to a multiple of this
 constexpr int leaf_order = 64, leaf_threads = 128;  // of the square parts of Crout's LU
 constexpr size_t leaf_inverse_bytes = 16 << 10;     // of workspace for each matrix, at most

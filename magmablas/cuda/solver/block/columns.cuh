@@ -221,7 +221,7 @@ template <class T> class BlockColumns {
     // Scales the columns of the round that starts at `first`, and returns how many there are.
     BFLY_DEVICE int start_round(int first, bool probing) {
         __shared__ int scale[W];
-        const int width = min(W - probing, problem_.job.nrhs - first);
+        const int width = round_width(problem_.job.nrhs - first, probing);
         scale_ = scale;
         first_ = first;
         for (int c = 0; c < width; c++)

@@ -32,7 +32,7 @@ template <class Scalar, bool Large, bool Lone, int Warps> class BlockSystem {
     const Matrix<T> a_;
     const int count_ = blockDim.x / warp_size, order_ = f * count_, spilled_shells_;
     const int warp_ = uniform_warp();
-    const int row_ = f * warp_ + lane_row();
+    const int row_ = own_row(warp_);
 
   public:
     // Shared memory, in the order that mma_fixed_bytes() counts.

@@ -32,7 +32,7 @@ template <class System> class FragmentColumns {
     int column_, exponent_;
     Vector y_;
 
-    BFLY_DEVICE int row(int r) const { return fragment_order * (system_.first() + r) + lane_row(); }
+    BFLY_DEVICE int row(int r) const { return own_row(system_.first() + r); }
     BFLY_DEVICE bool inside(int r) const { return r + 1 < R || row(r) < problem_.n; }
     BFLY_DEVICE Real row_scale(int r) const { return system_.row_scale[row(r)]; }
     BFLY_DEVICE Real col_scale(int r) const { return system_.col_scale[row(r)]; }

@@ -19,6 +19,11 @@ template <class T> using work_t = std::conditional_t<is_complex_v<T>, T, double>
 template <class V> struct Fragment { V at[2]; };
 using Plane = Fragment<double>;
 
+// The lane's row of a matrix, in row i of its fragments.
+BFLY_DEVICE int own_row(int i) {
+    return fragment_order * i + lane_row();
+}
+
 template <class V> BFLY_DEVICE Plane real_plane(Fragment<V> f) {
     return {{bfly::real(f.at[0]), bfly::real(f.at[1])}};
 }

@@ -6,9 +6,6 @@
 
 namespace bfly::cuda {
 
-BFLY_DEVICE int own_row(int i) {
-    return fragment_order * i + lane_row();
-}
 BFLY_DEVICE int own_column(int j) {
     return fragment_order * (j / 2) + 2 * lane_pair() + j % 2;
 }
