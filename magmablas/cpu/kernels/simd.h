@@ -31,7 +31,11 @@ typedef vwhole vmask; /* each lane is 0 or -1 */
 #define COUNT_FROM(i, x) ((x) + (i))
 
 /* Lane i of the result is lane f(i, x) of a, followed by b. */
+#ifdef __clang__
 #define SHUFFLE(a, b, f, x) __builtin_shufflevector(a, b, EACH_LANE(f, x))
+#else
+#define SHUFFLE(a, b, f, x) __builtin_shuffle(a, b, (vwhole){EACH_LANE(f, x)})
+#endif
 
 #if BFLY_DOUBLE
 #define X86_TYPED(name) name##_pd

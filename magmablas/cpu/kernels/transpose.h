@@ -26,13 +26,6 @@ INLINE void transpose_pieces(vreal v[PIECE]) {
 #endif
 }
 
-#if BFLY_DOUBLE
-#define ONE_PIECE(first) LIST_2(COUNT_FROM, first, 0)
-#else
-#define ONE_PIECE(first) LIST_4(COUNT_FROM, first, 0)
-#endif
-#define JOIN_PIECES(a, b) __builtin_shufflevector(a, b, ONE_PIECE(0), ONE_PIECE(PIECE))
-
 /* The vector whose piece q is at runs[q PIECE] + at. */
 INLINE vreal load_pieces(real *const *runs, ptrdiff_t at) {
     piece p[PIECES];
@@ -40,33 +33,23 @@ INLINE vreal load_pieces(real *const *runs, ptrdiff_t at) {
         p[q] = *(const piece *)(runs[q * PIECE] + at);
 #if BFLY_VECTOR_BYTES == 16
     return p[0];
-#elif BFLY_VECTOR_BYTES == 32 && defined(X86)
-    return X86(insertf128)((vreal)_mm256_castps128_ps256((__m128)p[0]), p[1], 1);
 #elif BFLY_VECTOR_BYTES == 32
-    return JOIN_PIECES(p[0], p[1]);
-#elif defined(X86)
+    return X86(insertf128)((vreal)_mm256_castps128_ps256((__m128)p[0]), p[1], 1);
+#else
     __m512 v = _mm512_insertf32x4(_mm512_castps128_ps512((__m128)p[0]), (__m128)p[1], 1);
     return (vreal)_mm512_insertf32x4(_mm512_insertf32x4(v, (__m128)p[2], 2), (__m128)p[3], 3);
-#else
-    return SHUFFLE(JOIN_PIECES(p[0], p[1]), JOIN_PIECES(p[2], p[3]), COUNT_FROM, 0);
 #endif
 }
 
 /* Its inverse, for the runs whose bits are set. */
 INLINE void store_pieces(real *const *runs, unsigned wanted, ptrdiff_t at, vreal v) {
-    piece p[] = {
-        __builtin_shufflevector(v, v, ONE_PIECE(0)),
-#if BFLY_VECTOR_BYTES >= 32
-        __builtin_shufflevector(v, v, ONE_PIECE(PIECE)),
-#endif
-#if BFLY_VECTOR_BYTES == 64
-        __builtin_shufflevector(v, v, ONE_PIECE(2 * PIECE)),
-        __builtin_shufflevector(v, v, ONE_PIECE(3 * PIECE)),
-#endif
-    };
+    const union {
+        vreal whole;
+        piece p[PIECES];
+    } split = {v};
     UNROLLED_FOR (q, PIECES) {
         if (wanted >> q * PIECE & 1)
-            *(piece *)(runs[q * PIECE] + at) = p[q];
+            *(piece *)(runs[q * PIECE] + at) = split.p[q];
     }
 }
 
