@@ -27,7 +27,7 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 add_library(bfly_internal INTERFACE)
 target_include_directories(bfly_internal INTERFACE include magmablas)
 target_compile_definitions(bfly_internal INTERFACE
-  _POSIX_C_SOURCE=200809L BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
+  _POSIX_C_SOURCE=200809L BFLY_ISA_COUNT=${BFLY_ISA_COUNT} BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
 target_link_libraries(bfly_internal INTERFACE
   OpenMP::OpenMP_C Threads::Threads PkgConfig::OpenBLAS m)
 

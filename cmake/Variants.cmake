@@ -1,8 +1,14 @@
 # Compiles ordinary source files into the library once per precision and instruction set.
 
-set(BFLY_ISAS baseline)
+set(every_isa baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND BFLY_ISAS avx2 avx512)
+  list(APPEND every_isa avx2 avx512)
+endif()
+set(BFLY_ISAS "${every_isa}" CACHE STRING "Instruction sets of the CPU kernels; fewer build sooner")
+list(LENGTH BFLY_ISAS BFLY_ISA_COUNT)
+list(SUBLIST every_isa 0 ${BFLY_ISA_COUNT} narrowest_isas)
+if(NOT BFLY_ISAS OR NOT BFLY_ISAS STREQUAL narrowest_isas)
+  message(FATAL_ERROR "BFLY_ISAS is '${BFLY_ISAS}', but must be the first one or more of '${every_isa}'")
 endif()
 set(BFLY_FLAGS_avx2 -mavx2 -mfma)
 set(BFLY_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)

@@ -21,6 +21,8 @@ static bfly_isa widest_supported(void) {
 static void choose(void) {
     const char *wanted = getenv("BFLY_CPU_ISA");
     chosen = widest_supported();
+    if (chosen >= BFLY_ISA_COUNT)
+        chosen = BFLY_ISA_COUNT - 1;
     for (bfly_isa isa = BFLY_ISA_BASELINE; wanted && isa < chosen; isa++)
         if (strcasecmp(wanted, bfly_isa_name(isa)) == 0)
             chosen = isa;

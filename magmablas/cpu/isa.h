@@ -4,7 +4,16 @@
 
 typedef enum { BFLY_ISA_BASELINE, BFLY_ISA_AVX2, BFLY_ISA_AVX512 } bfly_isa;
 
-/* The widest set that this processor runs, or a narrower one named by the environment variable
+/* The list f(x, isa), ... over the instruction sets of this build, in the order of bfly_isa. */
+#if BFLY_ISA_COUNT == 1
+#define BFLY_FOR_ISAS(f, x) f(x, baseline)
+#elif BFLY_ISA_COUNT == 2
+#define BFLY_FOR_ISAS(f, x) f(x, baseline), f(x, avx2)
+#else
+#define BFLY_FOR_ISAS(f, x) f(x, baseline), f(x, avx2), f(x, avx512)
+#endif
+
+/* The widest of them that this processor runs, or a narrower one named by the environment variable
  * BFLY_CPU_ISA. It is chosen once in a process. */
 bfly_isa bfly_cpu_isa(void);
 

@@ -6,11 +6,7 @@
 #include "cpu/isa.h"
 
 #define TYPES(prefix, isa) prefix##_s_##isa, prefix##_d_##isa, prefix##_c_##isa, prefix##_z_##isa
-#ifdef __x86_64__
-#define VARIANTS(prefix) TYPES(prefix, baseline), TYPES(prefix, avx2), TYPES(prefix, avx512)
-#else
-#define VARIANTS(prefix) TYPES(prefix, baseline)
-#endif
+#define VARIANTS(prefix) BFLY_FOR_ISAS(TYPES, prefix)
 
 extern const bfly_kernels VARIANTS(bfly_across), VARIANTS(bfly_within);
 bfly_team_work VARIANTS(bfly_prbt);

@@ -15,11 +15,7 @@ typedef void bfly_hash_kernel(int64_t count, const int32_t *coords, const int32_
                               int64_t *out);
 
 /* A kernel's variants, in the order of bfly_isa. */
-#ifdef __x86_64__
-#define BFLY_EACH_ISA(name) name##_baseline, name##_avx2, name##_avx512
-#else
-#define BFLY_EACH_ISA(name) name##_baseline
-#endif
+#define BFLY_EACH_ISA(name) BFLY_FOR_ISAS(BFLY_JOIN_EXPANDED, name)
 
 bfly_divide_kernel BFLY_EACH_ISA(bfly_divide_s), BFLY_EACH_ISA(bfly_divide_d);
 bfly_trig_kernel BFLY_EACH_ISA(bfly_trig_s), BFLY_EACH_ISA(bfly_trig_d);
