@@ -1,10 +1,9 @@
 // What every CUDA operation does around its kernels: switch device, launch, and report errors.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include "common/error.h"
 #include "common/types.h"
+#include "cuda/arch/ptx.cuh"
 
 namespace bfly::cuda {
 
@@ -92,26 +91,6 @@ bfly_status launch(bfly_context context, Launch shape, void (*kernel)(Parameters
     config.attrs = &early;
     config.numAttrs = shape.early && function.ptxVersion >= first_early_version ? 1 : 0;
     return check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
-}
-
-// Lets an early launch behind this kernel begin, once every block of this one has said so.
-__device__ inline void allow_next_launch() {
-#if __CUDA_ARCH__ >= 900
-    cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
-// Waits until the previous kernel in the stream has ended, and its writes can be seen.
-__device__ inline void await_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-#endif
-}
-
-// The block's dynamic shared memory.
-template <class T> __device__ T *dynamic_shared() {
-    extern __shared__ __align__(16) char bfly_shared[];
-    return reinterpret_cast<T *>(bfly_shared);
 }
 
 } // namespace bfly::cuda

@@ -7,8 +7,6 @@
 #include "bfly/complex/core.h"
 #include "cuda/launch.cuh"
 
-#define BFLY_DEVICE __device__ __forceinline__
-
 namespace bfly::cuda {
 
 template <bfly_type> struct ScalarOf;
@@ -160,16 +158,6 @@ template <class T> BFLY_DEVICE T equilibrated(T z, int e) {
 
 // ---- Reciprocals
 
-// 1 / x to about 20 bits, in one instruction. Subnormal numbers count as zero.
-BFLY_DEVICE float rough_reciprocal(float x) {
-    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-}
-BFLY_DEVICE double rough_reciprocal(double x) {
-    asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
-    return x;
-}
-
 // 1 / z to an ulp or two and with no branch, for z far from overflow and underflow.
 template <class T> BFLY_DEVICE T quick_reciprocal(T z) {
     if constexpr (is_complex_v<T>) {
@@ -242,14 +230,6 @@ BFLY_DEVICE T across_lanes(T value, Combine combine) {
     for (int mask = Low; mask < High; mask *= 2)
         value = combine(value, shuffle_xor(value, mask));
     return value;
-}
-
-BFLY_DEVICE unsigned warp_max(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(whole_warp, value);
-#else
-    return across_lanes<1, warp_size>(value, Max{});
-#endif
 }
 
 // Whether `condition` holds in any thread of the block. The vote tells the compiler that a branch

@@ -1,8 +1,6 @@
 // Sums the updates of one leaf of the blocked LU in the registers of a block.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include "cuda/solver/block/product.cuh"
 
 namespace bfly::cuda {
@@ -61,7 +59,7 @@ template <class T> class Feed {
 #pragma unroll
         for (int e = 0; e < Patch<T>::size; e++)
             if (wanted)
-                __pipeline_memcpy_async(&to_(e, step % stages), &from_(e, 0), sizeof(T));
+                start_copy(to_(e, step % stages), from_(e, 0));
         from_ = corner(from_, 0, 1);
     }
 
@@ -139,7 +137,7 @@ template <class T> class Leaf {
 
     // Fills the warp's quarter of common_rows(step), and returns its own block.
     BFLY_DEVICE Patch<Wide> receive(int step) const {
-        __pipeline_wait_prior(Feed<T>::stages - 1);
+        finish_stages<Feed<T>::stages - 1>();
         __syncwarp();
 #pragma unroll
         for (int i = 0; i < patch_rows; i += width)
@@ -152,7 +150,7 @@ template <class T> class Leaf {
     BFLY_DEVICE void request(int step) {
         own_.request(step, step < steps_);
         common_.request(step, step < steps_);
-        __pipeline_commit();
+        commit_copies();
     }
 
     const int steps_;

@@ -71,7 +71,7 @@ template <class G> class StripSolver {
     // system that will be wanted a little before its own is done.
     BFLY_DEVICE void look_ahead() const {
         const bfly_job &job = problem_.job;
-        const int64_t later = k_ + multiprocessors() * (G::resident_blocks * G::teams * 3 / 4);
+        const int64_t later = k_ + sm_count() * (G::resident_blocks * G::teams * 3 / 4);
         if (N * sizeof(T) < cache_line || later >= job.count)
             return;
         const int64_t s = bfly_job_system(&job, later);

@@ -8,13 +8,6 @@ namespace bfly::cuda {
 
 constexpr int cache_line = 128; // bytes
 
-// At least as many as the device has.
-BFLY_DEVICE unsigned multiprocessors() {
-    unsigned count;
-    asm("mov.u32 %0, %%nsmid;" : "=r"(count));
-    return count;
-}
-
 // `Lanes` consecutive lanes, which copy for one of the warp's teams after another.
 template <class G, int Lanes> struct Crew {
     using T = typename G::T;
