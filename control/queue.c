@@ -55,7 +55,8 @@ static bfly_status create(bfly_queue **queue, bfly_context context, bool owns_st
         return bfly_fail(BFLY_ERROR_ARGUMENT, "queue is NULL");
     if (!backend->runtime)
         return bfly_fail(BFLY_ERROR_NO_DEVICE,
-                         "CUDA device %d is unusable: this bfly was built without CUDA",
+                         "CUDA device %d is unusable: this bfly was built without CUDA. To use a "
+                         "GPU, put nvcc on PATH and rebuild with BFLY_CUDA=ON",
                          context.device);
     bfly_queue *made = calloc(1, sizeof *made);
     if (!made)
@@ -80,7 +81,7 @@ bfly_status bfly_queue_create(bfly_queue **queue, int device) {
                          "device is %d, not a CUDA device, BFLY_DEVICE_CPU or BFLY_DEVICE_AUTO",
                          device);
     if (device == BFLY_DEVICE_AUTO) {
-        if (bfly_device_count() > 0 && create(queue, (bfly_context){0, NULL}, true) == BFLY_SUCCESS)
+        if (create(queue, (bfly_context){0, NULL}, true) == BFLY_SUCCESS)
             return BFLY_SUCCESS;
         device = BFLY_DEVICE_CPU;
     }

@@ -59,6 +59,8 @@ static inline bfly_queue *open_queue(int *argc, char ***argv, int least, int mos
     }
     bfly_queue *queue = NULL;
     check(bfly_queue_create(&queue, device));
+    if (device == BFLY_DEVICE_AUTO && bfly_queue_device(queue) == BFLY_DEVICE_CPU)
+        fprintf(stderr, "Running on the CPU, because %s.\n", bfly_last_error());
     return queue;
 }
 

@@ -79,8 +79,9 @@ enum { BFLY_DEVICE_AUTO = -2, BFLY_DEVICE_CPU = -1 }; /* 0, 1, ... are CUDA devi
 /* The number of CUDA devices: 0 without a driver, or in a build without CUDA. */
 BFLY_API int bfly_device_count(void);
 
-/* A queue on `device`. BFLY_DEVICE_AUTO takes CUDA device 0 if it is usable, else the CPU. A CUDA
- * queue gets a stream of its own, which is ordered with CUDA's legacy default stream. */
+/* A queue on `device`. BFLY_DEVICE_AUTO takes CUDA device 0 if it is usable, else the CPU, and
+ * bfly_last_error() then says why. A CUDA queue gets a stream of its own, which is ordered with
+ * CUDA's legacy default stream. */
 BFLY_API bfly_status bfly_queue_create(bfly_queue **queue, int device);
 
 /* A queue on the caller's cudaStream_t, which belongs to CUDA device `device` and outlives it. */

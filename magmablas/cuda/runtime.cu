@@ -118,6 +118,16 @@ bfly_status usable(cudaError_t error, int device) {
                          : cudaGetErrorString(error));
 }
 
+bfly_status lacks_code(int device, const cudaDeviceProp &card) {
+    const int architecture = 10 * card.major + card.minor;
+    cudaGetLastError();
+    return bfly_fail(
+        BFLY_ERROR_NO_DEVICE,
+        "CUDA device %d is unusable: this bfly has no code for the %s (sm_%d). Rebuild "
+        "it with -DCMAKE_CUDA_ARCHITECTURES=%d, or CUDAARCHS=%d for pip and ./run",
+        device, card.name, architecture, architecture, architecture);
+}
+
 bfly_status identify(int device, char *name, size_t name_size) {
     int count = 0;
     BFLY_TRY(usable(cudaGetDeviceCount(&count), device));
@@ -128,7 +138,11 @@ bfly_status identify(int device, char *name, size_t name_size) {
     BFLY_TRY(usable(cudaGetDeviceProperties(&properties, device), device));
     OnDevice scope(device);
     cudaFuncAttributes function{}; // loading a kernel shows whether there is code for this card
-    BFLY_TRY(usable(cudaFuncGetAttributes(&function, find_nonzero_kernel), device));
+    const cudaError_t error = cudaFuncGetAttributes(&function, find_nonzero_kernel);
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+        error == cudaErrorUnsupportedPtxVersion)
+        return lacks_code(device, properties);
+    BFLY_TRY(usable(error, device));
     std::snprintf(name, name_size, "%s", properties.name);
     return BFLY_SUCCESS;
 }

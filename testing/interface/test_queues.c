@@ -25,6 +25,8 @@ static void queues(void) {
     REQUIRE(bfly_queue_create(&queue, BFLY_DEVICE_AUTO));
     int expected = bfly_device_count() > 0 ? 0 : BFLY_DEVICE_CPU;
     CHECK(bfly_queue_device(queue) == expected, "AUTO took device %d", bfly_queue_device(queue));
+    CHECK(expected == 0 || strstr(bfly_last_error(), "CUDA device 0"),
+          "AUTO took the CPU, and the reason is '%s'", bfly_last_error());
     bfly_queue_destroy(queue);
     CHECK((bfly_queue_stream(test.queue) != NULL) == test.gpu, "only a GPU has a stream");
     CHECK((strncmp(bfly_queue_name(test.queue), "CPU (", strlen("CPU (")) != 0) == test.gpu,

@@ -14,6 +14,11 @@ foreach(way IN LISTS ways)
   set_tests_properties(package_${way} PROPERTIES LABELS cpu RESOURCE_LOCK install_manifest)
 endforeach()
 
+add_test(NAME package_configure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/configure ${CMAKE_C_COMPILER}
+                                        $<$<BOOL:${CUDAToolkit_FOUND}>:${CMAKE_CUDA_COMPILER}>
+         COMMAND_EXPAND_LISTS)
+set_tests_properties(package_configure PROPERTIES LABELS cpu)
+
 # Here, for the warnings and the linter.
 add_library(package_consumer OBJECT consumer/solve.c consumer/magma.c)
 target_link_libraries(package_consumer PRIVATE bfly::magma)
