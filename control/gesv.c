@@ -1,6 +1,7 @@
 /* The one-call solvers. A CUDA queue keeps its latest solver, since making one there costs more
  * than solving a small batch. */
 #include "common/error.h"
+#include "plan.h"
 #include "queue.h"
 #include "staging.h"
 
@@ -124,13 +125,8 @@ static bfly_status gesv(bfly_queue *queue, bfly_type type, int n, int nrhs, cons
 
     const bfly_options defaults = BFLY_OPTIONS_INIT;
     int64_t chunk = bfly_stage_chunk(operands, OPERANDS, count);
-    bfly_spec spec = {type,
-                      n,
-                      chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT,
-                      defaults.seed,
-                      defaults.method,
-                      defaults.max_refinements,
-                      !defaults.skip_check};
+    bfly_spec spec =
+        bfly_spec_for(type, n, chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT, &defaults);
     return bfly_queue_is_cpu(queue) ? solve_on_cpu(&spec, operands)
                                     : solve_on_device(queue, &spec, operands);
 }

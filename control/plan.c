@@ -9,30 +9,39 @@
 #include "common/error.h"
 #include "queue.h"
 
-enum { MAX_OPTIONS_SIZE = 1024 }; /* more than any version's, to catch a size that was never set */
-
 static bfly_status out_of_memory(void) {
     return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a plan");
 }
 
-/* Fields that an older caller lacks keep their defaults; those of a newer one must be zero. */
-static bfly_status read_options(const bfly_options *given, bfly_options *options) {
-    size_t size = given->size;
-    if (size < sizeof given->size || size > MAX_OPTIONS_SIZE || size % sizeof(int) != 0)
-        return bfly_fail(BFLY_ERROR_ARGUMENT, "options.size is %zu: start from BFLY_OPTIONS_INIT",
-                         size);
-    for (size_t at = sizeof *options; at < size; at++)
+bfly_status bfly_read_versioned(const char *name, const void *given, void *known,
+                                size_t known_size) {
+    enum { MAX_SIZE = 1024 }; /* more than any version's, to catch a size that was never set */
+    const size_t size = *(const size_t *)given;
+    if (size < sizeof size || size > MAX_SIZE || size % sizeof(int) != 0)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "%s.size is %zu, but must be sizeof(bfly_%s)", name,
+                         size, name);
+    for (size_t at = known_size; at < size; at++)
         if (((const char *)given)[at] != 0)
             return bfly_fail(BFLY_ERROR_ARGUMENT,
-                             "options.size is %zu, and a field is set that bfly %s does not have",
+                             "%s.size is %zu, and a field is set that bfly %s does not have", name,
                              size, BFLY_VERSION);
-    memcpy(options, given, size < sizeof *options ? size : sizeof *options);
+    memcpy(known, given, size < known_size ? size : known_size);
+    return BFLY_SUCCESS;
+}
+
+static bfly_status check_options(const bfly_options *options, bfly_type type) {
     if ((unsigned)options->method > BFLY_METHOD_NOPIV)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "options.method is %d, which is no bfly_method",
                          (int)options->method);
     if (options->max_refinements < 0 || options->max_refinements > BFLY_MAX_REFINEMENTS)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "options.max_refinements is %d, not 0 to %d",
                          options->max_refinements, BFLY_MAX_REFINEMENTS);
+    const double least = 4.0 * bfly_eps(type);
+    if (!(options->tolerance >= least || options->tolerance == 0))
+        return bfly_fail(BFLY_ERROR_ARGUMENT,
+                         "options.tolerance is %g, but must be at least 4 eps, which is %.3g in %s "
+                         "precision, or 0 for the default",
+                         options->tolerance, least, bfly_is_double(type) ? "double" : "single");
     return BFLY_SUCCESS;
 }
 
@@ -113,9 +122,7 @@ static bfly_status make_solvers(bfly_plan *plan, const bfly_options *options) {
     for (bfly_group *group = plan->groups; group < plan->groups + plan->group_count; group++) {
         if (group->n == 0)
             continue;
-        bfly_spec spec = {plan->systems.type,  group->n,        group->count,
-                          options->seed,       options->method, options->max_refinements,
-                          !options->skip_check};
+        bfly_spec spec = bfly_spec_for(plan->systems.type, group->n, group->count, options);
         void *solver = NULL;
         BFLY_TRY(ops->create(bfly_queue_context(plan->queue), &spec, &solver));
         group->solver = solver;
@@ -145,8 +152,9 @@ bfly_status bfly_plan_create(bfly_plan **plan, bfly_queue *queue, bfly_type type
     if (!plan)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "plan is NULL");
     if (options)
-        BFLY_TRY(read_options(options, &chosen));
+        BFLY_TRY(bfly_read_versioned("options", options, &chosen, sizeof chosen));
     BFLY_TRY(check_sizes(type, n, nrhs, count, chosen.sizes));
+    BFLY_TRY(check_options(&chosen, type));
 
     bfly_plan *made = malloc(sizeof *made);
     if (!made)

@@ -43,6 +43,23 @@ struct bfly_factors {
     bool factored;
 };
 
+static inline bfly_spec bfly_spec_for(bfly_type type, int n, int64_t count,
+                                      const bfly_options *options) {
+    return (bfly_spec){.type = type,
+                       .n = n,
+                       .count = count,
+                       .seed = options->seed,
+                       .method = options->method,
+                       .max_refinements = options->max_refinements,
+                       .check = !options->skip_check,
+                       .tolerance = options->tolerance};
+}
+
+/* Reads the caller's bfly_<name>, a struct that starts with its own size, over *known. Fields that
+ * an older caller lacks stay as they are; those of a newer one must be zero. */
+bfly_status bfly_read_versioned(const char *name, const void *given, void *known,
+                                size_t known_size);
+
 /* How many of a run's `count` systems are in the group. */
 static inline int64_t bfly_group_count(const bfly_group *group, int64_t count) {
     return group->index ? group->count : count;

@@ -199,10 +199,13 @@ typedef struct {
     int max_refinements;  /* on each route, 0 to BFLY_MAX_REFINEMENTS */
     int skip_check;       /* nonzero: no probe and no residual; finite answers are BFLY_UNCHECKED */
     int caller_workspace; /* nonzero: the plan allocates no workspace, and every run is given one */
+    /* The largest estimated error of a solved column: at least 4 eps, or 0 for the default, which
+     * is 1e-2 in single and 1e-4 in double precision. Refinement buys the digits. */
+    double tolerance;
 } bfly_options;
 enum { BFLY_MAX_REFINEMENTS = 10 };
 #define BFLY_OPTIONS_INIT                                                                          \
-    { sizeof(bfly_options), 0, NULL, BFLY_METHOD_AUTO, 2, 0, 0 }
+    { sizeof(bfly_options), 0, NULL, BFLY_METHOD_AUTO, 2, 0, 0, 0 }
 
 /* The route that gave a system its outcome. */
 enum {
@@ -304,6 +307,40 @@ BFLY_API bfly_status bfly_logdet(const bfly_plan *plan, const bfly_factors *fact
  * plan's precision. A BFLY_SINGULAR matrix gives 0, and a BFLY_NOT_FINITE one NaN. */
 BFLY_API bfly_status bfly_rcond(const bfly_plan *plan, const bfly_factors *factors, bfly_batch A,
                                 void *rcond, void *workspace);
+
+/* ---- The general call ----------------------------------------------------------------------- */
+
+/* The work of bfly_solve, bfly_invert, bfly_factor and bfly_solve_factored. */
+typedef enum {
+    BFLY_TASK_SOLVE,
+    BFLY_TASK_INVERT,
+    BFLY_TASK_FACTOR,
+    BFLY_TASK_SOLVE_FACTORED
+} bfly_task;
+
+/* The arguments of those four functions by name, and more. A task ignores the ones that its
+ * function lacks. Set size, and leave zero what you do not need:
+ *
+ *     bfly_call call = {sizeof call, .A = A, .B = B, .X = X, .count = count, .info = info};
+ *
+ * Later versions add fields at the end. */
+typedef struct {
+    size_t size; /* sizeof(bfly_call) */
+    bfly_task task;
+    bfly_op op;
+    int64_t count;
+    bfly_batch A, B, X;
+    bfly_factors *factors;
+    int *info;
+    bfly_detail *details;
+    /* May be NULL. For each system, an estimate of ||x - exact x|| / ||exact x|| in the infinity
+     * norm, the largest among its columns. NaN if X is NaN or unchecked, or the task has no X. */
+    float *errors;
+    void *workspace;
+} bfly_call;
+
+/* Runs a plan, as the function that call->task names does. */
+BFLY_API bfly_status bfly_run(const bfly_plan *plan, const bfly_call *call);
 
 #ifdef __cplusplus
 }

@@ -82,6 +82,7 @@ typedef struct {
     bfly_method method;
     int max_refinements;
     bool check;
+    double tolerance; /* 0 for the type's default */
 } bfly_spec;
 
 /* One run. For k < count, its k-th system has number s = index ? index[k] : k. Views, info, details
@@ -101,6 +102,7 @@ typedef struct {
     bool resumed;          /* finishes such a job: takes only those systems */
     int *info;             /* an entry that has been given an outcome does not change again */
     bfly_detail *details;  /* may be NULL */
+    float *errors;         /* may be NULL */
     void *workspace;
 } bfly_job;
 

@@ -13,6 +13,11 @@ BFLY_INLINE bool bfly_is_double(bfly_type type) {
     return type == BFLY_D || type == BFLY_Z;
 }
 
+/* The unit roundoff. */
+BFLY_INLINE float bfly_eps(bfly_type type) {
+    return bfly_is_double(type) ? 0x1p-53F : 0x1p-24F;
+}
+
 BFLY_INLINE size_t bfly_real_size(bfly_type type) {
     return bfly_is_double(type) ? sizeof(double) : sizeof(float);
 }

@@ -45,6 +45,10 @@ static void choices(void) {
     FROZEN(BFLY_METHOD_RBT, 1);
     FROZEN(BFLY_METHOD_PIVOT, 2);
     FROZEN(BFLY_METHOD_NOPIV, 3);
+    FROZEN(BFLY_TASK_SOLVE, 0);
+    FROZEN(BFLY_TASK_INVERT, 1);
+    FROZEN(BFLY_TASK_FACTOR, 2);
+    FROZEN(BFLY_TASK_SOLVE_FACTORED, 3);
     CHECK(BFLY_MAX_N >= 8192 && BFLY_MAX_REFINEMENTS >= 10, "a limit was lowered");
 }
 
@@ -60,7 +64,7 @@ static void magma(void) {
     FROZEN(BFLY_MAGMA_HOST, 2);
 }
 
-/* On a 64-bit machine. Only bfly_options may grow. */
+/* On a 64-bit machine. Only bfly_options and bfly_call may grow. */
 static void layouts(void) {
     FROZEN(sizeof(bfly_status), 4);
     FROZEN(sizeof(bfly_cfloat), 8);
@@ -85,6 +89,20 @@ static void layouts(void) {
     FIELD(bfly_options, max_refinements, 28, 4);
     FIELD(bfly_options, skip_check, 32, 4);
     FIELD(bfly_options, caller_workspace, 36, 4);
+    FIELD(bfly_options, tolerance, 40, 8);
+
+    FIELD(bfly_call, size, 0, 8);
+    FIELD(bfly_call, task, 8, 4);
+    FIELD(bfly_call, op, 12, 4);
+    FIELD(bfly_call, count, 16, 8);
+    FIELD(bfly_call, A, 24, 40);
+    FIELD(bfly_call, B, 64, 40);
+    FIELD(bfly_call, X, 104, 40);
+    FIELD(bfly_call, factors, 144, 8);
+    FIELD(bfly_call, info, 152, 8);
+    FIELD(bfly_call, details, 160, 8);
+    FIELD(bfly_call, errors, 168, 8);
+    FIELD(bfly_call, workspace, 176, 8);
 
     FROZEN(sizeof(bfly_tally), 432);
     FIELD(bfly_tally, count, 0, 48);

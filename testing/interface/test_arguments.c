@@ -186,6 +186,51 @@ static void overlaps(bfly_type type) {
     tear_down();
 }
 
+/* With ld 0 and ld N, B and X are the same batch only at order N. */
+static void mixed_overlap(bfly_type type) {
+    enum { NRHS = 12, STRIDE = N * NRHS };
+    trial t = trial_create(type, TEST_DOMINANT, N, NRHS, 2);
+    const trial_staging *s = &t.staged;
+    t.options.sizes = (const int[]){2, N};
+    trial_stage(&t);
+    const bfly_batch B = bfly_strided(s->b.batch.data, 0, STRIDE),
+                     X = bfly_strided(B.data, N, STRIDE);
+    INVALID(bfly_solve(s->plan, t.op, s->a.batch, B, X, s->info.data, NULL, 2, NULL), "overlaps");
+    REQUIRE(bfly_solve(s->plan, t.op, s->a.batch, B, B, s->info.data, NULL, 2, NULL));
+    REQUIRE(bfly_queue_sync(t.queue));
+    trial_release(&t);
+    trial_destroy(&t);
+}
+
+static void general_call(bfly_type type) {
+    set_up(type);
+    const bfly_call plain = {sizeof plain,
+                             .count = COUNT,
+                             .A = good.A,
+                             .B = good.B,
+                             .X = good.X,
+                             .info = good.info,
+                             .workspace = good.workspace};
+    struct {
+        bfly_call known;
+        int64_t later;
+    } newer = {plain, 1};
+    bfly_call *c = &newer.known;
+    INVALID(bfly_run(good.plan, NULL), "call");
+    INVALID(bfly_run(NULL, c), "plan");
+    c->size = 0;
+    INVALID(bfly_run(good.plan, c), "size");
+    c->size = sizeof newer;
+    INVALID(bfly_run(good.plan, c), "size");
+    newer.later = 0;
+    c->task = (bfly_task)-1;
+    INVALID(bfly_run(good.plan, c), "task");
+    *c = plain;
+    c->errors = past(good.info, 0);
+    INVALID(bfly_run(good.plan, c), "errors");
+    tear_down();
+}
+
 static void host_memory(bfly_type type) {
     if (!test.gpu) {
         test_skip("the CPU has one kind of memory");
@@ -254,6 +299,8 @@ int main(int argc, char **argv) {
         {"shapes", .per_type = shapes},
         {"alignment", .per_type = alignment},
         {"overlaps", .per_type = overlaps},
+        {"mixed_overlap", .per_type = mixed_overlap},
+        {"general_call", .per_type = general_call},
         {"host_memory", .per_type = host_memory},
         {"wrong_factors", .per_type = wrong_factors},
         {"interleaved", .per_type = interleaved},

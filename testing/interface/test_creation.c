@@ -38,6 +38,24 @@ static void bad_options(void) {
     CHECK(!plan, "a refused call wrote the plan");
 }
 
+static void bad_tolerance(bfly_type type) {
+    const double least = 4 * test_eps(type), bad[] = {-1e-3, NAN, -INFINITY, 0.99 * least};
+    bfly_options options = BFLY_OPTIONS_INIT;
+    bfly_plan *plan = NULL;
+    for (int i = 0; i < TEST_LENGTH(bad); i++) {
+        options.tolerance = bad[i];
+        INVALID(bfly_plan_create(&plan, test.queue, type, N, 1, COUNT, &options), "tolerance");
+    }
+    CHECK(!plan, "a refused call wrote the plan");
+    options.size = offsetof(bfly_options, tolerance); /* the first release's */
+    REQUIRE(bfly_plan_create(&plan, test.queue, type, N, 1, COUNT, &options));
+    bfly_plan_destroy(plan);
+    options.size = sizeof options;
+    options.tolerance = least;
+    REQUIRE(bfly_plan_create(&plan, test.queue, type, N, 1, COUNT, &options));
+    bfly_plan_destroy(plan);
+}
+
 static void options_of_other_versions(void) {
     trial t = trial_create(BFLY_D, TEST_GAUSSIAN, N, 1, COUNT);
     t.options.size = offsetof(bfly_options, skip_check);
@@ -132,6 +150,7 @@ int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"bad_sizes", .per_type = bad_sizes},
         {"bad_options", .once = bad_options},
+        {"bad_tolerance", .per_type = bad_tolerance},
         {"options_of_other_versions", .once = options_of_other_versions},
         {"sizes_are_copied", .once = sizes_are_copied},
         {"bad_factors", .once = bad_factors},
