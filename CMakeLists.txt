@@ -5,8 +5,8 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(bfly VERSION ${version} LANGUAGES C
         DESCRIPTION "Checked solvers for large batches of small dense linear systems")
 
-set(BFLY_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
-set_property(CACHE BFLY_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(BFLY_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON, OFF or EMULATED")
+set_property(CACHE BFLY_CUDA PROPERTY STRINGS AUTO ON OFF EMULATED)
 option(BFLY_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -27,7 +27,8 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 add_library(bfly_internal INTERFACE)
 target_include_directories(bfly_internal INTERFACE include magmablas)
 target_compile_definitions(bfly_internal INTERFACE
-  _POSIX_C_SOURCE=200809L BFLY_ISA_COUNT=${BFLY_ISA_COUNT} BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
+  _POSIX_C_SOURCE=200809L BFLY_ISA_COUNT=${BFLY_ISA_COUNT}
+  BFLY_HAVE_CUDA=$<OR:$<BOOL:${BFLY_HAVE_CUDA}>,$<BOOL:${BFLY_EMULATED}>>)
 target_link_libraries(bfly_internal INTERFACE
   OpenMP::OpenMP_C Threads::Threads PkgConfig::OpenBLAS m)
 
@@ -43,7 +44,10 @@ add_subdirectory(control)
 add_subdirectory(control/magma)
 add_subdirectory(magmablas/cpu)
 add_subdirectory(magmablas/cpu/elementwise)
-if(BFLY_HAVE_CUDA)
+if(BFLY_EMULATED)
+  add_subdirectory(testing/emulator)
+endif()
+if(BFLY_HAVE_CUDA OR BFLY_EMULATED)
   add_subdirectory(magmablas/cuda)
 endif()
 

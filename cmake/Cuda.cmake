@@ -1,4 +1,5 @@
-# Decides whether to build the CUDA back end, and for which cards, and says so. Sets BFLY_HAVE_CUDA.
+# Decides whether to build the CUDA back end, and for which cards, and says so. Sets BFLY_HAVE_CUDA,
+# or else BFLY_EMULATED if testing/emulator takes the place of CUDA.
 
 # Sets `architectures` to those of this machine's cards, such as 80. CMake's `native` would fail
 # without a GPU.
@@ -67,6 +68,13 @@ function(bfly_choose_architectures)
 endfunction()
 
 set(BFLY_HAVE_CUDA OFF)
+string(COMPARE EQUAL "${BFLY_CUDA}" EMULATED BFLY_EMULATED)
+if(BFLY_EMULATED)
+  enable_language(CXX)
+  message(NOTICE "bfly: building with an emulated GPU, which is for tests and very slow")
+  return()
+endif()
+
 set(obstacle "")
 if(BFLY_CUDA)
   bfly_choose_architectures()
