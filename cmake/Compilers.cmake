@@ -22,6 +22,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffp-contract=fast;-Wstrict-prototypes;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# The kernels' pragmas are hints, and Clang warns of each one that it does not take.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>)
 # A parent project that names no build type would leave the kernels unoptimised.
 add_compile_options($<$<CONFIG:>:-O3>)
 if(BFLY_WERROR)

@@ -8,14 +8,15 @@
 
 #include "core.h"
 
-// bfly::half is CUDA's __half under nvcc, and _Float16 where another compiler has that.
+// bfly::half is CUDA's __half under nvcc, and _Float16 where another compiler has that. On Arm,
+// g++ before 13 defines the macro without the type.
 #if defined(__CUDACC__)
 #include <cuda_fp16.h>
 #define BFLY_HAVE_HALF 1
 namespace bfly {
 using half = __half;
 }
-#elif defined(__FLT16_MAX__)
+#elif defined(__FLT16_MAX__) && (!defined(__aarch64__) || defined(__clang__) || __GNUC__ >= 13)
 #define BFLY_HAVE_HALF 1
 namespace bfly {
 using half = _Float16;
