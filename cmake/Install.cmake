@@ -6,7 +6,16 @@ include(CMakePackageConfigHelpers)
 target_include_directories(bfly PUBLIC $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(bfly_magma INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/bfly/magma>)
-install(TARGETS bfly bfly_magma EXPORT bfly)
+
+# A compiled Fortran module suits only its own compiler, so a user's target compiles the source.
+add_library(bfly_fortran INTERFACE)
+add_library(bfly::fortran ALIAS bfly_fortran)
+set_target_properties(bfly_fortran PROPERTIES EXPORT_NAME fortran)
+target_link_libraries(bfly_fortran INTERFACE bfly)
+target_sources(bfly_fortran INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/bfly.f90>
+                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/bfly.f90>)
+
+install(TARGETS bfly bfly_fortran bfly_magma EXPORT bfly)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # The shared library hides its dependencies, so the exported targets are the whole package.
