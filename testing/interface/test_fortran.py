@@ -4,7 +4,7 @@
 
 gfortran writes the module's types and interfaces as C, so the two can be compared as text.
 """
-# ruff: noqa: ANN
+# ruff: noqa: ANN001, ANN002, ANN201
 
 import re
 import subprocess
