@@ -3,3 +3,6 @@
 add_subdirectory(support)
 add_subdirectory(solver)
 add_subdirectory(interface)
+if(BFLY_EMULATED)
+  add_subdirectory(emulator/tests)
+endif()

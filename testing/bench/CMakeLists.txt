@@ -10,7 +10,12 @@ if(BFLY_HAVE_CUDA)
   target_link_libraries(bfly_bench PRIVATE CUDA::cublas CUDA::cudart_static)
 endif()
 
-bfly_register_test(bench bfly_bench ARGS all --types sz --sizes 3,16 --count 101 --repeats 1)
+set(backends cpu gpu)
+if(BFLY_EMULATED) # which has no peer
+  set(backends cpu)
+endif()
+bfly_register_test(bench bfly_bench BACKENDS ${backends}
+                   ARGS all --types sz --sizes 3,16 --count 101 --repeats 1)
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)

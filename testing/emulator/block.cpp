@@ -57,7 +57,7 @@ struct Meeting {
 
 struct Block {
     Call call;
-    Thread threads[max_threads], host, *running, *previous;
+    Thread threads[max_threads], host, *running;
     bool backwards;
 
     unsigned live_warps, live_lanes[max_threads / warp_size];
@@ -113,10 +113,13 @@ Thread &next_thread() {
 [[gnu::always_inline]] inline void switch_to(Thread &next) {
     if (&next == block.running)
         return;
-    block.previous = std::exchange(block.running, &next);
+    Thread *self = std::exchange(block.running, &next);
     threadIdx = next.index;
-    fiber previous = std::move(next.suspended).resume();
-    block.previous->suspended.swap(previous);
+    // Unlike resume(), this ends in a return, so the processor goes on predicting later returns.
+    std::move(next.suspended).resume_with([self](fiber &&suspended) {
+        self->suspended.swap(suspended);
+        return fiber();
+    });
 }
 
 // Returns the meeting, once the running thread's turn has come again.
@@ -148,8 +151,7 @@ Thread &next_thread() {
 
 fiber make_fibre(Thread &thread) {
     return {std::allocator_arg, boost::context::protected_fixedsize_stack(stack_bytes),
-            [&thread](fiber &&previous) -> fiber {
-                block.previous->suspended.swap(previous);
+            [&thread](fiber &&) -> fiber {
                 // Stacks that all began at one place in a page would compete for the same cache
                 // sets.
                 void *volatile stagger = alloca(thread.lane * 128 + 1);

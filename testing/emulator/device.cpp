@@ -25,6 +25,14 @@ std::string unknown_card() {
     return message;
 }
 
+// Says so itself if there is none, since BFLY_DEVICE_AUTO passes over an unusable card in silence.
+const bfly_card *find_card() {
+    const bfly_card *found = bfly_card_named(card_name());
+    if (!found)
+        std::fprintf(stderr, "emulator: %s\n", unknown_card().c_str());
+    return found;
+}
+
 cudaError_t check(int device) {
     return device != 0 ? cudaErrorInvalidDevice
            : card()    ? cudaSuccess
@@ -47,7 +55,7 @@ int set_context(void *context) {
 } // namespace
 
 const bfly_card *emulator::card() {
-    static const bfly_card *const named = bfly_card_named(card_name());
+    static const bfly_card *const named = find_card();
     return named;
 }
 
