@@ -269,7 +269,7 @@ static bfly_status run_task(const bfly_plan *plan, const bfly_call *given) {
     add_outcomes(&c, given);
     add_workspace(&c, plan, given->workspace);
     BFLY_TRY(run(plan, &c));
-    if (c.task == FACTOR)
+    if (c.task == FACTOR && given->factors)
         given->factors->factored = true;
     return BFLY_SUCCESS;
 }

@@ -2,7 +2,7 @@
 #ifndef BFLY_CPU_KERNELS_H
 #define BFLY_CPU_KERNELS_H
 
-#include "common/rule.h"
+#include "common/types.h"
 #include "cpu/pairs.h"
 #include "cpu/team.h"
 
@@ -11,7 +11,7 @@ enum { BFLY_TINY_ORDER = 4 }; /* up to which partial pivoting has a short cut */
 /* A run of the checked solver. */
 typedef struct {
     const bfly_spec *spec;
-    const bfly_rule *rule;
+    const struct bfly_rule *rule;
     const void *constants;
     const bfly_job *job;
     int route;            /* the first that a system tries */

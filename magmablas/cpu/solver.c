@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
+#include "common/rule.h"
 #include "cpu/blas.h"
 #include "cpu/kernels.h"
 
@@ -37,7 +38,7 @@ static bfly_status create(bfly_context context, const bfly_spec *spec, void **ha
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
     solver->spec = *spec;
-    solver->rule = bfly_rule_for(spec->type, spec->n);
+    solver->rule = bfly_rule_for(spec, false);
     solver->any = engine_for(spec, any);
     solver->many = many == any ? solver->any : engine_for(spec, many);
     any->draw_constants(spec->n, spec->seed, solver->constants);

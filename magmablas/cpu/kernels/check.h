@@ -15,16 +15,16 @@ INLINE vreal column_norm(int n, const vec *x) {
 /* What the diagonal of U says. Without pivoting, a pivot outside SQUARE_LIMIT counts as zero or as
  * not finite. */
 typedef struct {
-    vreal size; /* max(||A||, max |u_kk|) */
-    set zero, grown, not_finite;
+    vreal norm, largest; /* ||A|| and max |u_kk|, under butterflies of norm 1 */
+    set zero, not_finite;
 } diagonal;
 
-INLINE diagonal inspect_diagonal(const bfly_rule *rule, int n, const factors *f,
-                                 const equations *e) {
+INLINE diagonal inspect_diagonal(int n, const factors *f, const equations *e) {
     vreal norm = splat(0), smallest = splat(1);
     for (int v = 0; v < height_of(n); v++)
         norm = larger(norm, e->row_norms[v]);
-    norm = largest_row(norm) * (real)(f->mixed ? BUTTERFLY_GAIN : 1);
+    norm = largest_row(norm);
+    const real shrink = f->mixed ? (real)1 / BUTTERFLY_GAIN : 1;
     maximum pivots = no_maximum();
     for (int k = 0; k < n; k++) {
         const vreal size = magnitude(entry(f->lu.a + k * pitch_of(n), k));
@@ -33,9 +33,9 @@ INLINE diagonal inspect_diagonal(const bfly_rule *rule, int n, const factors *f,
     }
     const vreal largest = maximum_of(pivots);
     const bool pivoted = f->lu.row_pivots;
-    return (diagonal){larger(norm, largest),
+    return (diagonal){norm, largest * shrink,
                       where(smallest <= splat(pivoted ? 0 : 1 / SQUARE_LIMIT)),
-                      where(~(largest <= norm * (real)rule->growth)),
+
                       where(~(largest <= splat(pivoted ? REAL_MAX : SQUARE_LIMIT)))};
 }
 
@@ -45,12 +45,9 @@ INLINE void load_probe(const constants *c, int n, vec *z) {
         set_entry(z, i, make(splat(c->probe[i][0]), splat(c->probe[i][1])));
 }
 
-/* The systems whose answer z to the probe is too large for a sound matrix. */
-INLINE set suspects(const bfly_rule *rule, const constants *c, int n, bool pivoted,
-                    const diagonal *d, const vec *z) {
-    const real limit = (real)(pivoted ? rule->final_suspicion : rule->fast_suspicion);
-    const vreal suspicion = (real)rule->eps * d->size * column_norm(n, z);
-    return where(~(suspicion <= splat(limit * *c->probe_norm)));
+/* ||z|| / ||p|| for the probe's z = (L U)^-1 p, under butterflies of norm 1. */
+INLINE vreal probe_gain(const constants *c, int n, bool mixed, const vec *z) {
+    return column_norm(n, z) * (*c->inverse_probe_norm * (real)(mixed ? BUTTERFLY_GAIN : 1));
 }
 
 /* Columns of the scaled system A y = b, and their residuals. */
@@ -110,7 +107,8 @@ OUTLINED void componentwise_error(int n, const vec *a, const vec *b, const vec *
     *result = maximum_of(error);
 }
 
-/* The error of a given residual, with the d of pivoted factors. */
+/* The error of a given residual, with each weight at its largest, where |A| w follows from the
+ * norms of the rows. */
 INLINE vreal rowwise_error(int n, const factors *f, const equations *e, const vec *b, const vec *y,
                            const vec *r) {
     vreal norm = splat(0), caller_norm = splat(0);
@@ -129,20 +127,20 @@ INLINE vreal rowwise_error(int n, const factors *f, const equations *e, const ve
 }
 
 /* Finds the residuals and errors of the columns from `first` to before `end`. */
-INLINE void measure(int n, const factors *f, set pivoted, const equations *e,
+INLINE void measure(int n, const factors *f, bfly_attempt how, const equations *e,
                     const columns_in_work *c, int first, int end) {
     const ptrdiff_t ld = pitch_of(n);
-    if (pivoted == EVERY)
+    const bool rowwise = bfly_slack(how.pivoted) > 0;
+    if (rowwise)
         subtract_product(n, e->a, c->y + first * ld, c->b + first * ld, c->r + first * ld,
                          height_of(n), n, end - first, RESIDUAL_TERMS, lookahead_of(&f->lu));
     for (int j = first; j < end; j++) {
         const vec *b = c->b + j * ld, *y = c->y + j * ld;
         vec *r = c->r + j * ld;
-        vreal error = splat(0);
-        if (pivoted != EVERY)
-            componentwise_error(n, e->a, b, y, r, &error);
-        c->errors[j] =
-            pivoted ? blend(mask_of(pivoted), rowwise_error(n, f, e, b, y, r), error) : error;
+        if (rowwise)
+            c->errors[j] = rowwise_error(n, f, e, b, y, r);
+        else
+            componentwise_error(n, e->a, b, y, r, c->errors + j);
     }
 }
 
@@ -160,19 +158,15 @@ OUTLINED void correct(int n, const factors *f, const columns_in_work *c, const s
     }
 }
 
-/* Tests and refines the answers of the given systems. Returns those with a column that failed, or
- * had an error above `roughest`, and
- * raises *steps to the steps that each took. */
-INLINE set refine(const bfly_solver_task *task, int n, const factors *f, set pivoted,
+/* Tests and refines the answers of the given systems, and raises *steps to the steps that each
+ * took. Returns those with a column that failed. */
+INLINE set refine(const bfly_rule *rule, int n, const factors *f, bfly_attempt how,
                   const equations *e, const columns_in_work *c, int columns, set members,
-                  real roughest, vreal *steps) {
-    const int most_steps = task->spec->max_refinements;
+                  vreal *steps) {
     set failed[COLUMNS], open = members, rough = 0;
     for (int j = 0; j < columns; j++)
         failed[j] = members;
-    for (int step = 0; open && step <= most_steps; step++) {
-        const bool strict = step == 0 && most_steps > 0;
-        const real limit = (real)(strict ? task->rule->first_error : task->rule->refined_error);
+    for (int step = 0; open && (step == 0 || bfly_may_refine(rule, step - 1)); step++) {
         if (step > 0)
             *steps = blend(mask_of(open), splat((real)step), *steps);
         open = 0;
@@ -183,10 +177,10 @@ INLINE set refine(const bfly_solver_task *task, int n, const factors *f, set piv
                 continue;
             if (step > 0)
                 correct(n, f, c, failed, first, end);
-            measure(n, f, pivoted, e, c, first, end);
+            measure(n, f, how, e, c, first, end);
             for (int j = first; j < end; j++) {
-                failed[j] &= where(~(c->errors[j] <= splat(limit)));
-                rough |= failed[j] & where(c->errors[j] > splat(roughest));
+                failed[j] &= ~bfly_accepts(rule, step, c->errors[j]);
+                rough |= failed[j] & bfly_is_too_rough(rule, how, c->errors[j]);
                 open |= failed[j];
             }
         }

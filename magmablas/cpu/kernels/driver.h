@@ -14,9 +14,7 @@ typedef struct {
     set live;    /* still on their way */
     set passed;  /* handed on to the next route */
     set trusted; /* those for which these factors prove that there is no answer */
-    set pivoted;
-    bool checked;
-    bool last; /* no route follows */
+    bfly_attempt how;
 } attempt;
 
 /* The given systems have no answer by these factors. */
@@ -39,14 +37,14 @@ INLINE bool shares_matrix(const bfly_job *job) {
     return !job->a.pointers && job->a.stride == 0;
 }
 
-INLINE void factorize(worker *w, int n, const group *g, int route, void *block) {
+INLINE void factorize(worker *w, int n, const group *g, int route, void *storage) {
     factorization *own = &w->own;
     equations *e = &w->equations;
-    if (own->route != route || own->f.lu.a != block)
-        own->f = factors_in(block, n, &w->constants, &w->tools, splat_whole(route));
+    if (own->route != route || own->f.lu.a != storage)
+        own->f = factors_in(storage, n, &w->constants, &w->tools, splat_whole(route));
     own->route = route;
-    own->probed = !w->task->spec->check;
-    own->suspicious = 0;
+    own->judged = false;
+    own->verdict = (bfly_verdict){0, 0};
     outside a;
     locate_group(&a, w->job, &w->job->a, g);
 
@@ -57,12 +55,18 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *block) 
         factor_unpivoted(n, &own->f.lu);
     else if (ACROSS || !(e->not_finite | e->zero_line))
         factor_lu(n, n, &own->f.lu);
-    own->diagonal = inspect_diagonal(w->task->rule, n, &own->f, e);
+    own->diagonal = inspect_diagonal(n, &own->f, e);
 }
 
-INLINE void heed_probe(attempt *t, set suspicious) {
-    pass_on(t, suspicious & ~t->trusted);
-    worsen(t->group, suspicious & t->live, BFLY_ILL_CONDITIONED);
+INLINE void heed_verdict(attempt *t, bfly_verdict verdict) {
+    pass_on(t, verdict.refused);
+    worsen(t->group, verdict.flagged & t->live, BFLY_ILL_CONDITIONED);
+}
+
+INLINE void judge_factors(worker *w, const attempt *t, vreal gain) {
+    const diagonal *d = &w->own.diagonal;
+    w->own.verdict = bfly_judge_factors(w->task->rule, t->how, d->norm, d->largest, gain);
+    w->own.judged = true;
 }
 
 /* ---- Columns -------------------------------------------------------------------------------- */
@@ -103,10 +107,10 @@ INLINE void record(group *g, set members, const vreal *errors, int columns, vrea
     g->steps = blend(mask, larger(g->steps, steps), g->steps);
 }
 
-/* Solves for some columns, in the systems that are due. The probe rides along with the first. */
+/* Solves for some columns, in the systems that are due. The probe is solved with the first. */
 INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int columns) {
     const columns_in_work *c = &w->columns;
-    const bool probing = t->f == &w->own.f && !w->own.probed;
+    const bool probing = t->f == &w->own.f && !w->own.judged;
     vec *z = c->y + columns * pitch_of(n);
     if (w->factoring)
         load_trial(n, c->b);
@@ -118,27 +122,23 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
     apply_inverse(t->f, n, c->b, c->y, columns, probing);
     if (probing) {
         catch_up(&w->tools.ahead);
-        w->own.probed = true;
-        w->own.suspicious =
-            suspects(w->task->rule, &w->constants, n, t->pivoted, &w->own.diagonal, z);
-        heed_probe(t, w->own.suspicious);
+        judge_factors(w, t, probe_gain(&w->constants, n, t->f->mixed, z));
+        heed_verdict(t, w->own.verdict);
     }
     vreal steps = splat(0);
-    if (t->checked) {
-        const real roughest =
-            w->factoring && !t->last ? (real)w->task->rule->stored_error : INFINITY;
-        const set failed = refine(w->task, n, t->f, t->pivoted, &w->equations, c, columns,
-                                  due & t->live, roughest, &steps);
-        if (t->last)
+    if (t->how.checked) {
+        const set failed = refine(w->task->rule, n, t->f, t->how, &w->equations, c, columns,
+                                  due & t->live, &steps);
+        if (t->how.last)
             worsen(t->group, failed, BFLY_INACCURATE);
         else
             pass_on(t, failed);
     }
     if (!w->factoring)
         store_answers(w, n, t, due, first, columns);
-    else if (!t->checked)
+    else if (!t->how.checked)
         give_up(t, where(~(column_norm(n, c->y) <= splat(REAL_MAX))), BFLY_NOT_FINITE);
-    if (t->checked && due & t->live)
+    if (t->how.checked && due & t->live)
         record(t->group, due & t->live, c->errors, columns, steps);
 }
 
@@ -159,61 +159,67 @@ INLINE void solve_all_columns(worker *w, int n, attempt *t) {
 
 /* ---- Outcomes ------------------------------------------------------------------------------- */
 
-OUTLINED void store_nan(const worker *w, const group *g, set members) {
+/* Fills with NaN the X of systems that have no answer. Their B, which no solve may have read, can
+ * still worsen their outcome. */
+OUTLINED void store_nan(const worker *w, group *g, set members) {
+    vec *column = w->columns.r;
     outside x;
     locate_group(&x, w->job, &w->job->x, g);
-    for (int v = 0; v < height_of(w->n); v++)
-        put(w->columns.r + v, make(splat(NAN), splat(NAN)));
-    for (int j = 0; j < w->job->nrhs; j++)
-        store(&x, members, w->n, j, 1, w->columns.r);
+    for (int j = 0; j < w->job->nrhs; j++) {
+        vreal zero = splat(0); /* until it meets NaN or Inf */
+        load_columns(w, w->n, g, j, 1, column);
+        for (int v = 0; v < height_of(w->n); v++) {
+            zero += magnitude(scaled(get(column + v), splat(0)));
+            put(column + v, make(splat(NAN), splat(NAN)));
+        }
+        worsen(g, members & where(sum_of_rows(zero) != 0), BFLY_NOT_FINITE);
+        store(&x, members, w->n, j, 1, column);
+    }
 }
 
-/* Reports the systems that the attempt did not pass on. */
-INLINE void report(const worker *w, const attempt *t, vwhole routes) {
+/* Takes the live systems through all their columns. Of the given ones, reports those that the
+ * attempt does not pass on. */
+OUTLINED void finish_attempt(worker *w, attempt *t, set members, const vwhole *routes) {
     group *g = t->group;
-    const set finished = members_of(g) & ~t->passed;
-    EACH_MEMBER (l, t->checked ? 0 : t->live)
-        g->outcome[l] = BFLY_UNCHECKED;
+    solve_all_columns(w, w->n, t);
+    const set finished = members & ~t->passed;
     if (RARELY(finished & ~t->live) && !w->factoring)
         store_nan(w, g, finished & ~t->live);
-    const set measured = t->checked ? t->live : 0;
-    EACH_MEMBER (l, finished)
+    const set measured = t->how.checked ? t->live : 0;
+    EACH_MEMBER (l, finished) {
+        g->outcome[l] = bfly_final_outcome(t->how.checked, g->outcome[l]);
         report_system(w->job, g->k[l], g->outcome[l], measured >> l & 1 ? g->error[l] : NAN,
-                      (int)routes[l], (int)g->steps[l]);
+                      (int)(*routes)[l], (int)g->steps[l]);
+    }
 }
 
 /* ---- Routes --------------------------------------------------------------------------------- */
 
-OUTLINED void finish_attempt(worker *w, attempt *t, const vwhole *routes) {
-    solve_all_columns(w, w->n, t);
-    report(w, t, *routes);
-}
-
-/* Takes a group along a route, with its factors in `block`. Returns the systems passed on. */
-OUTLINED set take_route(worker *w, group *g, int route, void *block) {
+/* Takes a group along a route, with its factors in `storage`. Returns the systems passed on. */
+OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
     const factorization *own = &w->own;
     const bool pivoted = route >= BFLY_ROUTE_PARTIAL_PIVOTING;
     if (own->route != route || !shares_matrix(w->job) || w->factoring)
-        factorize(w, w->n, g, route, block);
+        factorize(w, w->n, g, route, storage);
     attempt t = {.group = g,
                  .f = &own->f,
                  .live = members_of(g),
                  .trusted = pivoted ? EVERY : 0,
-                 .pivoted = pivoted ? EVERY : 0,
-                 .checked = w->task->spec->check,
-                 .last = route == BFLY_ROUTE_COMPLETE_PIVOTING};
+                 .how = {.pivoted = pivoted,
+                         .last = route == BFLY_ROUTE_COMPLETE_PIVOTING,
+                         .checked = w->task->spec->check,
+                         .storing = w->factoring}};
     give_up(&t, w->equations.not_finite, BFLY_NOT_FINITE);
     give_up(&t, w->equations.zero_line, BFLY_SINGULAR);
-    if (!t.last)
-        t.trusted &= ~own->diagonal.grown;
+    if (!t.how.last)
+        t.trusted &= ~bfly_has_grown(own->diagonal.norm, own->diagonal.largest);
     give_up(&t, own->diagonal.zero, BFLY_SINGULAR);
     give_up(&t, own->diagonal.not_finite, BFLY_NOT_FINITE);
-    /* Only refinement makes up for growth, and stored factors may be used without it. */
-    if (pivoted && (!t.checked || w->factoring))
-        pass_on(&t, ~t.trusted);
-    heed_probe(&t, own->suspicious);
+    if (!t.how.checked)
+        judge_factors(w, &t, splat(0));
+    heed_verdict(&t, own->verdict);
     const vwhole routes = splat_whole(route);
-    finish_attempt(w, &t, &routes);
+    finish_attempt(w, &t, members_of(g), &routes);
     if (w->factoring)
         label_factors(&own->f, w->n, route, g->outcome, g->count);
     return t.passed;
@@ -222,12 +228,12 @@ OUTLINED set take_route(worker *w, group *g, int route, void *block) {
 /* Takes the systems that wait for fallback i along it, and returns those passed on. */
 static set take_fallback(worker *w, int i) {
     group *g = &w->waiting[i];
-    const set passed = take_route(w, g, BFLY_ROUTE_PARTIAL_PIVOTING + i, w->block);
+    const set passed = take_route(w, g, BFLY_ROUTE_PARTIAL_PIVOTING + i, w->storage);
     EACH_MEMBER (l, w->factoring ? members_of(g) & ~passed : 0) {
         /* The last system also fills the idle lanes after it, so that one matrix can serve all. */
         const int lane = (int)(g->k[l] % SYSTEMS);
         const set place = (g->k[l] == w->job->count - 1 ? EVERY : 1U) << lane & EVERY;
-        copy_factors(w->n, w->block, l, stored_block(w->job->factors, w->n, g->k[l]), place);
+        copy_factors(w->n, w->storage, l, storage_of(w->job->factors, w->n, g->k[l]), place);
     }
     g->count = 0;
     return passed;
@@ -258,17 +264,16 @@ static void finish_waiting(worker *w) {
 
 /* Starts a group on a route. Returns the route for the next group: a later one, if all have the
  * same matrix and this route has refused it. */
-static int begin_route(worker *w, group *g, int route, void *block) {
-    const set passed = take_route(w, g, route, block);
+static int begin_route(worker *w, group *g, int route, void *storage) {
+    const set passed = take_route(w, g, route, storage);
     if (!passed)
         return route;
     const diagonal *d = &w->own.diagonal;
-    const bool refused =
-        shares_matrix(w->job) && !w->factoring && d->zero | d->not_finite | w->own.suspicious;
+    const bool refused = shares_matrix(w->job) && !w->factoring &&
+                         passed & (d->zero | d->not_finite | w->own.verdict.refused);
     if (route == BFLY_ROUTE_PARTIAL_PIVOTING) {
-        const bool grown = d->grown;
         await_complete_pivoting(w, g, passed);
-        return refused && grown ? BFLY_ROUTE_COMPLETE_PIVOTING : route;
+        return refused ? BFLY_ROUTE_COMPLETE_PIVOTING : route;
     }
     await_partial_pivoting(w, g, passed);
     return refused ? BFLY_ROUTE_PARTIAL_PIVOTING : route;
@@ -282,7 +287,7 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
     int route = task->route;
     const bool tiny = is_tiny(&w, route);
     if (tiny)
-        w.own.f = factors_in(w.block, w.n, &w.constants, &w.tools, splat_whole(route));
+        w.own.f = factors_in(w.storage, w.n, &w.constants, &w.tools, splat_whole(route));
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
         for (; k < end; k += SYSTEMS) {
             group g;
@@ -295,7 +300,7 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
             }
             expect_group(&w, k + SYSTEMS, end);
             route = begin_route(&w, &g, route,
-                                factoring ? stored_block(w.job->factors, w.n, k) : w.block);
+                                factoring ? storage_of(w.job->factors, w.n, k) : w.storage);
         }
     }
     finish_waiting(&w);
@@ -311,26 +316,34 @@ static void run_factor(const void *task, bfly_team *team, void *memory) {
 
 /* ---- Stored factors ------------------------------------------------------------------------- */
 
-/* Solves with stored factors, and returns the systems that must be factored again. */
-static set use_factors(worker *w, group *g, const factors *f) {
+/* Solves the given systems with stored factors, and returns those that must be factored again. */
+static set use_factors(worker *w, group *g, const factors *f, set members, bool pivoted) {
     const bool has_matrix = bfly_view_present(&w->job->a);
-    const vwhole outcomes = f->labels->outcome;
     attempt t = {.group = g,
                  .f = f,
-                 .live = members_of(g),
-                 .trusted = EVERY,
-                 .pivoted = where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING),
-                 .checked = has_matrix && w->task->spec->check};
-    give_up(&t, where(outcomes == BFLY_SINGULAR), BFLY_SINGULAR);
-    give_up(&t, where(outcomes == BFLY_NOT_FINITE), BFLY_NOT_FINITE);
-    worsen(g, where(outcomes == BFLY_ILL_CONDITIONED), BFLY_ILL_CONDITIONED);
-    if (has_matrix)
-        t.trusted = 0;
-    /* The probe of these is unknown, or their scaling is beyond the vector code. */
-    if (t.checked)
-        pass_on(&t, where(outcomes > BFLY_ILL_CONDITIONED) | f->extreme);
-    finish_attempt(w, &t, &f->labels->route);
+                 .live = members,
+                 .trusted = has_matrix ? 0 : EVERY,
+                 .how = {.pivoted = pivoted, .checked = has_matrix && w->task->spec->check}};
+    EACH_MEMBER (l, members & where(f->labels->outcome != BFLY_SOLVED)) {
+        const int stored = (int)f->labels->outcome[l];
+        g->outcome[l] = bfly_inherited_outcome(stored);
+        if (!bfly_has_answer(stored))
+            t.live &= ~(1U << l);
+        else if (!bfly_can_reuse(t.how.checked, stored))
+            pass_on(&t, 1U << l);
+    }
+    if (t.how.checked) /* their scaling is beyond the vector code */
+        pass_on(&t, f->extreme);
+    finish_attempt(w, &t, members, &f->labels->route);
     return t.passed;
+}
+
+/* The Rule is not the same for pivoted factors as for others, so each kind takes its turn. */
+INLINE set use_each_kind(worker *w, group *g, const factors *f) {
+    const set pivoted = members_of(g) & where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING);
+    const set others = members_of(g) & ~pivoted;
+    return (pivoted ? use_factors(w, g, f, pivoted, true) : 0) |
+           (others ? use_factors(w, g, f, others, false) : 0);
 }
 
 static void run_solve_factored(const void *task, bfly_team *team, void *memory) {
@@ -339,21 +352,21 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
     const bfly_job *job = w.job;
     const bool checked = bfly_view_present(&job->a) && w.task->spec->check;
     factors f;
-    bool ready =
-        false; /* f, and the equations of a shared matrix, are as the last group left them */
+    /* Whether f, and the equations of a shared matrix, are as the last group left them. */
+    bool ready = false;
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
             expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
-                void *block = stored_block(job->factors, w.n, job->shared_factors ? 0 : k);
-                look_at_bytes(&w.tools.ahead, block, (int64_t)factor_bytes(w.n));
+                void *storage = storage_of(job->factors, w.n, job->shared_factors ? 0 : k);
+                look_at_bytes(&w.tools.ahead, storage, (int64_t)factor_bytes(w.n));
                 if (!checked || job->transposed)
                     catch_up(&w.tools.ahead);
-                f = stored_factors(block, w.n, &w.constants, &w.tools);
+                f = stored_factors(storage, w.n, &w.constants, &w.tools);
                 if (job->transposed)
-                    f = transposed_factors(&f, w.n, w.block);
+                    f = transposed_factors(&f, w.n, w.storage);
             }
             if (checked && !(ready && shares_matrix(job))) {
                 outside a;
@@ -361,7 +374,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
                 load_as_factored(&a, w.n, &f, &w.equations);
             }
             w.own.route = NO_ROUTE;
-            await_partial_pivoting(&w, &g, use_factors(&w, &g, &f));
+            await_partial_pivoting(&w, &g, use_each_kind(&w, &g, &f));
             ready = job->shared_factors && w.own.route == NO_ROUTE;
         }
     }

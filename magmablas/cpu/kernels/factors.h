@@ -4,8 +4,8 @@
 #ifndef BFLY_CPU_KERNELS_FACTORS_H
 #define BFLY_CPU_KERNELS_FACTORS_H
 
+#include "cpu/kernels/constants.h"
 #include "cpu/kernels/lu.h"
-#include "cpu/kernels/random.h"
 
 /* A diagonal of powers of two. An extreme system's may lie outside the range of reals: then
  * `exponent` holds them, and `factor` is at most SAFE_LIMIT. */
@@ -19,7 +19,8 @@ typedef struct {
     vmask extreme;
 } labels;
 
-/* Pointers into a block that consists of vectors only, which is also how factors are stored. */
+/* Pointers into a group's storage. That consists of vectors only, in a workspace and in a
+ * bfly_factors alike. */
 typedef struct {
     labels *labels;
     triangles lu;
@@ -46,9 +47,9 @@ static size_t factor_bytes(int n) {
     return measure.used;
 }
 
-/* The factors in a block, for systems that took the given routes. */
-INLINE factors factors_in(void *block, int n, const constants *c, tools *t, vwhole routes) {
-    factors f = carve_factors(&(arena){block, 0}, n);
+/* The factors in some storage, for systems that took the given routes. */
+INLINE factors factors_in(void *storage, int n, const constants *c, tools *t, vwhole routes) {
+    factors f = carve_factors(&(arena){storage, 0}, n);
     f.lu.tools = t;
     f.u = c->u;
     f.v = c->v;
@@ -60,19 +61,19 @@ INLINE factors factors_in(void *block, int n, const constants *c, tools *t, vwho
     return f;
 }
 
-/* The block that holds system k of stored factors. */
-INLINE void *stored_block(void *stored, int n, int64_t k) {
+/* The storage that holds system k of stored factors. */
+INLINE void *storage_of(void *stored, int n, int64_t k) {
     return (char *)stored + (size_t)(k / SYSTEMS) * factor_bytes(n);
 }
 
-static factors stored_factors(void *block, int n, const constants *c, tools *t) {
-    const labels *stored = carve_factors(&(arena){block, 0}, n).labels;
-    factors f = factors_in(block, n, c, t, stored->route);
+static factors stored_factors(void *storage, int n, const constants *c, tools *t) {
+    const labels *stored = carve_factors(&(arena){storage, 0}, n).labels;
+    factors f = factors_in(storage, n, c, t, stored->route);
     f.extreme = where(stored->extreme);
     return f;
 }
 
-/* Makes a block complete in itself, once its systems have their outcomes. */
+/* Makes a group's storage complete in itself, once its systems have their outcomes. */
 static void label_factors(const factors *f, int n, int route, const int *outcomes, int count) {
     const triangles all = carve_factors(&(arena){(char *)f->lu.a, 0}, n).lu;
     for (int v = 0; v < height_of(n); v++) {
@@ -87,7 +88,7 @@ static void label_factors(const factors *f, int n, int route, const int *outcome
         f->labels->outcome[l] = outcomes[least(l, count - 1)];
 }
 
-/* Copies the factors of system l of one block to the given systems of another. */
+/* Copies the factors of system l of one group to the given systems of another. */
 static void copy_factors(int n, const void *from, unsigned l, void *to, set members) {
     const vwhole *source = from;
     vwhole *target = to;

@@ -172,7 +172,7 @@ INLINE void conjugate_if(bool wanted, int m, vec *x, int columns) {
             put(x + v, conjugate(get(x + v)));
 }
 
-/* Hands out consecutive arrays from a block of memory, or only measures them if it has none. */
+/* Hands out consecutive arrays from one allocation, or only measures them if it has none. */
 typedef struct {
     char *memory;
     size_t used;

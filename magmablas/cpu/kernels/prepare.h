@@ -3,12 +3,12 @@
 #ifndef BFLY_CPU_KERNELS_PREPARE_H
 #define BFLY_CPU_KERNELS_PREPARE_H
 
+#include "cpu/kernels/decisions.h"
 #include "cpu/kernels/scale.h"
 
-/* A matrix is balanced if the 1-norms of its rows are within a factor of BALANCE of each other, so
- * are those of its columns, and their sum is bounded by MODERATE_LIMIT. No scaling of its rows then
- * lowers its condition number by more than BALANCE. */
-enum { BALANCE = 8, MODERATE_LIMIT = 1 << 24 };
+/* A matrix is balanced if the Rule finds the 1-norms of its rows and columns so, and their sum is
+ * bounded by this. */
+enum { MODERATE_LIMIT = 1 << 24 };
 
 /* In real single precision the probe has no margin to spare, so every matrix is scaled. */
 enum { ALWAYS_SCALED = !BFLY_COMPLEX && !BFLY_DOUBLE };
@@ -27,7 +27,7 @@ INLINE spread widened(spread s, vreal norm) {
 }
 
 INLINE vmask is_narrow(spread s) {
-    return largest_row(s.largest) <= splat(BALANCE) * s.least;
+    return s.least >= bfly_least_balanced(largest_row(s.largest));
 }
 
 INLINE set balanced_systems(int n, const vreal *row_norms, spread columns) {
@@ -106,24 +106,23 @@ INLINE set pass_matrices(int n, const factors *f, const equations *e, const quad
     return balanced_systems(n, e->row_norms, columns);
 }
 
-/* The pass of the factors' route. Unless `in_earnest`, they receive nothing. */
-OUTLINED set hand_over(int n, const factors *f, const equations *e, bool in_earnest) {
+/* The pass of the factors' route. Unless `fill`, they receive nothing. */
+OUTLINED set route_pass(int n, const factors *f, const equations *e, bool fill) {
     if (f->mixed && f->v)
-        return pass_matrices(n, f, e, f->v, in_earnest ? MIX : ONLY_MEASURE);
-    return in_earnest ? pass_matrices(n, f, e, NULL, COPY)
-                      : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
+        return pass_matrices(n, f, e, f->v, fill ? MIX : ONLY_MEASURE);
+    return fill ? pass_matrices(n, f, e, NULL, COPY) : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
 }
 
 /* Loads and scales the caller's matrices, into the equations and the factors. */
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
-    const bool hopeful = e->balanced;
+    const bool filled = e->balanced; /* in vain, if these matrices turn out to need scaling */
     load(from, n, 0, n, e->a);
-    const set balanced = ALWAYS_SCALED ? 0 : hand_over(n, f, e, hopeful);
+    const set balanced = ALWAYS_SCALED ? 0 : route_pass(n, f, e, filled);
     e->balanced = balanced == EVERY;
     if (e->balanced)
         leave_unscaled(n, f, e);
-    if (e->balanced ? !hopeful : !scale_matrices(from, n, f, e, balanced))
-        hand_over(n, f, e, true);
+    if (e->balanced ? !filled : !scale_matrices(from, n, f, e, balanced))
+        route_pass(n, f, e, true);
 }
 
 #endif

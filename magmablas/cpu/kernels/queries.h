@@ -27,7 +27,7 @@ static void run_query(const bfly_solver_task *task, bfly_team *team, void *memor
             group g;
             start_group(&g, k, end);
             factors f =
-                stored_factors(stored_block(w.job->factors, w.n, k), w.n, &w.constants, &w.tools);
+                stored_factors(storage_of(w.job->factors, w.n, k), w.n, &w.constants, &w.tools);
             query(&w, &g, &f);
         }
     }
@@ -163,7 +163,7 @@ static void estimate_inverse_norm(const worker *w, const factors *f, set members
     enum { ROUNDS = 5 };
     const int n = w->n;
     const vreal *rows = w->equations.row_norms, *cols = w->equations.caller_norms;
-    const factors transposed = transposed_factors(f, n, w->block);
+    const factors transposed = transposed_factors(f, n, w->storage);
     vec *x = w->columns.y;
     for (int v = 0; v < height_of(n); v++)
         put(x + v, only(rows_of(v) < n, from_real(1 / (real)n)));

@@ -155,8 +155,11 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
     start_tiny_column(n, f, x, y);
     load_probe(&w->constants, n, z);
     solve_with_tiny(n, &t, y, 2);
-    const diagonal d = inspect_diagonal(rule, n, &(factors){.lu.a = t.a}, e);
-    odd |= d.zero | d.not_finite | suspects(rule, &w->constants, n, true, &d, z);
+    const diagonal d = inspect_diagonal(n, &(factors){.lu.a = t.a}, e);
+    const bfly_attempt how = {.pivoted = true, .checked = true};
+    const bfly_verdict verdict =
+        bfly_judge_factors(rule, how, d.norm, d.largest, probe_gain(&w->constants, n, false, z));
+    odd |= d.zero | d.not_finite | verdict.refused | verdict.flagged;
     if (odd == EVERY) /* which also keeps compilers from putting off the probe */
         return members_of(g);
     maximum errors = no_maximum();
@@ -167,7 +170,7 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
         start_tiny_column(n, f, x + j * n, y);
         solve_with_tiny(n, &t, y, 1);
     }
-    odd |= where(~(maximum_of(errors) <= splat((real)rule->first_error)));
+    odd |= EVERY & ~bfly_accepts(rule, 0, maximum_of(errors));
 
     if (job->nrhs == 1)
         store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);

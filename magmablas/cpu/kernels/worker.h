@@ -20,8 +20,8 @@ typedef struct {
     diagonal diagonal;
     factors f;
     int route;
-    set suspicious;
-    bool probed;
+    bfly_verdict verdict;
+    bool judged; /* the verdict waits for the probe, which is solved with the first columns */
 } factorization;
 
 enum { NO_ROUTE = -1, FALLBACKS = 2 };
@@ -35,7 +35,7 @@ typedef struct {
     bool factoring; /* the job is to store factors, not X */
     constants constants;
     tools tools;
-    void *block; /* for the factors of one group */
+    void *storage; /* for the factors of one group */
     equations equations;
     columns_in_work columns;
     column_scale *scales;
@@ -47,7 +47,7 @@ INLINE void carve_worker(worker *w, arena *from, int n) {
     w->columns.y = take_columns(from, n, COLUMNS + 1); /* and the probe */
     w->columns.r = take_columns(from, n, COLUMNS);
     w->tools = take_tools(from, n, n);
-    w->block = take(from, factor_bytes(n));
+    w->storage = take(from, factor_bytes(n));
     w->equations.row_norms = take_reals(from, n);
     w->equations.caller_norms = take_reals(from, n);
     w->columns.errors = take(from, COLUMNS * sizeof *w->columns.errors);
@@ -118,10 +118,9 @@ static void join_group(group *to, const group *from, unsigned l) {
     to->resumed |= (set)(from->stored[l] > 0) << place;
 }
 
-/* Outcomes are numbered from good to bad, and a system keeps its worst. */
 INLINE void worsen(group *g, set members, int outcome) {
     EACH_MEMBER (l, members)
-        g->outcome[l] = outcome > g->outcome[l] ? outcome : g->outcome[l];
+        g->outcome[l] = bfly_worse(g->outcome[l], outcome);
 }
 
 OUTLINED void locate_scattered(outside *o, const bfly_job *job, const bfly_view *view,

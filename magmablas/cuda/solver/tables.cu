@@ -39,14 +39,14 @@ double write_vector(bfly_type type, int n, int order, bfly_pair (*entry)(int), c
 }
 
 Limits limits_for(const bfly_spec &spec, double probe_norm) {
-    const bfly_rule rule = bfly_rule_for(spec.type, spec.n);
+    const bfly_rule rule = bfly_rule_for(&spec, false);
     const auto narrow = [](double limit) { return static_cast<float>(limit); };
     return {narrow(rule.first_error),
             narrow(rule.refined_error),
             narrow(rule.stored_error),
             narrow(rule.fast_suspicion * probe_norm / rule.eps),
             narrow(rule.final_suspicion * probe_norm / rule.eps),
-            narrow(rule.growth)};
+            BFLY_MOST_GROWTH};
 }
 
 } // namespace

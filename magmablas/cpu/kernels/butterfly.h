@@ -1,10 +1,8 @@
-/* The solver's random values, drawn once for a plan, and its butterflies at work. */
-#ifndef BFLY_CPU_KERNELS_RANDOM_H
-#define BFLY_CPU_KERNELS_RANDOM_H
+/* The solver's butterflies at work on rows and columns. */
+#ifndef BFLY_CPU_KERNELS_BUTTERFLY_H
+#define BFLY_CPU_KERNELS_BUTTERFLY_H
 
-#include "common/random.h"
 #include "cpu/kernels/lookahead.h"
-#include "cpu/pairs.h"
 
 /* Both halves of a butterfly are split at the same distance, so the positions fall into quads that
  * mix only with each other. U^T x takes each quad through four steps, as bfly_phase defines them,
@@ -37,66 +35,6 @@ INLINE int quads_of(int n) {
 }
 
 enum { BUTTERFLY_GAIN = BFLY_COMPLEX ? 4 : 1 }; /* of U and V together, at most */
-
-typedef struct {
-    quad *u, *v;
-    real *probe_norm;
-    real (*probe)[2];
-} constants;
-
-INLINE constants carve_constants(arena *from, int n) {
-    constants c;
-    c.u = take(from, (size_t)quads_of(n) * sizeof *c.u);
-    c.v = take(from, (size_t)quads_of(n) * sizeof *c.v);
-    c.probe = take(from, (size_t)n * sizeof *c.probe);
-    c.probe_norm = take(from, sizeof *c.probe_norm);
-    return c;
-}
-
-static size_t constant_bytes(int n) {
-    arena measure = {0};
-    carve_constants(&measure, n);
-    return measure.used;
-}
-
-INLINE void set_pair(real to[2], bfly_pair z) {
-    to[0] = (real)z.re;
-    to[1] = (real)z.im;
-}
-
-/* Quad i of a butterfly of order n. */
-static quad draw_quad(int n, int i, uint64_t seed, int stream) {
-    const bfly_pair idle = {BFLY_COMPLEX ? 0 : 1, 0};
-    const int half = (n + 1) / 2, j = i + quads_of(n) < half ? i + quads_of(n) : n;
-    quad q = {.at = {i, j, i + half, j + half}};
-    for (int t = 0; t < QUAD; t++) {
-        q.present |= (unsigned)(q.at[t] < n) << t;
-        q.at[t] = q.at[t] < n ? q.at[t] : i;
-    }
-    for (int s = 0; s < QUAD; s++) {
-        const int level = s < 2 ? BFLY_INNER_LEVEL : BFLY_OUTER_LEVEL;
-        set_pair(q.phase[s],
-                 has_member(&q, second_member(s))
-                     ? bfly_phase(seed, stream + level, q.at[first_member(s)], BFLY_COMPLEX)
-                     : idle);
-    }
-    return q;
-}
-
-static void draw_constants(int n, uint64_t seed, void *memory) {
-    const constants c = carve_constants(&(arena){memory, 0}, n);
-    for (int i = 0; i < quads_of(n); i++) {
-        c.u[i] = draw_quad(n, i, seed, BFLY_STREAM_U);
-        c.v[i] = draw_quad(n, i, seed, BFLY_STREAM_V);
-    }
-    *c.probe_norm = 0;
-    for (int i = 0; i < n; i++) {
-        const bfly_pair p = bfly_probe(i);
-        const real size = (real)(fabs(p.re) + (BFLY_COMPLEX ? fabs(p.im) : 0));
-        set_pair(c.probe[i], p);
-        *c.probe_norm = size > *c.probe_norm ? size : *c.probe_norm;
-    }
-}
 
 INLINE void step(vreal c, vreal s, vec *a, vec *b) {
     const vec x = *a, y = *b;

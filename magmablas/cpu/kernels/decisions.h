@@ -1,0 +1,14 @@
+/* common/rule.h, deciding for a whole group at once. */
+#ifndef BFLY_CPU_KERNELS_DECISIONS_H
+#define BFLY_CPU_KERNELS_DECISIONS_H
+
+#include "cpu/kernels/layout.h"
+
+#define BFLY_MEASURE vreal
+#define BFLY_WHERE(comparison) where(comparison)
+#define BFLY_UNLESS(comparison) where(~(comparison))
+#define BFLY_LARGER larger
+#define BFLY_SMALLER smaller
+#include "common/rule.h"
+
+#endif
