@@ -25,6 +25,7 @@ void close_bench(bench *b) {
     close_report(&b->report);
     for (int s = 0; s < SLOT_COUNT; s++)
         bfly_free(b->queue, b->buffers[s].memory);
+    bfly_free_pinned(b->queue, b->staging.memory);
     b->platform->close();
     bfly_queue_destroy(b->queue);
 }
@@ -40,6 +41,15 @@ void *reserve(bench *b, slot s, size_t bytes) {
         b->buffers[s].bytes = bytes;
     }
     return b->buffers[s].memory;
+}
+
+void *reserve_staging(bench *b, size_t bytes) {
+    if (b->staging.bytes < bytes) {
+        bfly_free_pinned(b->queue, b->staging.memory);
+        require(bfly_malloc_pinned(b->queue, &b->staging.memory, bytes));
+        b->staging.bytes = bytes;
+    }
+    return b->staging.memory;
 }
 
 static size_t smaller(size_t a, size_t b) {

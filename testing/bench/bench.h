@@ -29,7 +29,7 @@ typedef struct {
     struct {
         void *memory;
         size_t bytes;
-    } buffers[SLOT_COUNT];
+    } buffers[SLOT_COUNT], staging;
     bool failed; /* an answer was wrong and not flagged */
 } bench;
 
@@ -44,6 +44,9 @@ void *reserve(bench *b, slot s, size_t bytes);
 
 /* The same, filled with copies of `pattern`, which is host memory. */
 void *reserve_filled(bench *b, slot s, size_t bytes, const void *pattern, size_t pattern_bytes);
+
+/* At least `bytes` of pinned host memory, valid until the next call. */
+void *reserve_staging(bench *b, size_t bytes);
 
 /* Fills the platform's memory with copies of its own first `pattern_bytes`. */
 void repeat_pattern(const platform *on, void *memory, size_t pattern_bytes, size_t bytes);

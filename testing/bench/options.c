@@ -10,7 +10,12 @@
 #include "families.h"
 #include "report.h"
 
-enum { DEFAULT_REPEATS = 5, MAX_THREADS = 1024, METHOD_COUNT = BFLY_METHOD_NOPIV + 1 };
+enum {
+    DEFAULT_REPEATS = 5,
+    DEFAULT_DRAWS = 3,
+    MAX_THREADS = 1024,
+    METHOD_COUNT = BFLY_METHOD_NOPIV + 1
+};
 
 const char *const TYPE_LETTERS = "sdcz";
 const char *const METHOD_NAMES[METHOD_COUNT] = {"auto", "rbt", "pivot", "nopiv"};
@@ -28,7 +33,8 @@ const char *const USAGE =
     "  -c, --count N         systems; by default min(2^21, 2^26 / n^2) on a GPU and\n"
     "                        min(2^16, 2^22 / n^2) on the CPU\n"
     "  -s, --shrink N        divides the default count by N\n"
-    "  -u, --distinct N      distinct systems, which are repeated to fill the batch\n"
+    "  -u, --distinct N      repeats N systems to fill the batch; by default all differ\n"
+    "  -d, --draws N         the time is the mean over N batches; 3 by default\n"
     "  -j, --threads N       on the CPU, for bfly and for the peer; 1 by default\n"
     "  -R, --repeats N       the time is the median of N runs after a warm-up; 5 by default\n"
     "  -p, --peer-repeats N  the same for the peer; 0 leaves the peer out\n"
@@ -36,21 +42,15 @@ const char *const USAGE =
     "  -o, --tsv FILE        also writes the rows to FILE\n"
     "  -h, --help\n";
 
-static const struct option LONG_OPTIONS[] = {{"types", required_argument, NULL, 't'},
-                                             {"sizes", required_argument, NULL, 'n'},
-                                             {"nrhs", required_argument, NULL, 'r'},
-                                             {"methods", required_argument, NULL, 'm'},
-                                             {"family", required_argument, NULL, 'f'},
-                                             {"count", required_argument, NULL, 'c'},
-                                             {"shrink", required_argument, NULL, 's'},
-                                             {"distinct", required_argument, NULL, 'u'},
-                                             {"threads", required_argument, NULL, 'j'},
-                                             {"repeats", required_argument, NULL, 'R'},
-                                             {"peer-repeats", required_argument, NULL, 'p'},
-                                             {"cpu-time", no_argument, NULL, 'C'},
-                                             {"tsv", required_argument, NULL, 'o'},
-                                             {"help", no_argument, NULL, 'h'},
-                                             {NULL, 0, NULL, 0}};
+static const struct option LONG_OPTIONS[] = {
+    {"types", required_argument, NULL, 't'},   {"sizes", required_argument, NULL, 'n'},
+    {"nrhs", required_argument, NULL, 'r'},    {"methods", required_argument, NULL, 'm'},
+    {"family", required_argument, NULL, 'f'},  {"count", required_argument, NULL, 'c'},
+    {"shrink", required_argument, NULL, 's'},  {"distinct", required_argument, NULL, 'u'},
+    {"draws", required_argument, NULL, 'd'},   {"threads", required_argument, NULL, 'j'},
+    {"repeats", required_argument, NULL, 'R'}, {"peer-repeats", required_argument, NULL, 'p'},
+    {"cpu-time", no_argument, NULL, 'C'},      {"tsv", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
 
 static int parse_integer(const char *option, const char *text, int least, int most) {
     char *end = NULL;
@@ -138,6 +138,7 @@ static void parse_option(options *o, int letter, char *text) {
     case 'c': o->count = parse_integer("--count", text, 1, INT_MAX); break;
     case 's': o->shrink = parse_integer("--shrink", text, 1, INT_MAX); break;
     case 'u': o->distinct = parse_integer("--distinct", text, 1, INT_MAX); break;
+    case 'd': o->draws = parse_integer("--draws", text, 1, INT_MAX); break;
     case 'j': o->threads = parse_integer("--threads", text, 1, MAX_THREADS); break;
     case 'R': o->repeats = parse_integer("--repeats", text, 1, MAX_REPEATS); break;
     case 'p': o->peer_repeats = parse_integer("--peer-repeats", text, 0, MAX_REPEATS); break;
@@ -153,11 +154,12 @@ void parse_options(options *o, int argc, char **argv) {
     *o = (options){.device = "auto",
                    .family = SUITES_FAMILY,
                    .shrink = 1,
+                   .draws = DEFAULT_DRAWS,
                    .threads = 1,
                    .repeats = DEFAULT_REPEATS,
                    .peer_repeats = -1};
     int letter = 0;
-    while ((letter = getopt_long(argc, argv, "t:n:r:m:f:c:s:u:j:R:p:Co:h", LONG_OPTIONS, NULL)) !=
+    while ((letter = getopt_long(argc, argv, "t:n:r:m:f:c:s:u:d:j:R:p:Co:h", LONG_OPTIONS, NULL)) !=
            -1)
         parse_option(o, letter, optarg);
     o->suites = argv + optind;

@@ -28,6 +28,7 @@ typedef struct {
     int count;    /* or 0 */
     int shrink;   /* divides the default count */
     int distinct; /* or 0 */
+    int draws;
     int threads;
     int repeats;
     int peer_repeats; /* 0: no peer */

@@ -5,65 +5,78 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEED_A = 1, SEED_B, SEED_PERMUTATIONS };
+enum { SEED_A = 1, SEED_B, SEED_PERMUTATIONS, SEEDS_PER_DRAW = SEED_PERMUTATIONS };
 
-/* By default the pool holds as many systems as this many multiplications can judge. */
-enum { JUDGING_BUDGET = 1 << 19, MIN_DISTINCT = 4, MAX_DISTINCT = 1 << 14 };
+/* The sample holds as many systems as this many multiplications can judge. */
+enum { JUDGING_BUDGET = 1 << 19, MIN_SAMPLED = 4, MAX_SAMPLED = 1 << 14 };
+
+static int sampled_systems(const trial *t) {
+    const double affordable = JUDGING_BUDGET / ((double)t->n * t->n * t->nrhs);
+    return (int)fmin(fmin(fmax(affordable, MIN_SAMPLED), MAX_SAMPLED), t->count);
+}
 
 static int distinct_systems(const options *o, const trial *t) {
-    const double affordable = JUDGING_BUDGET / ((double)t->n * t->n * t->nrhs);
-    int64_t distinct =
-        o->distinct ? o->distinct : (int)fmin(fmax(affordable, MIN_DISTINCT), MAX_DISTINCT);
+    int64_t distinct = o->distinct ? o->distinct : t->count;
     if (t->permutation_period) /* a whole number of periods */
         distinct +=
             (t->permutation_period - distinct % t->permutation_period) % t->permutation_period;
     return distinct < t->count ? (int)distinct : t->count;
 }
 
-static void fill_A(const problem *p) {
-    const trial *t = &p->trial;
-    test_matrices(t->type, t->family, t->n, p->pool_A, p->distinct, SEED_A);
-    if (t->permutation_period == 0)
-        return;
-    test_random random = test_stream(SEED_PERMUTATIONS, 0);
-    for (size_t k = 0; k < (size_t)p->distinct; k += (size_t)t->permutation_period)
-        test_matrix(t->type, TEST_PERMUTATION, t->n, (char *)p->pool_A + k * p->a_bytes, &random);
+static uint64_t seed_for(const trial *t, int purpose) {
+    return (uint64_t)t->draw * SEEDS_PER_DRAW + purpose;
 }
 
-static void fill_B(const problem *p, bool identity) {
-    const trial *t = &p->trial;
-    if (identity)
-        test_matrices(t->type, TEST_IDENTITY, t->n, p->pool_B, p->distinct, SEED_B);
-    else
-        test_fill(t->type, p->pool_B, (int64_t)p->distinct * t->n * t->nrhs, SEED_B);
+static void make_A(const trial *t, void *A, int count) {
+    test_matrices(t->type, t->family, t->n, A, count, seed_for(t, SEED_A));
+    test_random random = test_stream(seed_for(t, SEED_PERMUTATIONS), 0);
+    for (int64_t k = 0; t->permutation_period && k < count; k += t->permutation_period)
+        test_matrix(t->type, TEST_PERMUTATION, t->n, test_at(t->type, A, k * t->n * t->n), &random);
 }
 
-problem create_problem(bench *b, const trial *t, job j) {
-    problem p = {.trial = *t, .op = j == JOB_ROW_MAJOR ? BFLY_TRANS : BFLY_NO_TRANS};
+static void make_B(const trial *t, void *B, int count) {
+    test_fill(t->type, B, (int64_t)count * t->n * t->nrhs, seed_for(t, SEED_B));
+}
+
+static void make_identities(const trial *t, void *B, int count) {
+    test_matrices(t->type, TEST_IDENTITY, t->n, B, count, 0);
+}
+
+/* Makes `distinct` matrices of `bytes` each, and repeats them to fill the batch. */
+static void *upload(bench *b, const trial *t, slot s, size_t bytes, int distinct,
+                    void (*make)(const trial *, void *, int)) {
+    void *made = reserve_staging(b, distinct * bytes);
+    make(t, made, distinct);
+    return reserve_filled(b, s, t->count * bytes, made, distinct * bytes);
+}
+
+static void *fetch_sample(const bench *b, const problem *p, const void *batch, size_t bytes) {
+    return fetch(b, (const char *)batch + (p->trial.count - p->sampled) * bytes,
+                 p->sampled * bytes);
+}
+
+problem create_problem(bench *b, const trial *given, job j) {
+    problem p = {.trial = *given, .op = j == JOB_ROW_MAJOR ? BFLY_TRANS : BFLY_NO_TRANS};
+    const trial *t = &p.trial;
     if (j == JOB_INVERT)
         p.trial.nrhs = t->n;
     p.a_bytes = test_size(t->type) * (size_t)t->n * (size_t)t->n;
-    p.x_bytes = test_size(t->type) * (size_t)t->n * (size_t)p.trial.nrhs;
-    p.distinct = distinct_systems(b->options, &p.trial);
-    const size_t distinct = (size_t)p.distinct;
-    const size_t count = (size_t)t->count;
-
-    p.pool_A = test_malloc(distinct * p.a_bytes);
-    p.pool_B = test_malloc(distinct * p.x_bytes);
-    fill_A(&p);
-    for (size_t k = 1; j == JOB_SHARED_A && k < distinct; k++)
-        memcpy((char *)p.pool_A + k * p.a_bytes, p.pool_A, p.a_bytes);
-    fill_B(&p, j == JOB_INVERT);
-    p.A = reserve_filled(b, SLOT_A, count * p.a_bytes, p.pool_A, distinct * p.a_bytes);
-    p.B = reserve_filled(b, SLOT_B, count * p.x_bytes, p.pool_B, distinct * p.x_bytes);
-    p.X = reserve(b, SLOT_X, count * p.x_bytes);
-    b->platform->copy(p.X, p.B, count * p.x_bytes);
+    p.x_bytes = test_size(t->type) * (size_t)t->n * (size_t)t->nrhs;
+    const int distinct = distinct_systems(b->options, t);
+    p.A = upload(b, t, SLOT_A, p.a_bytes, j == JOB_SHARED_A ? 1 : distinct, make_A);
+    p.B = j == JOB_INVERT ? upload(b, t, SLOT_B, p.x_bytes, 1, make_identities)
+                          : upload(b, t, SLOT_B, p.x_bytes, distinct, make_B);
+    p.X = reserve(b, SLOT_X, t->count * p.x_bytes);
+    b->platform->copy(p.X, p.B, t->count * p.x_bytes);
+    p.sampled = sampled_systems(t);
+    p.sample_A = fetch_sample(b, &p, p.A, p.a_bytes);
+    p.sample_B = fetch_sample(b, &p, p.B, p.x_bytes);
     return p;
 }
 
 void destroy_problem(problem *p) {
-    free(p->pool_A);
-    free(p->pool_B);
+    free(p->sample_A);
+    free(p->sample_B);
 }
 
 row problem_row(const bench *b, const problem *p, const char *job_name) {
@@ -82,17 +95,15 @@ row problem_row(const bench *b, const problem *p, const char *job_name) {
 static double worst_eta_among(const bench *b, const problem *p, const void *X, const int *info,
                               int expected) {
     const trial *t = &p->trial;
-    const size_t distinct = (size_t)p->distinct;
-    const size_t first = ((size_t)t->count / distinct - 1) * distinct;
-    char *answers = fetch(b, (const char *)X + first * p->x_bytes, distinct * p->x_bytes);
+    char *answers = fetch_sample(b, p, X, p->x_bytes);
     double worst = 0;
 #pragma omp parallel for reduction(max : worst)
-    for (size_t k = 0; k < distinct; k++) {
-        if (info && info[first + k] != expected)
+    for (int k = 0; k < p->sampled; k++) {
+        if (info && info[t->count - p->sampled + k] != expected)
             continue;
         const double eta =
-            test_backward_error(t->type, p->op, t->n, t->nrhs, (char *)p->pool_A + k * p->a_bytes,
-                                (char *)p->pool_B + k * p->x_bytes, answers + k * p->x_bytes);
+            test_backward_error(t->type, p->op, t->n, t->nrhs, (char *)p->sample_A + k * p->a_bytes,
+                                (char *)p->sample_B + k * p->x_bytes, answers + k * p->x_bytes);
         worst = isnan(eta) ? INFINITY : fmax(worst, eta);
     }
     free(answers);

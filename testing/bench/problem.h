@@ -1,4 +1,4 @@
-/* A batch to time: a pool of distinct systems on the host, repeated in the queue's memory. */
+/* A batch to time, in the queue's memory, and a sample of it on the host by which it is judged. */
 #ifndef BENCH_PROBLEM_H
 #define BENCH_PROBLEM_H
 
@@ -7,9 +7,9 @@
 typedef struct {
     trial trial;
     size_t a_bytes, x_bytes; /* of one system */
-    int distinct;
-    bfly_op op; /* of each A, read by columns, that is solved with */
-    void *pool_A, *pool_B;
+    bfly_op op;              /* of each A, read by columns, that is solved with */
+    int sampled;             /* the last systems of the batch */
+    void *sample_A, *sample_B;
     void *A, *B, *X; /* packed, in the slots of those names; X starts as B */
 } problem;
 
@@ -20,7 +20,7 @@ void destroy_problem(problem *p);
 /* The row of the problem, with no figures yet. */
 row problem_row(const bench *b, const problem *p, const char *job_name);
 
-/* The worst backward error in the batch's last whole copy of the pool, in units of roundoff; Inf if
+/* The worst backward error in the sample, in units of roundoff; Inf if
  * an answer is not finite. X is in the queue's memory or on the host. */
 double worst_eta(const bench *b, const problem *p, const void *X);
 

@@ -95,8 +95,7 @@ report open_report(const bfly_queue *queue, const char *tsv_path) {
     printf("# bfly %s on %s\n"
            "# ns: per system or element. ratio: peer_ns / ns. refined, fallback: shares of the "
            "systems.\n"
-           "# eta: the worst backward error in units of roundoff, among the distinct systems that "
-           "are repeated to fill the batch.\n",
+           "# eta: the worst backward error in units of roundoff, in a sample of the batch.\n",
            bfly_version(), to.hardware);
     const row blank = blank_row("", "", '-', 0, 0);
     line headings = cells_of(&blank, "");

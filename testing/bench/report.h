@@ -23,7 +23,7 @@ typedef struct {
     double eta;      /* the worst backward error, in units of roundoff */
     double refined;  /* share of the systems */
     double fallback; /* share of the systems */
-    double flagged;  /* number of systems whose info is not BFLY_SOLVED */
+    double flagged;  /* number of systems whose info is not BFLY_SOLVED, in all draws */
     double launches;
     double workspace; /* bytes, for the whole batch */
     const char *peer;

@@ -23,15 +23,11 @@ class Row:
     nrhs: float
     threads: float
     ns: float
-    call_us: float
-    eta: float
-    launches: float
-    peer_ns: float
     ratio: float
 
     @property
     def is_headline(self) -> bool:
-        """Whether this is the default solve that the targets are about."""
+        """Whether this is the default solve, with one right-hand side and one thread."""
         setting = (self.suite, self.method, self.family, self.nrhs)
         return setting == ("solve", "auto", "Gaussian", 1) and not self.threads > 1
 

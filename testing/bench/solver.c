@@ -1,4 +1,5 @@
 /* Times the checked solver's jobs. Plans and factors are created outside the timed region. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "peer.h"
@@ -107,12 +108,12 @@ static void destroy_call(const solver_call *call) {
     bfly_plan_destroy(call->plan);
 }
 
-/* The details of the distinct systems, to free(). They take a run of their own, so that the timed
+/* The details of the systems, to free(). They take a run of their own, so that the timed
  * runs do not write them. */
 static bfly_detail *fetch_details(bench *b, solver_call call, job j) {
     call.details = reserve(b, SLOT_DETAILS, (size_t)call.count * sizeof(bfly_detail));
     JOBS[j].run(&call);
-    return fetch(b, call.details, (size_t)call.problem->distinct * sizeof(bfly_detail));
+    return fetch(b, call.details, (size_t)call.count * sizeof(bfly_detail));
 }
 
 /* The route that the method tries first, seen on matrices that need no other. */
@@ -132,22 +133,20 @@ static int first_route(bench *b, trial t, job j) {
 
 static void count_routes(bench *b, const solver_call *call, job j, int first, row *r) {
     static const char *const ROUTES[] = {"rbt", "nopiv", "pivot", "complete"};
-    const int distinct = call->problem->distinct;
     bfly_detail *details = fetch_details(b, *call, j);
     int refined = 0;
     int fallen_back = 0;
-    for (int k = 0; k < distinct; k++) {
+    for (int k = 0; k < call->count; k++) {
         refined += details[k].refinements > 0;
         fallen_back += details[k].route > first;
     }
     free(details);
     r->route = ROUTES[first];
-    r->refined = (double)refined / distinct;
-    r->fallback = (double)fallen_back / distinct;
+    r->refined = (double)refined / call->count;
+    r->fallback = (double)fallen_back / call->count;
 }
 
-row measure_solver(bench *b, const trial *t, job j) {
-    const int first = j == JOB_ONE_BY_ONE ? 0 : first_route(b, *t, j);
+static row measure_draw(bench *b, const trial *t, job j, int first) {
     problem p = create_problem(b, t, j);
     row r = job_row(b, &p, j);
     const solver_call call = create_call(b, &p, j);
@@ -164,6 +163,23 @@ row measure_solver(bench *b, const trial *t, job j) {
     destroy_call(&call);
     measure_peer(b, &p, JOBS[j].peer, &r);
     destroy_problem(&p);
+    return r;
+}
+
+row measure_solver(bench *b, const trial *t, job j) {
+    const int first = j == JOB_ONE_BY_ONE ? 0 : first_route(b, *t, j);
+    row r = measure_draw(b, t, j, first);
+    trial next = *t;
+    next.without_peer = true; /* its work does not depend on the entries */
+    for (next.draw = 1; next.draw < b->options->draws; next.draw++) {
+        const row another = measure_draw(b, &next, j, first);
+        const double weight = 1.0 / (next.draw + 1);
+        r.ns += weight * (another.ns - r.ns);
+        r.refined += weight * (another.refined - r.refined);
+        r.fallback += weight * (another.fallback - r.fallback);
+        r.flagged += another.flagged;
+        r.eta = fmax(r.eta, another.eta);
+    }
     return r;
 }
 

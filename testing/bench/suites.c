@@ -37,6 +37,11 @@ static void factored(bench *b, trial t) {
     show(b, measure_solver(b, &t, JOB_SOLVE_UNCHECKED));
 }
 
+static void each_job(bench *b, trial t) {
+    solve(b, t);
+    factored(b, t);
+}
+
 static void layouts(bench *b, trial t) {
     show(b, measure_solver(b, &t, JOB_ROW_MAJOR));
     show(b, measure_solver(b, &t, JOB_SHARED_A));
@@ -134,7 +139,7 @@ static const suite SUITES[] = {
      .sizes = {4, 8, 16, 32, 64}},
     {"factored", "factor once, then solve with A (checked) and without (raw)", factored, "cz",
      .sizes = {4, 8, 16, 32, 64, 128}},
-    {"chemistry", "workload: Jacobians of stiff kinetics, factored once", factored, "d",
+    {"chemistry", "workload: Jacobians of stiff kinetics, solved and factored", each_job, "d",
      .sizes = {10, 22, 54, 89}, .is_workload = true},
     {"mimo", "workload: an equaliser, with the 14 symbols of a slot", solve, "c",
      .sizes = {4, 8, 16, 32}, .nrhs = {14}, .family = TEST_DEFINITE, .is_workload = true},

@@ -1,7 +1,6 @@
 """Tests of table.py, on made-up rows and on those of the program named by BFLY_BENCH."""
-# ruff: noqa: ANN002, ANN201
+# ruff: noqa: ANN001, ANN002, ANN201
 
-import math
 import os
 import subprocess
 import sys
@@ -14,76 +13,58 @@ from results import read_rows
 
 DEFAULTS = dict(
     suite="solve", job="solve", type="c", method="auto", family="Gaussian", peer="peer",
-    device="gpu", hardware="card", nrhs=1, threads="-", call_us=1, eta=1, launches="-", peer_ns=1,
-    ratio=3, n=4, ns=1,
+    device="gpu", hardware="card", nrhs=1, threads="-", ratio=3, n=4, ns=1,
 )  # fmt: skip
-
-
-def run_table(*rows):
-    lines = [DEFAULTS.keys(), *({**DEFAULTS, **row}.values() for row in rows)]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "rows.tsv")
-        path.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
-        done = subprocess.run([sys.executable, table.__file__, path], capture_output=True)
-    return (done.stdout + done.stderr).decode()
+GPU_SOLVES = [dict(type=t, n=n, ns=100 * n) for t in table.TYPES for n in table.SIZES]
+PAGE = "Before.\n\n<!-- table: gpu-solves -->\n| old |\n| --- |\n\nAfter.\n\n| other |\n"
 
 
 class TableTest(unittest.TestCase):
-    def test_interpolation_is_log_log(self):
-        low, high = table.TARGETS["c", 128].ns, table.TARGETS["c", 256].ns
-        self.assertAlmostEqual(table.interpolated_ns("c", 128 * 2**0.5), (low * high) ** 0.5)
-        self.assertTrue(math.isnan(table.interpolated_ns("c", 3)))
-        self.assertTrue(math.isnan(table.interpolated_ns("d", 16)))
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.tsv, self.page = Path(folder.name, "rows.tsv"), Path(folder.name, "page.md")
 
-    def test_targets_are_met_or_missed(self):
-        output = run_table(
-            dict(n=32, ns=table.TARGETS["c", 32].ns), dict(n=64, ns=1.5 * table.TARGETS["c", 64].ns)
-        )
-        self.assertRegex(output, r"\| c \| 32 \|.*\| met \|")
-        self.assertRegex(output, r"\| c \| 64 \|.*\| 1.50 times too slow \|")
+    def refresh(self, rows):
+        """Returns the page and the error message."""
+        lines = [DEFAULTS.keys(), *({**DEFAULTS, **row}.values() for row in rows)]
+        self.tsv.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
+        self.page.write_text(PAGE)
+        command = [sys.executable, "-B", table.__file__, self.tsv, "--into", self.page]
+        errors = subprocess.run(command, capture_output=True, text=True).stderr
+        return self.page.read_text(encoding="utf-8"), errors
 
-    def test_cliffs_are_named(self):
-        factors = {33: 1.9, 34: 2.1, 35: 3, 36: 1, 40: 2.5}
-        rows = [dict(n=n, ns=f * table.interpolated_ns("c", n)) for n, f in factors.items()]
-        self.assertIn("| ≤ 2 | 3 (c 35) | 2 of 5 | c 34-35, 40 |", run_table(*rows))
+    def bench(self, *options):
+        command = [os.environ["BFLY_BENCH"], "cpu", "-c4", "-R1", "-d2", "-o", self.tsv, *options]
+        subprocess.run(command, check=True, capture_output=True)
+        return read_rows([self.tsv])
 
-    def test_cpu_may_be_a_tenth_behind(self):
-        output = run_table(dict(device="cpu", n=5, ratio=0.95), dict(device="cpu", n=7, ratio=0.8))
-        self.assertIn("| ≤ 1.1 | 1.25 (c 7) | 1 of 2 | c 7 |", output)
+    def test_only_the_marked_table_changes(self):
+        page, _ = self.refresh([*GPU_SOLVES, dict(type="s", n=16, method="pivot", ns=7)])
+        self.assertRegex(page, r"^Before.\n\n<!-- table: gpu-solves -->\n\| n \|")
+        self.assertIn("\n| 16 | 1,600 (3.0", page)
+        self.assertRegex(page, r"\| 512 .*\n\nAfter.\n\n\| other \|\n$")
+        self.assertNotIn("old", page)
 
-    def test_every_cpu_goal_finds_its_rows_in_real_output(self):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "rows.tsv")
-            command = [os.environ["BFLY_BENCH"], "cpu", "-td", "-n32", "-c4", "-R1", "-o", path]
-            subprocess.run([*command, "all"], check=True, capture_output=True)
-            rows = read_rows([path])
-            subprocess.run([*command, "-j16", "threads"], check=True, capture_output=True)
-            rows += read_rows([path])
-        for rule in table.RULES:
-            if rule.device == "cpu":
-                self.assertTrue(
-                    any(rule.selects(r) and rule.figure(r) > 0 for r in rows), rule.name
-                )
-
-    def test_each_point_is_measured_once(self):
-        options = [
-            "cpu",
-            "-td",
-            "-n8,8",
-            "-r8,n,1",
-            "-mrbt,pivot",
-            "-c4",
-            "-R1",
-            "solve",
-            "inverse",
-            "prbt",
-        ]
-        output = subprocess.check_output([os.environ["BFLY_BENCH"], *options], text=True)
-        suites = [line.split()[0] for line in output.splitlines()]
-        self.assertEqual([suites.count(name) for name in options[-3:]], [4, 2, 1])
+    def test_a_missing_figure_leaves_the_page_alone(self):
+        page, errors = self.refresh(GPU_SOLVES[1:])
+        self.assertEqual(page, PAGE)
+        self.assertIn("gpu-solves lacks", errors)
 
     def test_a_bad_figure_gets_its_line(self):
-        self.assertIn("line 3", run_table({}, dict(ns="fast")))
+        self.assertIn("line 3", self.refresh([{}, dict(ns="fast")])[1])
+
+    def test_tables_find_their_rows_in_real_output(self):
+        rows = self.bench("-tc", "-n4,8,16,32,64", "columns", "inverse", "factored", "fallback")
+        rows += self.bench("-tc", "-n4,8,16,32,64", "small")
+        rows += self.bench("-tc", "-j2", "threads")
+        for name in "cpu-jobs", "threads":
+            self.assertNotIn(table.ABSENT, table.markdown(name, rows))
+
+    def test_each_point_is_measured_once(self):
+        suites = ["solve", "inverse", "prbt"]
+        rows = self.bench("-td", "-n8,8", "-r8,n,1", "-mrbt,pivot", *suites)
+        self.assertEqual([sum(r.suite == suite for r in rows) for suite in suites], [4, 2, 1])
 
 
 if __name__ == "__main__":

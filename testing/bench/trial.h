@@ -12,6 +12,7 @@ typedef struct {
     int count;
     bfly_method method;
     test_family family;
+    int draw;               /* which of the independent batches */
     int permutation_period; /* every so many systems A is a permutation matrix; 0 for none */
     bool counts_launches;
     bool without_peer;
@@ -28,7 +29,8 @@ typedef enum {
     JOB_ONE_BY_ONE       /* a one-call solve for each system */
 } job;
 
-/* bfly and the fastest of the peer's routines, on systems in the queue's memory. */
+/* bfly and the fastest of the peer's routines, on systems in the queue's memory. bfly's figures
+ * are the mean over --draws batches, since a few systems that fall back can set the time. */
 row measure_solver(bench *b, const trial *t, job j);
 
 /* `count` systems of each of the sizes, of which n is the largest, in one call. */
