@@ -14,7 +14,7 @@ typedef struct {
 } problem;
 
 /* For JOB_INVERT, B is the identity matrix and nrhs is n. For JOB_SHARED_A, every A is the same. */
-problem create_problem(bench *b, const trial *t, job j);
+problem create_problem(bench *b, const trial *given, job j);
 void destroy_problem(problem *p);
 
 /* The row of the problem, with no figures yet. */
