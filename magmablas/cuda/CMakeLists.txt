@@ -1,4 +1,4 @@
-# The CUDA back end. The solver's kernels are compiled once per type and job, so that they build in
+# The CUDA back end. The solver's kernels are compiled once per type and family, so that they build in
 # parallel.
 
 function(bfly_add_cuda name)
@@ -15,17 +15,17 @@ function(bfly_add_cuda name)
 endfunction()
 
 foreach(type S D C Z)
-  foreach(job unpivoted pivoted stored getrf_nopiv getrf getrs)
-    bfly_add_cuda(${job}_${type} SOURCES solver/tile.cu DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_JOB=${job})
+  foreach(family unpivoted pivoted_tiles stored_tiles getrf_nopiv getrf getrs)
+    bfly_add_cuda(${family}_${type} SOURCES kernels/tile.cu
+                  DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_FAMILY=${family})
   endforeach()
-  bfly_add_cuda(mma_${type} SOURCES solver/mma.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
-  bfly_add_cuda(block_${type} SOURCES solver/block.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
-  bfly_add_cuda(fallback_${type} SOURCES solver/fallback.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
+  foreach(file fragment global fallback)
+    bfly_add_cuda(${file}_${type} SOURCES kernels/${file}.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
+  endforeach()
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cu)
-bfly_add_cuda(common SOURCES ${sources} solver/setup.cu solver/tables.cu solver/solver.cu
-  solver/mma_plan.cu solver/lu.cu solver/blocked_lu.cu solver/blocked_route.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cu solver/*.cu)
+bfly_add_cuda(common SOURCES ${sources})
 
 # cuBLAS is loaded at run time, so that the library also loads where there is none.
 if(BFLY_HAVE_CUDA)

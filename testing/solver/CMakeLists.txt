@@ -2,6 +2,7 @@
 
 add_library(bfly_trials STATIC sizes.c storage.c trial.c verdict.c)
 target_include_directories(bfly_trials PUBLIC .)
+target_include_directories(bfly_trials PRIVATE ${PROJECT_SOURCE_DIR}/magmablas) # for the schedule
 target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)
 target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 

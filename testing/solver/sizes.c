@@ -1,28 +1,60 @@
-/* The tables of orders. Each ends with 0. */
+/* The orders at which tests run. The GPU's boundaries come from its schedule. */
 #include "sizes.h"
 
+#include "cuda/schedule.h"
 #include "testing.h"
 
-static const int edges[] = {1,  2,  3,  4,  5,   6,   7,   8,   9,   10,  11,  12,  13, 16, 17,
-                            20, 21, 24, 25, 32,  33,  40,  41,  48,  49,  50,  56,  57, 64, 65,
-                            80, 81, 96, 97, 112, 113, 128, 129, 160, 161, 192, 193, 0};
-static const int quick_edges[] = {1,  3,  6,  7,  10, 11,  16,  19,  21,  32, 33,
-                                  48, 50, 64, 65, 89, 127, 131, 163, 195, 0};
+enum {
+    SMALL = 13,       /* up to here every order is taken */
+    BEYOND = 200,     /* the tests of large systems choose their own orders */
+    FIRST_SPILL = 112 /* the largest z whose fragments all fit an H100's shared memory */
+};
+
 static const int samples[] = {1, 2, 3, 8, 13, 22, 32, 37, 64, 89, 131, 195, 0};
 static const int quick_samples[] = {3, 13, 37, 70, 131, 0};
 
-static int next_in(const int *sizes, int n) {
-    while (*sizes && (*sizes <= n || !test_wants(*sizes)))
-        sizes++;
-    return *sizes;
+/* Whether n is the largest order of some kernel, in any type. The CPU's are among these. */
+static bool ends_kernel(int n) {
+    bool ends = false;
+    for (int i = 0; i < BFLY_STAGES; i++)
+        ends |= n == bfly_stages[i].most || n == bfly_stages[i].least - 1;
+    for (int i = 0; i < BFLY_TILE_SHAPES; i++)
+        ends |= n == bfly_tile_shapes[i].order;
+    for (int i = 0; i < BFLY_WARP_SHAPES; i++)
+        ends |= n == bfly_warp_shapes[i].order;
+    for (int type = 0; type < TEST_TYPES; type++)
+        ends |= n == 8 * bfly_shared_fragment_warps[type];
+    return ends;
+}
+
+/* Quick runs take each kernel once: by turns where it has no padding, and where it has the most. */
+static bool is_quick_size(int n) {
+    int kernels_below = 0;
+    for (int order = 1; order < n; order++)
+        kernels_below += ends_kernel(order);
+    return n == 1 || ends_kernel(kernels_below % 2 ? n : n - 1) ||
+           n == BEYOND - 1; /* and one order above them all */
+}
+
+static bool is_size(int n) {
+    if (test.quick)
+        return is_quick_size(n);
+    return n <= SMALL || ends_kernel(n) || ends_kernel(n - 1) || n == FIRST_SPILL ||
+           n == FIRST_SPILL + 1;
 }
 
 int next_size(int n) {
-    return next_in(test.quick ? quick_edges : edges, n);
+    while (++n < BEYOND)
+        if (is_size(n) && test_wants(n))
+            return n;
+    return 0;
 }
 
 int next_sample_size(int n) {
-    return next_in(test.quick ? quick_samples : samples, n);
+    const int *sizes = test.quick ? quick_samples : samples;
+    while (*sizes && (*sizes <= n || !test_wants(*sizes)))
+        sizes++;
+    return *sizes;
 }
 
 int64_t batch_count(int n) {

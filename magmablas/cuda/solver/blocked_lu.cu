@@ -1,5 +1,5 @@
-// LU without pivoting for matrices too large for a tile: by the kernels of block/crout.cuh, or with
-// its products on cuBLAS.
+// LU without pivoting for matrices too large for a tile: by the kernels of global/crout.cuh, or
+// with its products on cuBLAS.
 #include "cuda/solver/blocked_lu.cuh"
 
 #include <cublas_v2.h>
@@ -8,16 +8,14 @@
 #include <cstdio>
 #include <mutex>
 
-#include "cuda/solver/choose.cuh"
+#include "cuda/device/checked.cuh"
+#include "cuda/solver/card.cuh"
 
 namespace bfly::cuda {
 namespace {
 
-constexpr int max_devices = 64;
 constexpr int wide_panel = 128; // the columns after which cuBLAS updates all the rest
 constexpr size_t cublas_workspace = 4 << 20;
-// In single precision Crout's kernels stay at any order, since their sums in double fall back less.
-constexpr int max_double_crout_order = 1024;
 
 // cuBLAS is loaded only when it is needed, and stays. All plans on a device share one handle,
 // under the lock, each with its own stream and workspace.
@@ -30,6 +28,7 @@ struct Cublas {
     decltype(&cublasCreate_v2) create;
     decltype(&cublasSetStream_v2) set_stream;
     decltype(&cublasSetWorkspace_v2) set_workspace;
+    decltype(&cublasSetMathMode) set_math_mode;
     decltype(&cublasGetStatusString) status_string;
     Gemm gemm[4]; // by bfly_type
     cublasHandle_t handles[max_devices];
@@ -46,6 +45,7 @@ bfly_status load_cublas() {
     if (!library || !find(library, "cublasCreate_v2", cublas.create) ||
         !find(library, "cublasSetStream_v2", cublas.set_stream) ||
         !find(library, "cublasSetWorkspace_v2", cublas.set_workspace) ||
+        !find(library, "cublasSetMathMode", cublas.set_math_mode) ||
         !find(library, "cublasGetStatusString", cublas.status_string) ||
         !find(library, "cublasSgemmStridedBatched", cublas.gemm[BFLY_S]) ||
         !find(library, "cublasDgemmStridedBatched", cublas.gemm[BFLY_D]) ||
@@ -99,10 +99,10 @@ struct CublasLu {
         BFLY_TRY(bfly_cuda_lu.getrf(context, type, size, size, corner, {}, nullptr, count));
         if (rest == 0)
             return BFLY_SUCCESS;
-        const RawProblem panels = {order - k, order - k, 0,  BFLY_NO_TRANS, corner,
-                                   {},        {},        {}, nullptr,       count};
+        const RawProblem panels = {order - k, order - k, 0,       BFLY_NO_TRANS, corner, {},
+                                   {},        {},        nullptr, count,         false};
         return launch(context, {dim3(count, ceil_div(rest, panel_threads), 2), dim3(panel_threads)},
-                      block_kernels(type).solve_panels, panels);
+                      global_kernels(type).solve_panels, panels);
     }
 
     bfly_status run() const {
@@ -121,9 +121,6 @@ struct CublasLu {
 };
 
 bfly_status start_cublas(bfly_context context) {
-    if (context.device >= max_devices)
-        return bfly_fail(BFLY_ERROR_LIMIT, "device %d is past the limit of %d", context.device,
-                         max_devices - 1);
     const std::lock_guard guard(cublas.lock);
     if (!cublas.library)
         BFLY_TRY(load_cublas());
@@ -133,7 +130,9 @@ bfly_status start_cublas(bfly_context context) {
     cublasHandle_t handle = nullptr;
     BFLY_TRY(check_cublas(cublas.create(&handle), "starting"));
     cublas.handles[context.device] = handle;
-    return BFLY_SUCCESS;
+    // Or environment variables could make it round its factors to TF32, or emulate them.
+    return check_cublas(cublas.set_math_mode(handle, CUBLAS_PEDANTIC_MATH),
+                        "setting its math mode");
 }
 
 bfly_status factor_on_cublas(const CublasLu &lu, void *workspace) {
@@ -148,7 +147,7 @@ bfly_status factor_on_cublas(const CublasLu &lu, void *workspace) {
     return lu.run();
 }
 
-bfly_status factor_by_leaves(bfly_context context, const BlockKernels &kernels, CroutStep step,
+bfly_status factor_by_leaves(bfly_context context, const GlobalKernels &kernels, CroutStep step,
                              int count) {
     for (; step.first < step.order; step.first += leaf_order) {
         Launch shape = {dim3(1, count), dim3(leaf_threads), leaf_feed_bytes};
@@ -161,11 +160,6 @@ bfly_status factor_by_leaves(bfly_context context, const BlockKernels &kernels, 
 }
 
 } // namespace
-
-BlockedLu choose_blocked_lu(bfly_context context, bfly_type type, int order) {
-    const bool very_large = bfly_is_double(type) && order > max_double_crout_order;
-    return {type, order, very_large || !has_fast_double(context)};
-}
 
 size_t BlockedLu::workspace_bytes(int64_t count) const {
     return on_cublas ? cublas_workspace : count * leaf_inverse_bytes;
@@ -182,8 +176,8 @@ bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void
     if (on_cublas)
         return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
                                 workspace);
-    const int width = round_width(problem.job.nrhs, problem.check) + problem.check;
-    return factor_by_leaves(context, block_kernels(type),
+    const int width = round_width(global_slots, problem.job.nrhs, problem.check) + problem.check;
+    return factor_by_leaves(context, global_kernels(type),
                             {lu, stride, workspace, problem.scratch, width, order, 0}, count);
 }
 

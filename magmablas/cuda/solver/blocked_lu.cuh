@@ -1,7 +1,7 @@
 // LU without pivoting for matrices too large for a tile.
 #pragma once
 
-#include "cuda/solver/kernels.cuh"
+#include "cuda/kernels/kernels.cuh"
 
 namespace bfly::cuda {
 
@@ -21,7 +21,5 @@ struct BlockedLu {
     // Factors in place what the kernel `prepare` has made of a problem.
     bfly_status factor(bfly_context context, const Problem &problem, void *workspace) const;
 };
-
-BlockedLu choose_blocked_lu(bfly_context context, bfly_type type, int order);
 
 } // namespace bfly::cuda

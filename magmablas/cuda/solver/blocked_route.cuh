@@ -9,7 +9,6 @@ namespace bfly::cuda {
 bfly_status start_blocked_route(Solver &solver);
 void end_blocked_route(const Solver &solver);
 
-// Queues the route, after which the problem stands for the systems it left.
-bfly_status run_blocked_route(const Solver &solver, Problem &problem);
+bfly_status run_blocked_route(const Solver &solver, const Problem &problem);
 
 } // namespace bfly::cuda

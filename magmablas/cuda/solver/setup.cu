@@ -1,6 +1,7 @@
-// Makes the checked solver for a plan: picks its kernels and sizes its workspace.
+// Makes the checked solver for a plan: picks its stages and sizes its workspace.
 #include <new>
 
+#include "cuda/device/fragment.cuh"
 #include "cuda/solver/blocked_route.cuh"
 #include "cuda/solver/tables.cuh"
 
@@ -8,55 +9,65 @@ namespace bfly::cuda {
 namespace {
 
 constexpr size_t max_factor_space = 800 << 20, max_scratch_space = 64 << 20;
-constexpr int blocks_per_processor = 4; // of the block kernels
+constexpr int blocks_per_sm = 4; // of the global kernels
 
-void choose_kernels(Solver &solver) {
-    constexpr int runs = 4;
+// Settles the order to which stored factors are padded, and who makes them.
+void choose_format(Solver &solver) {
     const bfly_spec &spec = solver.spec;
-    solver.unpivoted = tile_kernel<Job::unpivoted>(spec.type, spec.n);
-    solver.pivoted = tile_kernel<Job::pivoted>(spec.type, spec.n);
-    solver.stored = tile_kernel<Job::stored>(spec.type, spec.n);
-    solver.fallback =
-        fitted(solver.context, fallback_kernel(spec.type, spec.n), spec.count, max_static_shared);
-    for (TileKernel *kernel : {&solver.unpivoted, &solver.pivoted, &solver.stored})
-        *kernel = fitted(solver.context, *kernel, spec.count);
-    solver.tiled = fits(solver.context, solver.pivoted);
-    solver.block = &block_kernels(spec.type);
+    const Stage *tiles = solver.stages.find([](const Stage &stage) {
+        return stage.row->step == BFLY_STEP_PIVOTED && stage.is(BFLY_ENGINE_TILES);
+    });
+    solver.tiled = tiles != nullptr;
     Problem &common = solver.common;
-    common.n = spec.n;
     common.order =
-        solver.tiled ? solver.pivoted.order : ceil_div(spec.n, blocked_multiple) * blocked_multiple;
-    common.unit = solver.tiled ? solver.pivoted.unit : common.order / runs;
-    common.max_refinements = spec.max_refinements;
+        tiles ? tiles->kernel.order : ceil_div(spec.n, blocked_multiple) * blocked_multiple;
+    common.unit = tiles ? tiles->kernel.unit : common.order >> butterfly_levels;
     common.factor_size = factor_size(spec.type, common.order);
-    if (!solver.tiled)
-        solver.blocked = choose_blocked_lu(solver.context, spec.type, common.order);
+    const Stage *crout =
+        solver.stages.find([](const Stage &stage) { return stage.is(BFLY_ENGINE_GLOBAL_CROUT); });
+    solver.blocked = {spec.type, common.order, !crout};
 }
 
 void size_workspace(Solver &solver) {
-    const size_t scratch = block_scratch_bytes(solver.spec.type, solver.common.order);
+    const size_t scratch = scratch_bytes(solver.spec.type, solver.common.order);
     // control/ adds the factors of one more system.
     const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
-    solver.processors = attribute(solver.context, cudaDevAttrMultiProcessorCount);
-    solver.blocks = std::min<int64_t>(
-        {solver.spec.count, room, solver.processors * blocks_per_processor * (solver.tiled ? 1 : 3),
-         static_cast<int64_t>(max_scratch_space / scratch)});
+    solver.blocks = std::min<int64_t>({solver.spec.count, room,
+                                       solver.card.sms * blocks_per_sm * (solver.tiled ? 1 : 3),
+                                       static_cast<int64_t>(max_scratch_space / scratch)});
     solver.blocked_offset = bfly_aligned(solver.blocks * scratch);
     solver.scratch_bytes =
         solver.blocked_offset + (solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.blocks));
-    const size_t factors = solver.blocks * solver.common.factor_size;
-    solver.workspace_bytes =
-        solver.scratch_bytes + bfly_aligned(std::max(factors, solver.mma.spilled_bytes));
+    size_t spare = solver.blocks * solver.common.factor_size;
+    for (const Stage &stage : solver.stages)
+        spare = std::max(spare, stage.spilled_bytes);
+    solver.workspace_bytes = solver.scratch_bytes + bfly_aligned(spare);
+}
+
+bfly_status make_fragment_tables(Solver &solver) {
+    const Stage *stage =
+        solver.stages.find([](const Stage &each) { return each.has(BFLY_FRAGMENTS); });
+    if (!stage)
+        return BFLY_SUCCESS;
+    solver.fragment_tables.order = stage->kernel.order;
+    solver.fragment_tables.unit = stage->kernel.unit;
+    return make_tables(solver.context, solver.spec, work_type(solver.spec.type),
+                       solver.fragment_tables);
 }
 
 bfly_status set_up(Solver &solver) {
     const bfly_spec &spec = solver.spec;
-    choose_kernels(solver);
-    BFLY_TRY(plan_mma(solver.context, spec, solver.mma));
+    BFLY_TRY(describe_card(solver.context, solver.card));
+    solver.stages.choose(solver.card, spec);
+    solver.global = &global_kernels(spec.type);
+    solver.common.n = spec.n;
+    solver.common.fast_fp64 = solver.card.fast_fp64;
+    choose_format(solver);
     size_workspace(solver);
     if (!solver.tiled && spec.method != BFLY_METHOD_PIVOT)
         BFLY_TRY(start_blocked_route(solver));
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
+    BFLY_TRY(make_fragment_tables(solver));
     return make_tables(solver.context, spec, spec.type, solver.common);
 }
 
@@ -65,7 +76,7 @@ bfly_status set_up(Solver &solver) {
 void destroy_solver(void *opaque) {
     Solver *solver = static_cast<Solver *>(opaque);
     release_tables(solver->context, solver->common);
-    release_tables(solver->context, solver->mma.tables);
+    release_tables(solver->context, solver->fragment_tables);
     end_blocked_route(*solver);
     delete solver;
 }

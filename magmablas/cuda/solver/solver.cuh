@@ -1,26 +1,25 @@
-// What the checked solver settles when a plan is made: its kernels, tables and workspace.
+// What the checked solver settles when a plan is made: its stages, tables and workspace.
 #pragma once
 
 #include "cuda/solver/blocked_lu.cuh"
-#include "cuda/solver/choose.cuh"
-#include "cuda/solver/mma_plan.cuh"
+#include "cuda/solver/stages.cuh"
 
 namespace bfly::cuda {
 
-// The workspace holds the blocks' scratch, then the blocked LU's, then the blocks' spare factors.
+// The workspace holds the thread blocks' scratch, then the blocked LU's, then their spare factors.
 struct Solver {
     bfly_context context;
     bfly_spec spec;
-    TileKernel unpivoted, pivoted, stored, fallback;
-    bool tiled;
-    MmaPlan mma;
-    const BlockKernels *block;
+    Card card;
+    Stages stages;
+    bool tiled; // whether pivoted tiles serve; if so, stored factors are padded as they are
+    const GlobalKernels *global;
     BlockedLu blocked;          // unless tiled
-    cudaStream_t second_stream; // of the blocked route, or null
-    int processors;
-    int64_t blocks; // the most blocks of a block kernel, each with scratch and spare factors
+    cudaStream_t second_stream; // of the blocked LU, or null
+    int64_t blocks;             // the most of a global kernel, each with scratch and spare factors
     size_t blocked_offset, scratch_bytes, workspace_bytes;
-    Problem common; // the part of a problem that no job changes
+    Problem common;         // the part of a problem that no job changes
+    Tables fragment_tables; // that engine stores no factors, so it has butterflies of its own
     Determinant of_butterflies;
 };
 

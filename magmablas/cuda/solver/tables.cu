@@ -1,77 +1,61 @@
-// Draws a plan's random tables, and copies them to the device.
+// Draws a plan's random tables. The device does it, so no host memory need outlive a copy.
 #include "cuda/solver/tables.cuh"
-
-#include <algorithm>
-#include <cstdlib>
-#include <cstring>
-
-#include "common/rule.h"
 
 namespace bfly::cuda {
 namespace {
 
 constexpr int phase_streams = BFLY_STREAM_V + butterfly_levels;
 
-void store_pair(bfly_type type, char *&to, bfly_pair value, bool both) {
-    const double wide[] = {value.re, value.im};
-    const float narrow[] = {static_cast<float>(value.re), static_cast<float>(value.im)};
-    const size_t bytes = bfly_real_size(type) * (both ? 2 : 1);
-    memcpy(to, bfly_is_double(type) ? static_cast<const void *>(wide) : narrow, bytes);
-    to += bytes;
-}
-
-void write_phases(bfly_type type, uint64_t seed, int order, char *&to) {
+// The phases by stream, then the probe and the trial vector, with zeros in their padding. A thread
+// takes one position of each.
+template <class Real>
+__global__ void draw_tables(Real *to, uint64_t seed, int n, int order, bool is_complex) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const auto put = [&](bfly_pair z, int parts) {
+        to[parts * i] = static_cast<Real>(z.re);
+        if (parts == 2)
+            to[parts * i + 1] = static_cast<Real>(z.im);
+        to += parts * order;
+    };
+    if (i >= order)
+        return;
     for (int stream = 0; stream < phase_streams; stream++)
-        for (int i = 0; i < order; i++)
-            store_pair(type, to, bfly_phase(seed, stream, i, bfly_is_complex(type)), true);
+        put(bfly_phase(seed, stream, i, is_complex), 2);
+    put(i < n ? bfly_probe(i) : bfly_pair{}, 1 + is_complex);
+    put(i < n ? bfly_trial(i) : bfly_pair{}, 1 + is_complex);
 }
 
-// Writes a fixed vector, with zeros in the padding, and returns its norm.
-double write_vector(bfly_type type, int n, int order, bfly_pair (*entry)(int), char *&to) {
-    const bool is_complex = bfly_is_complex(type);
+double probe_norm(bfly_type type, int n) {
     double norm = 0;
-    for (int i = 0; i < order; i++) {
-        const bfly_pair z = i < n ? entry(i) : bfly_pair{};
-        store_pair(type, to, z, is_complex);
-        norm = std::max(norm, std::abs(z.re) + (is_complex ? std::abs(z.im) : 0));
+    for (int i = 0; i < n; i++) {
+        const bfly_pair z = bfly_probe(i);
+        norm = std::max(norm, std::abs(z.re) + (bfly_is_complex(type) ? std::abs(z.im) : 0));
     }
     return norm;
-}
-
-Limits limits_for(const bfly_spec &spec, double probe_norm) {
-    const bfly_rule rule = bfly_rule_for(&spec, false);
-    const auto narrow = [](double limit) { return static_cast<float>(limit); };
-    return {narrow(rule.first_error),
-            narrow(rule.refined_error),
-            narrow(rule.stored_error),
-            narrow(rule.fast_suspicion * probe_norm / rule.eps),
-            narrow(rule.final_suspicion * probe_norm / rule.eps),
-            BFLY_MOST_GROWTH};
 }
 
 } // namespace
 
 bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
                         Tables &tables) {
+    constexpr int threads = 128;
     const size_t phase_bytes = phase_streams * tables.order * 2 * bfly_real_size(type);
     const size_t vector_bytes = tables.order * bfly_scalar_size(type);
-    const size_t bytes = phase_bytes + 2 * vector_bytes;
     void *memory;
-    BFLY_TRY(bfly_cuda_runtime.allocate(context, BFLY_MEMORY_DEVICE, bytes, &memory));
+    BFLY_TRY(bfly_cuda_runtime.allocate(context, BFLY_MEMORY_DEVICE, phase_bytes + 2 * vector_bytes,
+                                        &memory));
     tables.phases = memory;
     tables.probe = static_cast<char *>(memory) + phase_bytes;
     tables.trial = static_cast<char *>(memory) + phase_bytes + vector_bytes;
-    char *const host = static_cast<char *>(malloc(bytes)), *to = host;
-    if (!host)
-        return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan's butterflies");
-    write_phases(type, spec.seed, tables.order, to);
-    tables.limits = limits_for(spec, write_vector(type, spec.n, tables.order, bfly_probe, to));
-    write_vector(type, spec.n, tables.order, bfly_trial, to);
-    // From pageable memory, the copy has taken its data by the time that it returns.
-    const bfly_status status =
-        bfly_cuda_runtime.copy(context, memory, bytes, host, bytes, bytes, 1);
-    free(host);
-    return status;
+    tables.rule = bfly_rule_for(&spec, type != spec.type);
+    tables.probe_scale = static_cast<float>(1 / probe_norm(type, spec.n));
+    const auto draw = [&](auto *to) {
+        return launch(context, {dim3(ceil_div(tables.order, threads)), dim3(threads)},
+                      draw_tables<std::remove_pointer_t<decltype(to)>>, to, spec.seed, spec.n,
+                      tables.order, bfly_is_complex(type));
+    };
+    return bfly_is_double(type) ? draw(static_cast<double *>(memory))
+                                : draw(static_cast<float *>(memory));
 }
 
 void release_tables(bfly_context context, const Tables &tables) {

@@ -1,7 +1,7 @@
 // A plan's tables on the device: the butterflies' phases, the probe and the trial vector.
 #pragma once
 
-#include "cuda/solver/kernels.cuh"
+#include "cuda/kernels/kernels.cuh"
 
 namespace bfly::cuda {
 

@@ -1,0 +1,265 @@
+// The fragment engine, as device/checked.cuh describes an engine. Lane 4 g + t speaks for slot t.
+//
+// A System holds the block LU of one scaled matrix: -D^-1 on the diagonal, -L below it and U above
+// it. Each of its warps has `runs` consecutive fragments of every vector, from fragment first().
+// One that `holds_rhs` has the single column of B in its shared memory.
+#pragma once
+
+#include "cuda/device/checked.cuh"
+#include "cuda/device/fragment.cuh"
+
+namespace bfly::cuda {
+
+// Starts a row of the first column of B on its way to the cache.
+template <class T> BFLY_DEVICE void prefetch_rhs(const Problem &problem, int64_t s, int row) {
+    if (bfly_view_present(&problem.job.b) && row < problem.n)
+        prefetch(&matrix_of<T>(problem.job.b, s)(row, 0));
+}
+
+template <class System> class FragmentEngine {
+    using T = typename System::T;
+    using V = work_t<T>;
+    using Real = real_t<V>;
+    using Wide = wide_t<T>;
+    static constexpr int R = System::runs;
+    using Vector = V[R];
+
+    const Problem &problem_;
+    const System &system_;
+    const int64_t number_;
+
+    // Of the lane's slot.
+    Vector b_, t_, y_;
+    T x_[R];
+    int exponent_; // of b's scale
+    bool zero_;    // whether b is all zeros
+    Real probed_;  // after a residual, by slot: ||y||, ||A||, and the largest pivot squared
+
+    BFLY_DEVICE int row(int r) const { return own_row(system_.first() + r); }
+    BFLY_DEVICE bool inside(int r) const { return r + 1 < R || row(r) < problem_.n; }
+    BFLY_DEVICE Real row_scale(int r) const { return system_.row_scale[row(r)]; }
+    BFLY_DEVICE Real col_scale(int r) const { return system_.col_scale[row(r)]; }
+
+    // The key of the largest magnitude among the lane's own entries.
+    template <class Magnitude> BFLY_DEVICE unsigned own_peak(Magnitude magnitude) const {
+        unsigned largest = 0;
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            largest = max(largest, key(magnitude(r)));
+        return largest;
+    }
+
+    // The largest of a key over the lane's column. It is the same in every warp.
+    BFLY_DEVICE unsigned column_peak(unsigned own) const {
+        unsigned keys[] = {own};
+        system_.across_warps(keys);
+        return keys[0];
+    }
+
+    // The lane's entries of its column of B, or of the identity.
+    BFLY_DEVICE void read_rhs(T (&entry)[R], int column, bool solving) const {
+        const bool has_b = System::single_rhs || bfly_view_present(&problem_.job.b);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            if constexpr (System::holds_rhs)
+                entry[r] = system_.rhs(row(r));
+            else
+                entry[r] = T(row(r) == column && !has_b ? 1 : 0);
+        if (System::holds_rhs || !solving || !has_b)
+            return;
+        const Matrix<T> given = matrix_of<T>(problem_.job.b, number_);
+        const T *at = &given(row(0), column);
+#pragma unroll
+        for (int r = 0; r < R; r++, at += fragment_order * given.row)
+            if (inside(r))
+                entry[r] = in_global(at);
+    }
+
+    // A row of A times C y, and of |A| times the weights of common/rule.h and times C.
+    struct Products {
+        V sum;
+        Real bound, size;
+    };
+
+    BFLY_DEVICE void multiply_all(const Real (&weight)[R], Products (&rows)[R]) const {
+        Slot<double> *const x = system_.vectors, *const weights = x + system_.fragments();
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            x[system_.first() + r].store(parts(y_[r] * col_scale(r)));
+            weights[system_.first() + r].store({{weight[r], col_scale(r)}});
+        }
+        system_.sync();
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            VectorSum<Wide> sum;
+            Plane bound = {};
+            system_.for_each_in_row(r, [&](int j, Fragment<T> a) {
+                sum.add(a, x[j].transposed());
+                accumulate(bound, {{abs1(a.at[0]), abs1(a.at[1])}}, weights[j].transposed());
+            });
+            rows[r] = {V(sum.total()), Real(bound.at[0]), Real(bound.at[1])};
+        }
+    }
+
+    // The same for one column, which in single precision is quicker without converting A.
+    BFLY_DEVICE void multiply_one(int column, const Real (&weight)[R], Products (&rows)[R]) const {
+        struct alignas(16) Entry {
+            V x;
+            Real weight, scale;
+        } *const entries = reinterpret_cast<Entry *>(system_.vectors);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            if (slot() == column)
+                entries[row(r)] = {y_[r] * col_scale(r), weight[r], col_scale(r)};
+        system_.sync();
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            V sum[2] = {};
+            Real bound = 0, size = 0;
+            system_.for_each_in_row(r, [&](int j, Fragment<T> a) {
+#pragma unroll
+                for (int e = 0; e < 2; e++) {
+                    const Entry entry = entries[fragment_order * j + 2 * slot() + e];
+                    sum[e] = bfly::fma(a.at[e], entry.x, sum[e]);
+                    bound += abs1(a.at[e]) * entry.weight;
+                    size += abs1(a.at[e]) * entry.scale;
+                }
+            });
+            rows[r] = {row_sum(sum[0] + sum[1]), row_sum(bound), row_sum(size)};
+        }
+    }
+
+    // The weights of common/rule.h, times C.
+    BFLY_DEVICE void weigh(Real (&weight)[R], float slack) const {
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            weight[r] = abs1(y_[r] * col_scale(r));
+        if (slack == 0)
+            return;
+        unsigned norms[] = {own_peak([&](int r) { return abs1(y_[r]); }),
+                            own_peak([&](int r) { return weight[r]; })};
+        system_.across_warps(norms);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            weight[r] = bfly_weight(slack, weight[r], from_key<Real>(norms[0]) * col_scale(r),
+                                    from_key<Real>(norms[1]));
+    }
+
+    BFLY_DEVICE float pivot_from(Real squared) const {
+        return sqrtf(squared) * pivot_weight<T>(problem_.route);
+    }
+
+  public:
+    static constexpr int slots = fragment_slots;
+    static constexpr bool single_rhs = System::single_rhs;
+
+    BFLY_DEVICE FragmentEngine(const Problem &problem, const System &system, int64_t number)
+        : problem_(problem), system_(system), number_(number) {}
+
+    static BFLY_DEVICE int slot() {
+        return lane_pair();
+    }
+    static BFLY_DEVICE bool fresh() {
+        return true;
+    }
+    BFLY_DEVICE bfly_attempt attempt() const {
+        return {system_.pivoted(), false, single_rhs || problem_.check, false};
+    }
+
+    // Every warp has the scalars of all slots.
+    static BFLY_DEVICE bool any(bool condition) {
+        return __any_sync(whole_warp, condition);
+    }
+    static BFLY_DEVICE bool any_in_step(bool condition) {
+        return any(condition);
+    }
+    static BFLY_DEVICE unsigned largest(unsigned value) {
+        return row_max(value);
+    }
+
+    // Slots with no column of B take the probe.
+    BFLY_DEVICE void load(Round round) {
+        const bool solving = round.solves(slot());
+        T entry[R];
+        Vector probe;
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            probe[r] = static_cast<const V *>(problem_.probe)[row(r)];
+        read_rhs(entry, round.column(slot()), solving);
+        unsigned peak = 0;
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            b_[r] = V(conj_if(problem_.job.conjugate, entry[r])) * row_scale(r);
+            peak = max(peak, key(b_[r]) | !is_zero(entry[r])); // scaling may take b to zero
+        }
+        peak = column_peak(peak);
+        zero_ = peak == 0;
+        exponent_ = zero_ ? 0 : key_exponent<Real>(peak);
+        const Real scale = safe_power_of_two<Real>(-exponent_);
+#pragma unroll
+        for (int r = 0; r < R; r++) {
+            t_[r] = b_[r] = solving ? b_[r] * scale : probe[r];
+            y_[r] = V(0);
+        }
+    }
+
+    BFLY_DEVICE void improve(Round, int, bool open) {
+        system_.apply_inverse(t_);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            if (open && inside(r))
+                y_[r] = V(T(y_[r] + t_[r])); // what is tested is what will be stored
+    }
+
+    BFLY_DEVICE float measure(Round round, float slack) {
+        Real weight[R];
+        Products rows[R];
+        weigh(weight, slack);
+        system_.sync();
+        if constexpr (std::is_same_v<V, Wide>)
+            multiply_all(weight, rows);
+        else
+            round.width == 1 ? multiply_one(round.probing, weight, rows)
+                             : multiply_all(weight, rows);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            t_[r] = b_[r] - rows[r].sum * row_scale(r);
+        const unsigned probed = own_peak(
+            [&](int r) { return slot() == 0 ? abs1(y_[r]) : rows[r].size * row_scale(r); });
+        unsigned keys[] = {own_peak([&](int r) {
+                               return error_ratio(abs1(t_[r]),
+                                                  rows[r].bound * row_scale(r) + abs1(b_[r]));
+                           }),
+                           slot() < 2 ? probed : system_.pivot_key};
+        system_.across_warps(keys);
+        probed_ = from_key<Real>(keys[1]);
+        return from_key<float>(keys[0]);
+    }
+
+    BFLY_DEVICE float largest_pivot() const {
+        return pivot_from(from_key<Real>(column_peak(system_.pivot_key)));
+    }
+
+    BFLY_DEVICE FactorMeasures measure_factors() const {
+        const float probed = probed_;
+        return {shuffle(probed, 1), pivot_from(shuffle(probed, 2)), shuffle(probed, 0)};
+    }
+
+    BFLY_DEVICE int unscale(Round) {
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            x_[r] = T(y_[r] * col_scale(r) * power_of_two<Real>(exponent_));
+        return range_outcome<real_t<T>>(column_peak(own_peak([&](int r) { return x_[r]; })), zero_);
+    }
+
+    BFLY_DEVICE void store(Round round, bool wanted) const {
+        const Matrix<T> answer = matrix_of<T>(problem_.job.x, number_);
+        T *at = &answer(row(0), round.column(slot()));
+#pragma unroll
+        for (int r = 0; r < R; r++, at += fragment_order * answer.row)
+            if (wanted && inside(r))
+                *at = conj_if(problem_.job.conjugate, x_[r]);
+    }
+};
+
+} // namespace bfly::cuda

@@ -1,0 +1,245 @@
+// The factors of a system of any number of fragments, which a thread block holds in shared memory.
+//
+//     0 1 2 3    Warp w has border w: row w of fragments up to the diagonal, and column w down to
+//     1 1 2 3    it. In the Large kernel the first borders may lie in the workspace instead, and
+//     2 2 2 3    rows may be interchanged.
+//     3 3 3 3
+#pragma once
+
+#include "cuda/engines/fragment/invert.cuh"
+#include "cuda/engines/fragment/pivots.cuh"
+#include "cuda/engines/fragment/prepare.cuh"
+
+namespace bfly::cuda {
+
+// A barrier for the block, which its warps may reach at different places in the code.
+BFLY_DEVICE void wait_for_block() {
+    __barrier_sync(0);
+}
+
+// A thread block's shared memory besides the matrix: two sets of vectors, two of scales, and the
+// pivots.
+template <class T> constexpr size_t fragment_vector_bytes(int order) {
+    return order * 2 * (fragment_order * sizeof(double) + sizeof(real_t<work_t<T>>) + 1);
+}
+
+template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSystem {
+  public:
+    using T = Scalar;
+    static constexpr int runs = 1;
+    static constexpr bool large = Large, single_rhs = SingleRhs, holds_rhs = false;
+
+  private:
+    using Work = work_t<T>;
+    using Real = real_t<Work>;
+    using Wide = wide_t<T>;
+    static constexpr int f = fragment_order, partners = 1 << butterfly_levels;
+
+    const Problem &problem_;
+    const Matrix<T> a_;
+    const int count_ = blockDim.x / warp_size, order_ = f * count_, spilled_borders_;
+    const int warp_ = uniform_warp();
+    const int row_ = own_row(warp_);
+
+  public:
+    // Shared memory, in the order that fragment_vector_bytes() counts.
+    Slot<double> *const vectors = dynamic_shared<Slot<double>>();
+    Real *const row_scale = reinterpret_cast<Real *>(vectors + 2 * count_);
+    Real *const col_scale = row_scale + order_;
+    short *const origin = reinterpret_cast<short *>(col_scale + order_);
+    unsigned pivot_key = 0;
+
+  private:
+    const int spilled_slots_ = spilled_borders_ * spilled_borders_;
+    Slot<Work> *const shared_ = reinterpret_cast<Slot<Work> *>(origin + order_) - spilled_slots_;
+    Slot<Work> *const spilled_ =
+        reinterpret_cast<Slot<Work> *>(problem_.spare_factors) + blockIdx.x * spilled_slots_;
+
+    Fragment<Wide> diagonal_; // of the border; in the end, its inverse negated
+
+    // Fragments (i, j) and (j, i) are slots 2 j and 2 j + 1 of border i.
+    BFLY_DEVICE Slot<Work> *border(int i) const {
+        return (Large && i < spilled_borders_ ? spilled_ : shared_) + i * i;
+    }
+
+    // Fragment (i, j) after steps 0 to k - 1.
+    BFLY_DEVICE Fragment<Wide> caught_up(int i, int j, int k) const {
+        constexpr int unroll = sizeof(T) > 8 ? 2 : 1; // only z has the registers to spare
+        ProductSum<Wide> sum = slot(i, j).load();
+        const Slot<Work> *l = border(i), *u = border(j) + 1;
+#pragma unroll unroll
+        for (int step = 0; step < k; step++, l += 2, u += 2)
+            sum.add(l->load(), u->transposed());
+        return sum.total();
+    }
+
+    // Crout's order. Warp k inverts its diagonal fragment while the later ones bring row and column
+    // k up to date. For that each keeps its own diagonal up to date, unless rows are to move.
+    BFLY_DEVICE void eliminate() {
+        Slot<Work> *const own = border(warp_);
+        Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
+        diagonal_ = converted<Wide>(own[2 * warp_].load());
+#pragma unroll 1
+        for (int k = 0; k < count_; k++) {
+            Fragment<Wide> below;
+            if (pivoted()) {
+                if (warp_ >= k)
+                    own[2 * k].store(converted<Work>(caught_up(warp_, k, k)));
+                __syncthreads();
+                interchange_rows(*this, k);
+                if (warp_ >= k)
+                    below = diagonal_ = converted<Wide>(own[2 * k].load());
+            }
+            if (warp_ == k) {
+                pivot_key =
+                    invert_negated(diagonal_, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                in_transit.store(diagonal_);
+            } else {
+                // Row k of U. The idle warps before k help out: warp k - d updates fragment k + d.
+                const int j = warp_ < k ? 2 * k - warp_ : warp_;
+                if (k > 0 && (warp_ < k ? j < count_ : j > 2 * k))
+                    border(j)[2 * k + 1].store(converted<Work>(caught_up(k, j, k)));
+                if (warp_ > k && !pivoted())
+                    below = caught_up(warp_, k, k);
+            }
+            __syncthreads();
+            Fragment<Work> l;
+            if (warp_ > k) {
+                l = ProductSum<Wide>{}.add(below, in_transit.transposed()).template total<Work>();
+                own[2 * k].store(l);
+            }
+            __syncthreads();
+            if (warp_ > k && !pivoted())
+                diagonal_ = ProductSum<Wide>{diagonal_}.add(l, own[2 * k + 1].transposed()).total();
+        }
+    }
+
+    // t = U^-1 L^-1 t. Each step's fragment of the factors is read before the step's barrier.
+    BFLY_DEVICE Wide substitute(Wide t) const {
+        Slot<double> *const forward = vectors, *const backward = vectors + count_;
+        const Slot<Work> *const own = border(warp_);
+        VectorSum<Wide> sum = {{{t, Wide(0)}}};
+        __syncthreads();
+#pragma unroll 1
+        for (int k = 0; k < warp_; k++) {
+            const Fragment<Wide> l = converted<Wide>(own[2 * k].load());
+            wait_for_block();
+            sum.add(l, forward[k].transposed());
+        }
+        forward[warp_].store(parts(sum.total()));
+        for (int k = warp_; k < count_; k++)
+            wait_for_block();
+#pragma unroll 1
+        for (int k = count_ - 1; k > warp_; k--) {
+            const Fragment<Wide> u = converted<Wide>(border(k)[2 * warp_ + 1].load());
+            wait_for_block();
+            sum.add(u, backward[k].transposed());
+        }
+        forward[warp_].store(parts(sum.total()));
+        __syncwarp();
+        t = VectorSum<Wide>{}.add(diagonal_, forward[warp_].transposed()).total();
+        backward[warp_].store(parts(t));
+        for (int k = warp_; k >= 0; k--)
+            wait_for_block();
+        return -t;
+    }
+
+    // Puts the vectors in shared memory, and returns a reader of the lane's column.
+    BFLY_DEVICE auto share(Work t) const {
+        auto *const all = reinterpret_cast<Work(*)[fragment_slots]>(vectors);
+        all[row_][lane_pair()] = t;
+        __syncthreads();
+        return [all](int i) { return all[i][lane_pair()]; };
+    }
+
+    // The lane's entry of M_U t, or of M_V^T t.
+    template <bool Back> BFLY_DEVICE Work mixed(Work t) const {
+        const auto column = share(t);
+        const int unit = problem_.unit,
+                  run = (row_ >= unit) + (row_ >= 2 * unit) + (row_ >= 3 * unit);
+        Work v[partners];
+#pragma unroll
+        for (int r = 0; r < partners; r++)
+            v[r] = column(row_ + unit * (r - run));
+        mix_vector<Back>(v, problem_.butterfly<Work>(Back), row_ - unit * run);
+        return run == 0 ? v[0] : run == 1 ? v[1] : run == 2 ? v[2] : v[3];
+    }
+
+  public:
+    BFLY_DEVICE SharedSystem(const Problem &problem, Matrix<T> a)
+        : problem_(problem), a_(a), spilled_borders_(Large ? problem.spilled_borders : 0) {
+        if (pivoted())
+            origin[row_] = row_;
+        FragmentPreparation<SharedSystem>(problem, *this, a, border(spilled_borders_)).run();
+        eliminate();
+    }
+
+    BFLY_DEVICE int fragments() const {
+        return count_;
+    }
+    BFLY_DEVICE int first() const {
+        return warp_;
+    }
+    BFLY_DEVICE bool pivoted() const {
+        return Large && problem_.route == BFLY_ROUTE_PARTIAL_PIVOTING;
+    }
+    static BFLY_DEVICE int thread() {
+        return threadIdx.x;
+    }
+    static BFLY_DEVICE void sync() {
+        __syncthreads();
+    }
+
+    BFLY_DEVICE Slot<Work> &slot(unsigned i, unsigned j) const {
+        return i < j ? border(j)[2 * i + 1] : border(i)[2 * j];
+    }
+
+    // Replaces each key by the largest in the lane's column.
+    template <int Keys> BFLY_DEVICE void across_warps(unsigned (&keys)[Keys]) const {
+        __shared__ unsigned partial[Keys][Warps][fragment_slots];
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < Keys; k++)
+            if (keys[k] = column_max(keys[k]); lane_row() == 0)
+                partial[k][warp_][lane_pair()] = keys[k];
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < Keys; k++) {
+#pragma unroll
+            for (int w = 0; w < Warps; w += f)
+                keys[k] = max(keys[k], partial[k][min(w + lane_row(), count_ - 1)][lane_pair()]);
+            keys[k] = column_max(keys[k]);
+        }
+    }
+
+    // Calls visit(j, fragment) along the warp's row of the caller's A, which is padded with zeros.
+    template <class Visit> BFLY_DEVICE void for_each_in_row(int, Visit visit) const {
+        constexpr int batch = 4; // fragments in flight
+        const T *at = &a_(row_, 2 * lane_pair());
+        int left = row_ < problem_.n ? problem_.n - 2 * lane_pair() : 0;
+#pragma unroll 1
+        for (int first = 0; first < count_; first += batch, left -= f * batch) {
+            Fragment<T> a[batch];
+#pragma unroll
+            for (int j = 0; j < batch; j++, at = opaque(at + f * a_.col))
+                a[j] = {{f * j < left ? in_global(at) : T(0),
+                         f * j + 1 < left ? in_global(at + a_.col) : T(0)}};
+#pragma unroll
+            for (int j = 0; j < batch && first + j < count_; j++)
+                visit(first + j, a[j]);
+        }
+    }
+
+    BFLY_DEVICE void apply_inverse(Work (&t)[runs]) const {
+        const bool mixing = problem_.route == BFLY_ROUTE_RBT;
+        if (pivoted())
+            t[0] = share(t[0])(origin[row_]);
+        if (mixing)
+            t[0] = mixed<false>(t[0]);
+        t[0] = Work(substitute(t[0]));
+        if (mixing)
+            t[0] = mixed<true>(t[0]);
+    }
+};
+
+} // namespace bfly::cuda

@@ -1,0 +1,150 @@
+// The determinant and the condition number of a matrix, from its stored factors.
+#pragma once
+
+#include "cuda/device/worklist.cuh"
+#include "cuda/engines/global/inverse.cuh"
+
+namespace bfly::cuda {
+
+// Whether a permutation is odd. A cycle is counted at its least element.
+BFLY_DEVICE bool is_odd(const short *origin, int n) {
+    int swaps = 0;
+    for (int start = 0; start < n; start++) {
+        int at = origin[start], length = 0;
+        for (; at > start; at = origin[at])
+            length++;
+        swaps += at == start ? length : 0;
+    }
+    return swaps % 2 != 0;
+}
+
+// One thread to a matrix. The product is kept as a number near 1 and an exponent.
+template <class T>
+__global__ void logdet(const __grid_constant__ Problem problem, Determinant of_butterflies,
+                       void *sign, void *log_abs) {
+    using Real = real_t<T>;
+    constexpr double ln2 = 0.6931471805599453;
+    const int64_t k = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (k >= problem.job.count)
+        return;
+    const int64_t s = bfly_job_system(&problem.job, k);
+    const Factors<T> factors = problem.factors<T>(k);
+    const FactorStatus status = *factors.status;
+    if (!bfly_has_answer(status.outcome)) {
+        const bool singular = status.outcome == BFLY_SINGULAR;
+        static_cast<T *>(sign)[s] = singular ? T(0) : not_a_number<T>();
+        static_cast<Real *>(log_abs)[s] = singular ? -INFINITY : NAN;
+        return;
+    }
+    const Determinant mixed = status.route == BFLY_ROUTE_RBT ? of_butterflies : Determinant{};
+    complex<double> value(mixed.phase.re, -mixed.phase.im);
+    int power = -mixed.exponent;
+    for (int i = 0; i < problem.order; i++) {
+        const T pivot = factors.lu(i, i);
+        const int of_pivot = exponent(pivot);
+        value =
+            mul(value, shifted(complex<double>(bfly::real(pivot), bfly::imag(pivot)), -of_pivot));
+        const int of_value = exponent(value);
+        value = shifted(value, -of_value);
+        power += of_pivot + of_value - factors.rows.exponent[i] - factors.cols.exponent[i];
+    }
+    const bool odd =
+        is_odd(factors.rows.origin, problem.n) != is_odd(factors.cols.origin, problem.n);
+    const double size = modulus(value);
+    value = value / (odd ? -size : size);
+    if constexpr (is_complex_v<T>)
+        static_cast<T *>(sign)[s] = T(value);
+    else
+        static_cast<T *>(sign)[s] = static_cast<T>(value.real());
+    static_cast<Real *>(log_abs)[s] = static_cast<Real>(::log(size) + power * ln2);
+}
+
+// Estimates the 1-norm of M = A^-1 2^-shift by Hager's method, with Higham's extra vector. The
+// shift is the largest exponents of the two scalings together, so that nothing overflows.
+template <class T> class InverseNorm {
+    using Real = real_t<T>;
+    static constexpr int ascents = 3;
+
+    const Problem &problem_;
+    const Factors<T> factors_;
+    const int n_ = problem_.n;
+    const int row_top_ = top(factors_.rows), col_top_ = top(factors_.cols);
+
+    BFLY_DEVICE int top(FactorSide side) const {
+        return block_max(n_, zero_exponent, [&](int i) { return +side.exponent[i]; });
+    }
+
+    // Entry i of the vector to try in each product: the mean, the signs, a column, or alternating.
+    BFLY_DEVICE T start(int product, int i, int column, T previous) const {
+        if (product == 0)
+            return T(Real(1) / n_);
+        if (product == 2 * ascents + 1)
+            return T((i % 2 ? -2 : 2) * (1 + Real(i) / max(n_ - 1, 1)) / (3 * n_));
+        if (product % 2 == 0)
+            return T(i == column ? 1 : 0);
+        return is_zero(previous) ? T(1) : bfly::conj(previous) / modulus(previous);
+    }
+
+  public:
+    BFLY_DEVICE InverseNorm(const Problem &problem, Factors<T> factors)
+        : problem_(problem), factors_(factors) {}
+
+    BFLY_DEVICE int shift() const { return row_top_ + col_top_; }
+
+    BFLY_DEVICE double estimate() const {
+        double best = 0;
+        int column = 0;
+#pragma unroll 1
+        for (int product = 0; product <= 2 * ascents + 1; product++) {
+            const bool transposed = product % 2 == 1 && product < 2 * ascents;
+            const GlobalInverse<T> inverse(problem_, factors_, factors_.status->route, transposed);
+            const Matrix<T> v = inverse.vectors(1);
+            const int in_top = transposed ? col_top_ : row_top_, out_top = shift() - in_top;
+            double sum = 0;
+            unsigned long long largest = 0;
+            inverse.enter(1, [&](int i, int) {
+                return shifted(start(product, i, column, product > 0 ? v(i, 0) : T(0)),
+                               inverse.factors.rows.exponent[i] - in_top);
+            });
+            inverse.solve(1, false, [&](int j, int, T value) {
+                v(j, 0) = value = shifted(value, inverse.factors.cols.exponent[j] - out_top);
+                sum += modulus(value);
+                largest =
+                    max(largest, static_cast<unsigned long long>(key(modulus(value))) << 32 | j);
+            });
+            if (transposed)
+                column = static_cast<int>(across_block(largest, Max{}) & 0xffffffffU);
+            else if (sum = across_block(sum, Sum{}); !(sum <= best))
+                best = is_finite(sum) ? sum : INFINITY;
+        }
+        return best;
+    }
+};
+
+template <class T>
+__global__ void __launch_bounds__(max_global_threads)
+    rcond(const __grid_constant__ Problem problem, void *results) {
+    for_each_system(problem, [&](int64_t k, int64_t s) {
+        const Factors<T> factors = problem.factors<T>(k);
+        const Matrix<T> a = matrix_of<T>(problem.job.a, s);
+        const int n = problem.n, outcome = factors.status->outcome;
+        double result = outcome == BFLY_SINGULAR ? 0 : NAN;
+        if (bfly_has_answer(outcome)) {
+            const int top =
+                block_max(n, zero_exponent, [&](int i) { return -factors.rows.exponent[i]; });
+            const double size = from_key<float>(block_max(n, 0U, [&](int j) {
+                float sum = 0;
+                for (int i = 0; i < n; i++)
+                    sum += static_cast<float>(modulus(equilibrated(a(i, j), -top)));
+                return key(sum);
+            }));
+            const InverseNorm<T> inverse(problem, factors);
+            const double estimate = inverse.estimate();
+            result = estimate == 0 ? 0 : shifted(1 / (size * estimate), -top - inverse.shift());
+        }
+        if (threadIdx.x == 0)
+            static_cast<real_t<T> *>(results)[s] = static_cast<real_t<T>>(result);
+    });
+}
+
+} // namespace bfly::cuda

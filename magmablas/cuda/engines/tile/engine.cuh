@@ -1,0 +1,229 @@
+// The tile engine, as device/checked.cuh describes an engine. Its factors are in a team's store,
+// and each group of the team is a slot.
+#pragma once
+
+#include "cuda/device/checked.cuh"
+#include "cuda/engines/tile/residual.cuh"
+#include "cuda/engines/tile/scale.cuh"
+#include "cuda/engines/tile/stored.cuh"
+
+namespace bfly::cuda {
+
+enum class TileFactors { unpivoted, pivoted, stored };
+
+template <class G, TileFactors Kind> class TileEngine {
+    using T = typename G::T;
+    using Real = typename G::Real;
+    static constexpr int R = G::R;
+    static constexpr bool pivots = Kind == TileFactors::pivoted;
+    static constexpr bool stored = Kind == TileFactors::stored;
+    // The smallest teams keep A between residuals. The others read it from the cache each time,
+    // which leaves their registers to the substitution meanwhile.
+    static constexpr bool keeps_matrix = G::size <= (pivots ? 4 : 1);
+    static_assert(keeps_matrix || stored || G::Q > 1, "measure_factors() needs A at hand");
+    using Vector = T[R];
+
+    const Problem &problem_;
+    const Team<G> &team_;
+    Store<G> &store_ = team_.store;
+    const int64_t system_;
+    const int route_;
+    HeldMatrix<G> matrix_{team_};
+    Vector b_, t_, y_;
+    RhsScale<G> scale_;
+
+    // Where entry i of a thread's vector stands before the factors, and after them.
+    BFLY_DEVICE int equation(int i) const {
+        return pivots || stored ? store_.row_origin[team_.row(i)] : team_.row(i);
+    }
+    BFLY_DEVICE int unknown(int i) const {
+        return stored ? store_.col_origin[team_.row(i)] : team_.row(i);
+    }
+
+    BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
+        return team_.butterfly(problem_, columns != (stored && problem_.job.transposed));
+    }
+
+    // Whether one of the round's slots is in this warp. The other warps can skip a step.
+    BFLY_DEVICE bool warp_has_slot(Round round) const {
+        return G::size <= warp_size ||
+               __any_sync(whole_warp, team_.q < round.probing + round.width);
+    }
+
+    BFLY_DEVICE void load_matrix() {
+        matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
+    }
+
+    BFLY_DEVICE Real y_norm() const {
+        return team_.norm([&](int i) { return abs1(y_[i]); });
+    }
+
+    // Puts C y in the group's vector, and C w beside it.
+    BFLY_DEVICE void publish(float slack) const {
+        constexpr bool has_slack = pivots || stored;
+        const Real of_y = has_slack ? y_norm() : 0;
+        const Real of_x =
+            has_slack
+                ? team_.norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; })
+                : 0;
+        if constexpr (G::size > 1)
+            __syncwarp();
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            const int at = unknown(i);
+            const Real scale = store_.col_scale[at], entry = abs1(y_[i] * scale);
+            store_.vector[team_.q][at] = y_[i] * scale;
+            store_.bound[team_.q][at] =
+                has_slack ? bfly_weight(slack, entry, of_y * scale, of_x) : entry;
+        }
+    }
+
+  public:
+    static constexpr int slots = G::Q;
+    static constexpr bool single_rhs = false;
+
+    BFLY_DEVICE TileEngine(const Problem &problem, const Team<G> &team, int64_t system, int route)
+        : problem_(problem), team_(team), system_(system), route_(route) {
+        if (keeps_matrix && problem_.check)
+            load_matrix();
+    }
+
+    // Loads, scales, mixes and factors system s into the team's store.
+    static BFLY_DEVICE void factor(const Problem &problem, const Team<G> &team, int64_t s) {
+        T a[G::R][G::C];
+        load_tile<G::P, G::Q>(a, matrix_of<T>(problem.job.a, s), problem.n, problem.n, team.p,
+                              team.q, T(1));
+        scale_rows(team, a);
+        scale_columns(team, a);
+        if constexpr (pivots)
+            for_each_index(team, [&](int i) { team.store.row_origin[i] = i; });
+        else if (problem.route == BFLY_ROUTE_RBT)
+            mix_tile(a, team.butterfly(problem, false), team.butterfly(problem, true), team.p,
+                     team.q);
+        Elimination<G, pivots, false>{team, a}.run();
+    }
+
+    BFLY_DEVICE void save(Factors<T> factors, FactorStatus status) const {
+        save_factors(
+            team_, factors, status,
+            [&](int i, int j) { return store_.lu(team_.row(i), team_.col(j)); },
+            [&](int i) { return pivots ? store_.row_origin[i] : i; });
+    }
+
+    BFLY_DEVICE int slot() const {
+        return team_.q;
+    }
+    static BFLY_DEVICE bool fresh() {
+        return !stored;
+    }
+    BFLY_DEVICE bfly_attempt attempt() const {
+        return {stored ? route_ >= BFLY_ROUTE_PARTIAL_PIVOTING : pivots, false, problem_.check,
+                !stored && problem_.factoring};
+    }
+
+    BFLY_DEVICE bool any(bool condition) const {
+        return team_.any(condition);
+    }
+    BFLY_DEVICE bool any_in_step(bool condition) const {
+        return team_.any_in_step(condition);
+    }
+    BFLY_DEVICE unsigned largest(unsigned value) const {
+        return team_.team_max(value);
+    }
+
+    // A slot with no column of B takes the probe or the trial vector. No branch stands between the
+    // loads.
+    BFLY_DEVICE void load(Round round) {
+        const int column = round.column(slot());
+        const bool given = round.solves(slot()) && !problem_.factoring;
+        const bool identity = given && !bfly_view_present(&problem_.job.b);
+        const T *from =
+            static_cast<const T *>(round.probing && slot() == 0 ? problem_.probe : problem_.trial);
+        int64_t step = 1;
+        if (given && !identity) {
+            from = &matrix_of<T>(problem_.job.b, system_)(0, column);
+            step = problem_.job.b.row;
+        }
+        __builtin_assume(__isGlobal(from));
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            b_[i] = equation(i) < problem_.n && !identity
+                        ? from[equation(i) * step]
+                        : T(identity && equation(i) == column ? 1 : 0);
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            b_[i] = conj_if(given && problem_.job.conjugate, b_[i]);
+        if (slots > 1 || !round.probing)
+            scale_ = {team_, b_, given, [&](int i) { return equation(i); }};
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            t_[i] = b_[i];
+            y_[i] = T(0);
+        }
+    }
+
+    BFLY_DEVICE void improve(Round round, int, bool open) {
+        const bool mixed = !pivots && route_ == BFLY_ROUTE_RBT;
+        if (warp_has_slot(round)) {
+            if (mixed)
+                mix_vector<false>(t_, butterfly(false), team_.p);
+            substitute(team_, t_);
+            if (mixed)
+                mix_vector<true>(t_, butterfly(true), team_.p);
+        }
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            if (open && unknown(i) < problem_.n)
+                y_[i] = y_[i] + t_[i];
+    }
+
+    BFLY_DEVICE float measure(Round round, float slack) {
+        if (!keeps_matrix)
+            load_matrix();
+        publish(slack);
+        team_.sync();
+        const int end = slots == 1 ? 1 : warp_max(round.probing + round.width);
+#pragma unroll 1
+        for (int group = round.probing; group < end; group++)
+            matrix_.multiply(group);
+        team_.sync();
+        if (!warp_has_slot(round))
+            return 0;
+        return from_key<float>(team_.peak([&](int i) {
+            const int at = equation(i);
+            const Real scale = store_.row_scale[at];
+            t_[i] = b_[i] - store_.vector[team_.q][at] * scale;
+            return error_ratio(abs1(t_[i]), store_.bound[team_.q][at] * scale + abs1(b_[i]));
+        }));
+    }
+
+    BFLY_DEVICE float largest_pivot() const {
+        return team_.norm([&](int i) { return abs1(store_.lu(team_.row(i), team_.row(i))); }) *
+               pivot_weight<T>(route_);
+    }
+
+    BFLY_DEVICE FactorMeasures measure_factors() const {
+        const float solution = y_norm();
+        if (slots > 1 && team_.thread == 0)
+            store_.probe_solution = solution;
+        matrix_.sum_rows();
+        const float norm = team_.norm([&](int i) { return store_.row_sum[team_.row(i)]; });
+        return {norm, largest_pivot(), slots > 1 ? store_.probe_solution : solution};
+    }
+
+    BFLY_DEVICE int unscale(Round) {
+        return scale_.undo(team_, y_, !problem_.factoring, [&](int i) { return unknown(i); });
+    }
+
+    BFLY_DEVICE void store(Round round, bool wanted) const {
+        if (!wanted)
+            return;
+        const Matrix<T> x = matrix_of<T>(problem_.job.x, system_);
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            if (unknown(i) < problem_.n)
+                x(unknown(i), round.column(slot())) = conj_if(problem_.job.conjugate, y_[i]);
+    }
+};
+
+} // namespace bfly::cuda

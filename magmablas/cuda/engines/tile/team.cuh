@@ -1,0 +1,187 @@
+// The threads that hold one system in a tile kernel, and their shared memory.
+//
+// A team is a P x Q grid, and thread (p, q) holds the entries (p + P i, q + Q j) of the matrix. The
+// P threads of one q are a group: they lie in one warp, and hold entries p + P i of a vector, so
+// a team solves for Q right-hand sides at a time. Small teams share a warp, and keep in step.
+#pragma once
+
+#include "cuda/device/problem.cuh"
+
+namespace bfly::cuda {
+
+template <class Scalar, int Order, int GridRows, int GridCols, int Registers, int Unroll,
+          int Threads = 64>
+struct Grid {
+    using T = Scalar;
+    using Real = real_t<T>;
+    static constexpr int N = Order, P = GridRows, Q = GridCols, R = N / P, C = N / Q;
+    static constexpr int size = P * Q;
+    static constexpr int lanes = size < warp_size ? size : warp_size; // of the team in one warp
+    static constexpr int threads = size > warp_size ? size : Threads; // of a block, at most
+    static constexpr int teams = threads / size;
+    static constexpr int resident_blocks = 65536 / (threads * Registers);
+    static constexpr int unroll = Unroll; // of the steps of the elimination
+    static constexpr int sweep_unroll = 8;
+    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && (R >= 3 || Q == 1) &&
+                  N % 2 == 0);
+};
+
+template <class G> struct Store {
+    using T = typename G::T;
+    using Real = typename G::Real;
+    static constexpr int N = G::N, ld = N + 1; // odd, so that rows and columns span the banks
+
+    static constexpr int pitch = (G::R | 1) * G::P; // puts the groups' vectors in different banks
+
+    T factors[N * ld];
+    T pivot_inverse[N];
+    T vector[G::Q][pitch];   // per group: y on its way to the residual, then A y
+    Real bound[G::Q][pitch]; // per group: the weights w, then |A| w
+    Real row_scale[N], col_scale[N];
+    Real row_sum[N];      // of the scaled matrix
+    float probe_solution; // its norm, from the group that has it
+    unsigned char row_origin[N], col_origin[N], swap[N];
+
+    BFLY_DEVICE T &lu(int i, int j) { return factors[i + j * ld]; }
+};
+
+// Bytes from one team's store to the next: an odd number of the runs that a team reads at once,
+// which puts the teams of a warp in different banks.
+template <class G> __host__ __device__ constexpr size_t store_stride() {
+    constexpr size_t banks = 128, run = (G::size <= 4 ? G::P : G::lanes) * sizeof(typename G::T);
+    if (G::Q == 1)
+        return (ceil_div(sizeof(Store<G>), run) | 1) * run;
+    return ceil_div(sizeof(Store<G>) - run % banks, banks) * banks + run % banks;
+}
+
+template <class G> struct Team {
+    Store<G> &store;
+    const int thread = threadIdx.x % G::size;
+    const int p = thread % G::P, q = thread / G::P;
+    const int warp = G::size > warp_size ? uniform_warp() : 0; // within the team
+
+    static BFLY_DEVICE int count() { return G::teams == 1 ? 1 : blockDim.x / G::size; }
+    static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
+
+    static BFLY_DEVICE Store<G> &shared_store(int team = number()) {
+        return *reinterpret_cast<Store<G> *>(dynamic_shared<char>() +
+                                             team * static_cast<int>(store_stride<G>()));
+    }
+
+    static BFLY_DEVICE Butterfly<typename G::T> butterfly(const Problem &problem, bool columns) {
+        return {problem.butterfly<typename G::T>(columns).phases, G::N, G::P};
+    }
+
+    BFLY_DEVICE int row(int i) const { return p + G::P * i; }
+    BFLY_DEVICE int col(int j) const { return q + G::Q * j; }
+
+    BFLY_DEVICE void sync() const {
+        if constexpr (G::size > warp_size)
+            __syncthreads();
+        else if constexpr (G::size > 1)
+            __syncwarp();
+    }
+
+    // Whether `condition` holds in any thread of the team.
+    BFLY_DEVICE bool any(bool condition) const {
+        if constexpr (G::size > warp_size)
+            return block_any(condition);
+        else if constexpr (G::size == 1)
+            return condition;
+        const unsigned first_lane = threadIdx.x % warp_size - thread;
+        return __ballot_sync(whole_warp, condition) >> first_lane << (warp_size - G::lanes);
+    }
+
+    // The same over all teams that keep in step with this one: the test for branches and loops.
+    BFLY_DEVICE bool any_in_step(bool condition) const {
+        return G::size > 1 && G::size <= warp_size ? __any_sync(whole_warp, condition)
+                                                   : any(condition);
+    }
+
+    template <class Key> BFLY_DEVICE Key group_max(Key value) const {
+        return across_lanes<1, G::P>(value, Max{});
+    }
+
+    // The largest key of value(i), and then the largest magnitude(i), over a group's vector.
+    template <class Value> BFLY_DEVICE unsigned peak(Value value) const {
+        unsigned largest = 0;
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            largest = max(largest, key(value(i)));
+        return group_max(largest);
+    }
+    template <class Magnitude> BFLY_DEVICE typename G::Real norm(Magnitude magnitude) const {
+        return from_key<typename G::Real>(peak(magnitude));
+    }
+
+    BFLY_DEVICE unsigned team_max(unsigned value) const {
+        if constexpr (G::size > warp_size)
+            return across_block(value, Max{});
+        else
+            return across_lanes<1, G::size>(value, Max{});
+    }
+};
+
+// Loads entries (p + P i, q + Q j) of an unpadded N x N matrix, so that every offset is a constant.
+// Where the entries of a line are consecutive, they come in packets.
+template <int P, int Q, bool RowMajor, class T, int R, int C>
+BFLY_DEVICE void load_packed(T (&tile)[R][C], const T *a, int p, int q) {
+    constexpr int N = P * R, along = RowMajor ? Q : P, across = RowMajor ? P : Q;
+    constexpr int packet = along == 1 && N % Packet<T>::size == 0 ? Packet<T>::size : 1;
+    a += RowMajor ? q + p * N : p + q * N;
+#pragma unroll
+    for (int line = 0; line < N / across; line++)
+#pragma unroll
+        for (int k = 0; k < N / along; k++) {
+            const T *from = a + across * line * N;
+            T &to = RowMajor ? tile[line][k] : tile[k][line];
+            if constexpr (packet == 1) {
+                to = from[along * k];
+            } else {
+                const Packet<T> run = reinterpret_cast<const Packet<T> *>(from)[k / packet];
+                to = run.at[k % packet];
+            }
+        }
+}
+
+// Loads entries (p + P i, q + Q j) of an m x n matrix, padded with `padding` times the identity.
+template <int P, int Q, class T, int R, int C>
+BFLY_DEVICE void load_tile(T (&tile)[R][C], Matrix<T> a, int m, int n, int p, int q, T padding) {
+    constexpr int N = P * R;
+    const bool packed =
+        m == N && n == N && a.row + a.col == N + 1 &&
+        ((P > 1 && Q > 1) || reinterpret_cast<uintptr_t>(a.data) % sizeof(Packet<T>) == 0);
+    if (packed && a.row == 1)
+        return load_packed<P, Q, false>(tile, a.data, p, q);
+    if (packed)
+        return load_packed<P, Q, true>(tile, a.data, p, q);
+#pragma unroll
+    for (int i = 0; i < R; i++) {
+        const int row = p + P * i;
+        const T *from = &a(row, q);
+#pragma unroll
+        for (int j = 0; j < C; j++, from += Q * a.col) {
+            const int col = q + Q * j;
+            tile[i][j] = row < m && col < n ? *from : row == col ? padding : T(0);
+        }
+    }
+}
+
+// Calls visit(i, j, row, col) for each entry of a thread's tile.
+template <class G, class Visit> BFLY_DEVICE void for_each_entry(const Team<G> &team, Visit visit) {
+#pragma unroll
+    for (int j = 0; j < G::C; j++)
+#pragma unroll
+        for (int i = 0; i < G::R; i++)
+            visit(i, j, team.row(i), team.col(j));
+}
+
+// Calls visit(i) for each i < N, spread over the team.
+template <class G, class Visit> BFLY_DEVICE void for_each_index(const Team<G> &team, Visit visit) {
+#pragma unroll
+    for (int first = 0; first < G::N; first += G::size)
+        if (first + team.thread < G::N)
+            visit(first + team.thread);
+}
+
+} // namespace bfly::cuda

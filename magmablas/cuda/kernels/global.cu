@@ -1,0 +1,78 @@
+// The global engine's kernels of one scalar type (BFLY_TYPE).
+#include "cuda/engines/global/crout.cuh"
+#include "cuda/engines/global/measures.cuh"
+#include "cuda/engines/global/panels.cuh"
+#include "cuda/engines/global/raw.cuh"
+#include "cuda/kernels/final_routes.cuh"
+#include "cuda/kernels/kernels.cuh"
+
+namespace bfly::cuda {
+
+template <class T>
+__global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
+    prepare(const __grid_constant__ Problem problem, Origin origin) {
+    const Factors<T> factors = problem.factors<T>(blockIdx.x);
+    const int64_t s = bfly_job_system(&problem.job, blockIdx.x);
+    const Preparation<T> preparation = {problem, matrix_of<T>(problem.job.a, s), factors};
+    const bool mixed = problem.route == BFLY_ROUTE_RBT;
+    const int outcome = preparation.write_evenly(mixed) ? BFLY_SOLVED : preparation.run(mixed);
+    if (threadIdx.x == 0)
+        *factors.status = {problem.route, outcome};
+    if (origin == Origin::fresh_with_columns)
+        GlobalEngine<T>(problem, {problem, factors, problem.route, false}, s, origin, false)
+            .enter_first_round();
+}
+
+template <class T>
+__global__ void __launch_bounds__(leaf_threads, 2) factor_leaf(const CroutStep step) {
+    if constexpr (compiled_with_fp64)
+        DiagonalLeaf<T>(step, {step, true, false}).factor();
+}
+
+template <class T>
+__global__ void __launch_bounds__(leaf_threads, 2) solve_leaves(const CroutStep step) {
+    if constexpr (compiled_with_fp64)
+        solve_leaf<T>(step);
+}
+
+// Without A no route can follow.
+template <class T>
+__global__ void __launch_bounds__(streaming_threads_in_all)
+    solve_factored(const __grid_constant__ Problem problem, Origin origin) {
+    for_each_system(problem, [&](int64_t k, int64_t s) {
+        const Factors<T> factors = problem.factors<T>(k);
+        const FactorStatus status = *factors.status;
+        Progress progress = problem.resume(s);
+        progress.outcome = bfly_inherited_outcome(status.outcome);
+        __syncthreads();
+        if (bfly_can_reuse(problem.check, status.outcome)) {
+            GlobalEngine<T> engine(problem,
+                                   {problem, factors, status.route, problem.job.transposed}, s,
+                                   origin, !bfly_view_present(&problem.job.a));
+            solve_checked(problem, engine, progress);
+        }
+        if (origin == Origin::stored && !bfly_has_answer(progress.outcome))
+            give_up_in_block<T>(problem, s, progress);
+        if (threadIdx.x != 0)
+            return;
+        problem.report(s, progress, status.route);
+        if (problem.factoring)
+            factors.status->outcome = progress.outcome;
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(max_global_threads, 2)
+    solve_pivoted(const __grid_constant__ Problem problem) {
+    for_each_system(problem, [&](int64_t k, int64_t s) { take_final_routes<T>(problem, k, s); });
+}
+
+template <> const GlobalKernels &global_kernels<BFLY_TYPE>() {
+    using T = scalar_t<BFLY_TYPE>;
+    static const GlobalKernels kernels = {
+        prepare<T>,       factor_leaf<T>, solve_leaves<T>, solve_panels<T>, solve_factored<T>,
+        solve_pivoted<T>, rcond<T>,       logdet<T>,       getrf<T>,        getrs<T>};
+    return kernels;
+}
+
+} // namespace bfly::cuda

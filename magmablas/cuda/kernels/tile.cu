@@ -1,0 +1,96 @@
+// The strip or tile kernels of one scalar type (BFLY_TYPE) and one family (BFLY_FAMILY).
+#include "cuda/kernels/tile.cuh"
+
+#include "cuda/engines/strip/engine.cuh"
+#include "cuda/engines/tile/raw.cuh"
+
+namespace bfly::cuda {
+
+template <class G>
+__global__ void __launch_bounds__(G::threads, G::resident_blocks)
+    strip_solver(const __grid_constant__ Problem problem) {
+    allow_next_launch();
+    const Team<G> team{Team<G>::shared_store()};
+    const int64_t own = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
+    const int64_t k = min(own, problem.job.count - 1), s = bfly_job_system(&problem.job, k);
+    __shared__ SharedTables<G> tables;
+    StripEngine<G> engine(problem, team, tables, s);
+    engine.factor(k);
+    Progress progress;
+    solve_checked(problem, engine, progress, k == own);
+    if (problem.factoring && progress.column > 0)
+        engine.save(problem.factors<typename G::T>(k), {problem.route, progress.outcome});
+    if (k == own && team.p == 0)
+        problem.report(s, progress, problem.route);
+}
+
+template <class G, TileFactors Kind>
+__global__ void __launch_bounds__(G::threads, G::resident_blocks)
+    tile_solver(const __grid_constant__ Problem problem) {
+    if constexpr (Kind == TileFactors::pivoted) {
+        pivot_all<G>(problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
+    } else {
+        allow_next_launch();
+        const Team<G> team{Team<G>::shared_store()};
+        const int64_t k = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
+        solve_in_tiles<G, Kind>(problem, team, min(k, problem.job.count - 1),
+                                k < problem.job.count);
+    }
+}
+
+template <class G, Family F>
+__global__ void __launch_bounds__(G::threads, G::resident_blocks)
+    tile_raw(const __grid_constant__ RawProblem problem) {
+    const Team<G> team{Team<G>::shared_store()};
+    const int64_t k = static_cast<int64_t>(blockIdx.x) * G::teams + team.number();
+    const int64_t s = min(k, problem.count - 1);
+    if constexpr (F == Family::getrs)
+        raw_solve(problem, team, s, k == s);
+    else
+        raw_factor<G, F == Family::getrf>(problem, team, s, k == s);
+    if (k == s && team.thread == 0 && problem.info)
+        problem.info[s] = first_zero_pivot([&](int i, int j) { return team.store.lu(i, j); },
+                                           min(problem.m, problem.n));
+}
+
+// Of order 0, if the family has no kernel for this row of the table.
+template <bfly_type Type, Family F, int Row> static Kernel kernel_of_row() {
+    using T = scalar_t<Type>;
+    constexpr bfly_tile_shape row = bfly_tile_shapes[Row];
+    if constexpr (row.type == Type) {
+        constexpr int registers =
+            F == Family::pivoted_tiles ? row.pivoted_registers : row.registers;
+        using G = Grid<T, row.order, row.p, row.q, registers, row.unroll>;
+        if constexpr (F == Family::unpivoted && row.strip_lanes > 0) {
+            using S = Strips<T, row.order, row.strip_lanes, row.p, row.strip_registers>;
+            return kernel_on<S>(strip_solver<S>);
+        } else if constexpr (F == Family::unpivoted) {
+            return kernel_on<G>(tile_solver<G, TileFactors::unpivoted>);
+        } else if constexpr (F == Family::pivoted_tiles) {
+            return kernel_on<G>(tile_solver<G, TileFactors::pivoted>);
+        } else if constexpr (F == Family::stored_tiles) {
+            return kernel_on<G>(tile_solver<G, TileFactors::stored>);
+        } else if constexpr (row.has_raw_kernels) {
+            return kernel_on<G>(nullptr, tile_raw<G, F>);
+        } else {
+            return {};
+        }
+    } else {
+        return {};
+    }
+}
+
+template <bfly_type Type, Family F, int Row = 0> static Kernel search(int n) {
+    if constexpr (Row == BFLY_TILE_SHAPES) {
+        return {};
+    } else {
+        const Kernel kernel = kernel_of_row<Type, F, Row>();
+        return n <= kernel.order ? kernel : search<Type, F, Row + 1>(n);
+    }
+}
+
+template <> Kernel kernel_for<BFLY_TYPE, Family::BFLY_FAMILY>(int n) {
+    return search<BFLY_TYPE, Family::BFLY_FAMILY>(n);
+}
+
+} // namespace bfly::cuda

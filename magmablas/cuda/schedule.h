@@ -1,0 +1,188 @@
+/* The schedule: which kernels serve a card, type, order and job, and in what shapes. This is C,
+ * since the tests take the kernels' boundaries from it.
+ *
+ * The figures were measured with `bfly_bench gpu -m rbt,pivot solve inverse` on an H100. Each
+ * complex row is the best of two to six that were tried, and the real rows follow them. */
+#ifndef BFLY_CUDA_SCHEDULE_H
+#define BFLY_CUDA_SCHEDULE_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "bfly.h"
+
+#ifdef __cplusplus
+#define BFLY_TABLE constexpr
+#else
+#define BFLY_TABLE static const
+#endif
+
+/* ---- Stages. A job takes the first stage that serves it from BFLY_STEP_UNPIVOTED, or from
+ * BFLY_STEP_STORED, or neither if it is to pivot. Then it takes those of BFLY_STEP_PIVOTED that
+ * serve it, in turn, up to a final one. Stored factors without A take every stage of their step
+ * instead. A stage also needs a kernel that large, and a card with room for it. */
+
+typedef enum { BFLY_STEP_UNPIVOTED, BFLY_STEP_STORED, BFLY_STEP_PIVOTED } bfly_step;
+
+typedef enum {
+    BFLY_ENGINE_STRIPS,
+    BFLY_ENGINE_TILES,
+    BFLY_ENGINE_WARP_FRAGMENTS,   /* with the factors in one warp's registers */
+    BFLY_ENGINE_SHARED_FRAGMENTS, /* with the factors in shared memory */
+    BFLY_ENGINE_GLOBAL,
+    BFLY_ENGINE_GLOBAL_CROUT,    /* the global engine around a blocked LU on tensor cores */
+    BFLY_ENGINE_GLOBAL_CUBLAS,   /* the same, with cuBLAS's products */
+    BFLY_ENGINE_TILES_AND_GLOBAL /* in one launch, which usually finds nothing to do */
+} bfly_engine;
+
+enum {
+    BFLY_FAST_FP64 = 1,   /* only on cards whose FP64 tensor cores keep up with FP32 */
+    BFLY_NO_FACTORS = 2,  /* not for bfly_factor: it keeps none that can be stored */
+    BFLY_NEVER_FIRST = 4, /* only for systems that an earlier stage has left */
+    BFLY_FINAL = 8,       /* it leaves no system */
+    BFLY_FRAGMENTS = BFLY_FAST_FP64 | BFLY_NO_FACTORS,
+    BFLY_FALLBACK = BFLY_NO_FACTORS | BFLY_NEVER_FIRST | BFLY_FINAL,
+    BFLY_NEVER = INT_MAX
+};
+
+typedef struct {
+    bfly_step step;
+    bfly_engine engine;
+    const char *types;
+    int least, most; /* orders */
+    int conditions;
+    /* Pivoted tiles are the faster from max(columns, order / divisor) right-hand sides on, and for
+     * bfly_factor. BFLY_METHOD_AUTO then passes over this stage. At 0 columns it always does: in
+     * real single precision the probe vouches only for factors that are pivoted, or double. */
+    int columns, divisor;
+} bfly_stage;
+
+/* clang-format off */
+BFLY_TABLE bfly_stage bfly_stages[] = {
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",    13,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "sdc",  33,  192, BFLY_FRAGMENTS, 4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "z",    33,  160, BFLY_FRAGMENTS, 4,          3},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "s",     1,   16, 0,              0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dcz",   1,    4, 0,              BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dcz",   5,    8, 0,              8,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dc",    9,   16, 0,              4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",    11,   16, 0,              4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "s",    17,  128, 0,              0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dcz",   9,  128, 0,              4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",     1, 8192, BFLY_FAST_FP64, 0,          1},
+    /* Sums in double fall back less, so single precision never leaves these for cuBLAS's. */
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_FAST_FP64, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_FAST_FP64, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",     1, 8192, 0,              0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",   1, 8192, 0,              BFLY_NEVER, 1},
+
+    {BFLY_STEP_STORED,    BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
+    {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, 0,              BFLY_NEVER, 1},
+
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",  1,   32, BFLY_FALLBACK,  BFLY_NEVER, 1},
+    /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. */
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "s",   129,  192, BFLY_FRAGMENTS, 4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "d",    65,  192, BFLY_FRAGMENTS, 4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",    81,  192, BFLY_FRAGMENTS, 4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "z",    65,  160, BFLY_FRAGMENTS, 4,          3},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_FINAL,     BFLY_NEVER, 1}};
+/* clang-format on */
+enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
+
+/* ---- Strips and tiles. A system is padded to the next order of its type. A cap on a thread's
+ * registers sets how many warps each quarter of an SM holds: 2 at 255, 3 at 168, 4 at 128, 5 at 96
+ * and 6 at 80. */
+
+typedef struct {
+    bfly_type type;
+    int order;
+    int p, q; /* the grid of threads; p is also the butterflies' unit */
+    int registers, pivoted_registers;
+    int unroll;                       /* of the steps of the elimination without pivoting */
+    int strip_lanes, strip_registers; /* if not 0, strips take the place of unpivoted tiles */
+    bool has_raw_kernels;             /* getrf and getrs have few, to keep the build short */
+} bfly_tile_shape;
+
+/* clang-format off */
+BFLY_TABLE bfly_tile_shape bfly_tile_shapes[] = {
+    {BFLY_S,   4,  1,  1,  96,  96, 1, 1,  80, true},
+    {BFLY_S,   8,  2,  1,  96, 128, 1, 2,  96, true},
+    {BFLY_S,  12,  2,  2,  96, 128, 1, 2, 128, false},
+    {BFLY_S,  16,  4,  2,  96,  96, 1, 4, 128, true},
+    {BFLY_S,  20,  4,  2,  96, 128, 1, 0,   0, false},
+    {BFLY_S,  24,  4,  2, 168, 168, 1, 0,   0, false},
+    {BFLY_S,  32,  8,  2, 128, 128, 1, 0,   0, true},
+    {BFLY_S,  48,  8,  4, 168, 168, 1, 0,   0, false},
+    {BFLY_S,  64,  8,  8, 128, 128, 1, 0,   0, true},
+    {BFLY_S,  96, 16,  8, 128, 128, 1, 0,   0, true},
+    {BFLY_S, 128, 16, 16, 128, 128, 1, 0,   0, true},
+    {BFLY_D,   4,  1,  1, 128, 128, 1, 1,  96, true},
+    {BFLY_D,   8,  2,  2,  96,  96, 1, 2, 128, true},
+    {BFLY_D,  12,  4,  2,  96, 128, 1, 4, 128, false},
+    {BFLY_D,  16,  4,  2, 128, 168, 1, 4, 255, true},
+    {BFLY_D,  24,  4,  4, 168, 168, 2, 0,   0, false},
+    {BFLY_D,  32,  8,  4, 128, 168, 1, 0,   0, true},
+    {BFLY_D,  48,  8,  8, 168, 168, 1, 0,   0, false},
+    {BFLY_D,  64, 16,  8, 128, 168, 1, 0,   0, true},
+    {BFLY_D,  96, 16, 16, 128, 128, 1, 0,   0, true},
+    {BFLY_D, 128, 16, 16, 255, 255, 1, 0,   0, true},
+    {BFLY_C,   4,  1,  1, 168, 128, 1, 1,  96, true},
+    {BFLY_C,   6,  1,  1, 255, 255, 1, 1, 168, false},
+    {BFLY_C,   8,  2,  2,  96, 128, 1, 2, 128, true},
+    {BFLY_C,  10,  2,  2, 128, 168, 1, 2, 168, false},
+    {BFLY_C,  12,  4,  2,  96, 128, 1, 4, 128, false},
+    {BFLY_C,  16,  4,  2, 128, 168, 1, 4, 255, true},
+    {BFLY_C,  20,  4,  2, 168, 168, 2, 0,   0, false},
+    {BFLY_C,  24,  4,  4, 168, 168, 2, 0,   0, false},
+    {BFLY_C,  32,  8,  4, 128, 168, 1, 0,   0, true},
+    {BFLY_C,  40,  8,  4, 168, 168, 1, 0,   0, false},
+    {BFLY_C,  48, 16,  8,  80,  96, 2, 0,   0, false},
+    {BFLY_C,  56,  8,  8, 168, 168, 1, 0,   0, false},
+    {BFLY_C,  64, 16,  8, 128, 168, 2, 0,   0, true},
+    {BFLY_C,  80, 16,  8, 168, 168, 1, 0,   0, false},
+    {BFLY_C,  96, 16, 16, 128, 128, 2, 0,   0, true},
+    {BFLY_C, 128, 32, 16, 128, 128, 1, 0,   0, true},
+    {BFLY_Z,   4,  1,  1, 255, 255, 1, 1, 168, true},
+    {BFLY_Z,   6,  2,  2, 168, 168, 1, 2, 168, false},
+    {BFLY_Z,   8,  2,  2, 168, 168, 1, 2, 255, true},
+    {BFLY_Z,  10,  2,  2, 255, 255, 1, 0,   0, false},
+    {BFLY_Z,  12,  4,  2, 168, 168, 1, 4, 255, false},
+    {BFLY_Z,  16,  4,  4, 168, 168, 1, 8, 255, true},
+    {BFLY_Z,  20,  4,  4, 168, 168, 1, 0,   0, false},
+    {BFLY_Z,  24,  4,  4, 255, 255, 1, 0,   0, false},
+    {BFLY_Z,  32,  8,  4, 255, 255, 1, 0,   0, true},
+    {BFLY_Z,  40,  8,  8, 255, 255, 1, 0,   0, false},
+    {BFLY_Z,  48, 16,  8, 128, 168, 1, 0,   0, false},
+    {BFLY_Z,  64, 16,  8, 255, 255, 2, 0,   0, true},
+    {BFLY_Z,  80, 16, 16, 255, 255, 1, 0,   0, false},
+    {BFLY_Z,  96, 16, 16, 255, 255, 1, 0,   0, true}};
+/* clang-format on */
+enum { BFLY_TILE_SHAPES = sizeof bfly_tile_shapes / sizeof *bfly_tile_shapes };
+
+/* ---- Fragments. A system is padded to a multiple of 8. */
+
+typedef struct {
+    bfly_type type;
+    int order, registers;
+    bool wide; /* whether complex single holds L and U in double, and spares converting them */
+    int warps; /* of a thread block: they share instruction fetches, but wait for one that refines
+                */
+} bfly_warp_shape;
+
+/* clang-format off */
+BFLY_TABLE bfly_warp_shape bfly_warp_shapes[] = {
+    {BFLY_S, 24,  96, true, 4}, {BFLY_S, 32, 128, true, 4},
+    {BFLY_D, 24,  96, true, 4}, {BFLY_D, 32, 128, true, 4},
+    {BFLY_C, 24, 128, true, 4}, {BFLY_C, 32, 255, true, 4}, {BFLY_C, 40, 255, false, 4},
+    {BFLY_Z, 16,  96, true, 2}, {BFLY_Z, 24, 168, true, 4}, {BFLY_Z, 32, 255, true,  4}};
+/* clang-format on */
+enum { BFLY_WARP_SHAPES = sizeof bfly_warp_shapes / sizeof *bfly_warp_shapes };
+
+/* By type, the warps that the kernel with all its factors in shared memory is compiled for, which
+ * caps its registers. There is a warp for each 8 rows. Above that the large kernel serves. */
+BFLY_TABLE int bfly_shared_fragment_warps[] = {24, 24, 28, 16};
+
+#endif

@@ -1,0 +1,207 @@
+// Runs the checked solver: queues a job's stages in turn, as schedule.h says. A later stage takes
+// only the systems that an earlier one left, so nothing here waits.
+#include "cuda/solver/solver.cuh"
+
+#include "cuda/solver/blocked_route.cuh"
+
+namespace bfly::cuda {
+namespace {
+
+constexpr int windows_per_sm = 16;
+
+size_t workspace_bytes(const void *opaque) {
+    return static_cast<const Solver *>(opaque)->workspace_bytes;
+}
+
+size_t factor_bytes(const void *opaque, int64_t count) {
+    const size_t each = static_cast<const Solver *>(opaque)->common.factor_size;
+    return static_cast<size_t>(count) > SIZE_MAX / each ? SIZE_MAX : count * each;
+}
+
+Problem problem_for(const Solver &solver, const bfly_job &job) {
+    Problem problem = solver.common;
+    problem.job = job;
+    problem.only_pending = job.resumed;
+    problem.check = solver.spec.check && bfly_view_present(&job.a);
+    problem.scratch = static_cast<char *>(job.workspace);
+    problem.spare_factors = job.workspace ? problem.scratch + solver.scratch_bytes : nullptr;
+    return problem;
+}
+
+// ---- One stage
+
+// A thread block takes `least` systems at a time; or, where it looks for the few that are pending,
+// as many as leave the device enough blocks.
+int window_for(const Problem &problem, int least, int64_t windows) {
+    const int64_t share = problem.only_pending ? ceil_div(problem.job.count, windows * least) : 1;
+    return static_cast<int>(std::min<int64_t>(share * least, max_window));
+}
+
+bfly_status run_tiles(const Solver &solver, const Kernel &kernel, Problem problem) {
+    problem.window = window_for(problem, kernel.systems, solver.card.sms * windows_per_sm);
+    return launch(solver.context, launch_shape(kernel, problem.job.count, problem.window),
+                  kernel.solver, problem);
+}
+
+bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem problem) {
+    const Kernel &kernel = stage.kernel;
+    static_cast<Tables &>(problem) = solver.fragment_tables;
+    problem.spilled_borders = stage.spilled_borders;
+    problem.window = window_for(problem, kernel.systems, stage.blocks * windows_per_sm);
+    Launch shape = launch_shape(kernel, problem.job.count, problem.window);
+    // Thread blocks take windows in turn. With an even number of them, systems that are pending at
+    // regular intervals would often all go to the same few.
+    if (stage.large)
+        shape.blocks.x = std::min<int64_t>(
+            shape.blocks.x, problem.only_pending ? (stage.blocks - 1) | 1 : stage.blocks);
+    const bool single = problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
+    return launch(solver.context, shape, single ? kernel.single_rhs : kernel.solver, problem);
+}
+
+template <class... Extra>
+bfly_status run_global(const Solver &solver, void (*kernel)(Problem, Extra...), Problem problem,
+                       int threads, size_t shared_bytes, Extra... extra) {
+    problem.window = window_for(problem, 1, solver.blocks);
+    const int64_t blocks =
+        std::min(solver.blocks, ceil_div<int64_t>(problem.job.count, problem.window));
+    return launch(solver.context, {dim3(blocks), dim3(threads), shared_bytes}, kernel, problem,
+                  extra...);
+}
+
+bfly_status run_global(const Solver &solver, bfly_step step, const Problem &problem) {
+    const int streaming = streaming_threads(problem.job.count, solver.card.sms);
+    if (step == BFLY_STEP_STORED)
+        return run_global(solver, solver.global->solve_factored, problem, streaming, 0,
+                          Origin::stored);
+    const int threads =
+        problem.only_pending ? max_global_threads : std::min(global_threads(problem.n), streaming);
+    return run_global(solver, solver.global->solve_pivoted, problem, threads,
+                      panel_bytes(solver.spec.type, problem.n));
+}
+
+bfly_status run_fallback(const Solver &solver, const Kernel &kernel, Problem problem) {
+    problem.window = window_for(problem, kernel.systems, solver.blocks);
+    Launch shape = launch_shape(kernel, problem.job.count, problem.window);
+    shape.blocks.x = std::min<int64_t>(shape.blocks.x, solver.blocks);
+    shape.shared_bytes = std::max(shape.shared_bytes, panel_bytes(solver.spec.type, problem.n));
+    shape.early = true;
+    return launch(solver.context, shape, kernel.solver, problem);
+}
+
+bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem &problem) {
+    switch (stage.row->engine) {
+    case BFLY_ENGINE_STRIPS:
+    case BFLY_ENGINE_TILES:
+        return run_tiles(solver, stage.kernel, problem);
+    case BFLY_ENGINE_WARP_FRAGMENTS:
+    case BFLY_ENGINE_SHARED_FRAGMENTS:
+        return run_fragments(solver, stage, problem);
+    case BFLY_ENGINE_GLOBAL:
+        return run_global(solver, stage.row->step, problem);
+    case BFLY_ENGINE_TILES_AND_GLOBAL:
+        return run_fallback(solver, stage.kernel, problem);
+    default:
+        return run_blocked_route(solver, problem);
+    }
+}
+
+// Queues a stage, after which the problem stands for the systems that it left.
+bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem) {
+    BFLY_TRY(launch_stage(solver, stage, problem));
+    problem.only_pending = true;
+    return BFLY_SUCCESS;
+}
+
+// ---- A job's stages
+
+bool serves(const Stage &stage, bfly_step step, const Problem &problem) {
+    return stage.row->step == step && !(problem.factoring && stage.has(BFLY_NO_FACTORS));
+}
+
+// Whether the schedule would rather pivot in tiles, or wherever it can, than take this stage.
+bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &problem) {
+    const bfly_stage &row = *stage.row;
+    const bool many_columns =
+        row.columns != BFLY_NEVER &&
+        problem.job.nrhs >= std::max(row.columns, problem.order / row.divisor);
+    return row.columns == 0 || (solver.tiled && (problem.factoring || many_columns));
+}
+
+// `behind` says whether a stage of another step comes first.
+bfly_status run_pivoted(const Solver &solver, Problem &problem, bool behind) {
+    problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
+    for (const Stage &stage : solver.stages) {
+        if (!serves(stage, BFLY_STEP_PIVOTED, problem) ||
+            (stage.has(BFLY_NEVER_FIRST) && !behind) ||
+            (stage.has(BFLY_FRAGMENTS) && is_passed_over(solver, stage, problem)))
+            continue;
+        if (problem.only_pending && problem.job.first_route_only)
+            break;
+        BFLY_TRY(run_stage(solver, stage, problem));
+        if (stage.has(BFLY_FINAL))
+            break;
+    }
+    return BFLY_SUCCESS;
+}
+
+bfly_status run_routes(const Solver &solver, Problem problem) {
+    const bfly_method method = solver.spec.method;
+    const Stage &first = *solver.stages.find(
+        [&](const Stage &stage) { return serves(stage, BFLY_STEP_UNPIVOTED, problem); });
+    const bool pivot = method == BFLY_METHOD_AUTO ? is_passed_over(solver, first, problem)
+                                                  : method == BFLY_METHOD_PIVOT;
+    problem.job.transposed = problem.job.shared_factors = false;
+    problem.route = method == BFLY_METHOD_NOPIV ? BFLY_ROUTE_NOPIV : BFLY_ROUTE_RBT;
+    if (!pivot && !problem.job.resumed)
+        BFLY_TRY(run_stage(solver, first, problem));
+    return run_pivoted(solver, problem, !pivot);
+}
+
+// ---- The operations
+
+bfly_status solve(void *opaque, const bfly_job *job) {
+    const Solver &solver = *static_cast<Solver *>(opaque);
+    return run_routes(solver, problem_for(solver, *job));
+}
+
+bfly_status factor(void *opaque, const bfly_job *job) {
+    const Solver &solver = *static_cast<Solver *>(opaque);
+    Problem problem = problem_for(solver, *job);
+    problem.factoring = true;
+    problem.job.nrhs = 1;
+    problem.job.b = {};
+    return run_routes(solver, problem);
+}
+
+bfly_status solve_factored(void *opaque, const bfly_job *job) {
+    const Solver &solver = *static_cast<Solver *>(opaque);
+    const bool with_a = bfly_view_present(&job->a);
+    Problem problem = problem_for(solver, *job);
+    for (const Stage &stage : solver.stages)
+        if (serves(stage, BFLY_STEP_STORED, problem) && !(with_a && problem.only_pending))
+            BFLY_TRY(run_stage(solver, stage, problem));
+    return with_a ? run_pivoted(solver, problem, true) : BFLY_SUCCESS;
+}
+
+bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void *log_abs) {
+    constexpr int64_t threads = 64;
+    const Solver &solver = *static_cast<Solver *>(opaque);
+    return launch(solver.context, {dim3(ceil_div(job->count, threads)), dim3(threads)},
+                  solver.global->logdet, problem_for(solver, *job), solver.of_butterflies, sign,
+                  log_abs);
+}
+
+bfly_status condition(void *opaque, const bfly_job *job, void *rcond) {
+    const Solver &solver = *static_cast<Solver *>(opaque);
+    return run_global(solver, solver.global->rcond, problem_for(solver, *job),
+                      global_threads(solver.common.order), 0, rcond);
+}
+
+} // namespace
+} // namespace bfly::cuda
+
+using namespace bfly::cuda;
+
+const bfly_solver_ops bfly_cuda_solver = {create_solver,  destroy_solver,  workspace_bytes,
+                                          factor_bytes,   solve,           factor,
+                                          solve_factored, log_determinant, condition};
