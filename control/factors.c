@@ -32,17 +32,39 @@ static bfly_status build(bfly_factors *factors, const bfly_plan *plan) {
     return bfly_copy_sizes(&factors->systems, plan->systems.sizes);
 }
 
-bfly_status bfly_factors_create(bfly_factors **factors, const bfly_plan *plan, int64_t count) {
+size_t bfly_plan_record_size(const bfly_plan *plan) {
+    if (!plan || plan->systems.sizes || plan->group_count == 0)
+        return 0;
+    return bfly_group_factor_bytes(plan, plan->groups, BFLY_ALIGNMENT) / BFLY_ALIGNMENT;
+}
+
+static bfly_status wrap(bfly_factors *factors, const bfly_plan *plan, void *records) {
+    enum { WIDEST_ALIGNMENT = 64 };
+    if (plan->systems.sizes)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "a plan with mixed sizes has no records");
+    const size_t size = bfly_plan_record_size(plan), bits = size | WIDEST_ALIGNMENT;
+    const size_t alignment = bits & -bits; /* which every record of an aligned array has */
+    bfly_operand operand =
+        bfly_array("records", BFLY_IN, records, (bfly_element){1, alignment, alignment},
+                   (int64_t)size, factors->systems.count);
+    BFLY_TRY(bfly_check_operands(plan->queue, &operand, 1));
+    factors->memory = records;
+    factors->factored = true;
+    return BFLY_SUCCESS;
+}
+
+static bfly_status create(bfly_factors **factors, const bfly_plan *plan, int64_t count,
+                          bool wrapped, void *records) {
     if (!factors)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "factors is NULL");
     BFLY_TRY(bfly_check_plan(plan, count));
     bfly_factors *made = malloc(sizeof *made);
     if (!made)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for factors");
-    *made = (bfly_factors){.queue = plan->queue, .systems = plan->systems};
+    *made = (bfly_factors){.queue = plan->queue, .systems = plan->systems, .wrapped = wrapped};
     made->systems.count = count;
     made->systems.sizes = NULL;
-    bfly_status status = build(made, plan);
+    bfly_status status = wrapped ? wrap(made, plan, records) : build(made, plan);
     if (status < 0)
         bfly_factors_destroy(made);
     else
@@ -50,10 +72,20 @@ bfly_status bfly_factors_create(bfly_factors **factors, const bfly_plan *plan, i
     return status;
 }
 
+bfly_status bfly_factors_create(bfly_factors **factors, const bfly_plan *plan, int64_t count) {
+    return create(factors, plan, count, false, NULL);
+}
+
+bfly_status bfly_factors_wrap(bfly_factors **factors, const bfly_plan *plan, int64_t count,
+                              void *records) {
+    return create(factors, plan, count, true, records);
+}
+
 void bfly_factors_destroy(bfly_factors *factors) {
     if (!factors)
         return;
-    bfly_free(factors->queue, factors->memory);
+    if (!factors->wrapped)
+        bfly_free(factors->queue, factors->memory);
     free(factors->systems.sizes);
     free(factors);
 }

@@ -41,6 +41,7 @@ struct bfly_factors {
     bfly_systems systems;
     char *memory;
     bool factored;
+    bool wrapped; /* the memory is the caller's, and holds records */
 };
 
 static inline bfly_spec bfly_spec_for(bfly_type type, int n, int64_t count,

@@ -99,6 +99,7 @@ static bfly_job job_of(const bfly_plan *plan, const bfly_group *group, const req
         .conjugate = c->op == BFLY_CONJ_TRANS && bfly_is_complex(plan->systems.type),
         .transposed = transposed && c->factors,
         .shared_factors = c->factors && c->factors->systems.count < c->count,
+        .records = c->factors && c->factors->wrapped,
         .info = operands[INFO].view.data,
         .details = operands[DETAILS].view.data,
         .errors = operands[ERRORS].view.data,

@@ -236,6 +236,11 @@ module bfly
       type(bfly_plan), value :: plan
     end function
 
+    integer(c_size_t) function bfly_plan_record_size(plan) bind(c)
+      import
+      type(bfly_plan), value :: plan
+    end function
+
     integer(c_int) function bfly_solve(plan, op, A, B, X, info, details, count, workspace) bind(c)
       import
       type(bfly_plan), value :: plan
@@ -275,6 +280,14 @@ module bfly
   ! ---- Stored factors ----------------------------------------------------------------------------
 
   interface
+    integer(c_int) function bfly_factors_wrap(factors, plan, count, records) bind(c)
+      import
+      type(bfly_factors), intent(inout) :: factors
+      type(bfly_plan), value :: plan
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: records
+    end function
+
     integer(c_int) function bfly_factors_create(factors, plan, count) bind(c)
       import
       type(bfly_factors), intent(inout) :: factors

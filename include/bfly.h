@@ -281,6 +281,16 @@ BFLY_API bfly_status bfly_factors_create(bfly_factors **factors, const bfly_plan
                                          int64_t count);
 BFLY_API void bfly_factors_destroy(bfly_factors *factors);
 
+/* As bfly_factors_create, in the caller's part of the queue's memory, so that neither this nor
+ * destroying them waits. `records` holds one record of bfly_plan_record_size() bytes per matrix,
+ * and is aligned to 64 bytes or starts at a record of an array that is. Records may be copied,
+ * reordered and wrapped again, but their format is private to this process, device, type, n and
+ * seed. Unless bfly_factor is to fill them, they must be ones that it filled. Mixed sizes are
+ * refused. */
+BFLY_API bfly_status bfly_factors_wrap(bfly_factors **factors, const bfly_plan *plan, int64_t count,
+                                       void *records);
+BFLY_API size_t bfly_plan_record_size(const bfly_plan *plan);
+
 /* Factors A, and tests the factors on a right-hand side of its own: info is that solve's outcome.
  * A matrix that fails the probe or the residual test gets pivoted factors. */
 BFLY_API bfly_status bfly_factor(const bfly_plan *plan, bfly_batch A, bfly_factors *factors,

@@ -98,6 +98,7 @@ typedef struct {
     void *factors;         /* in the back end's own format, which only type, n and seed decide */
     bool transposed;       /* a is the transpose of the matrix that was factored */
     bool shared_factors;   /* the factors of one matrix serve every system */
+    bool records;          /* each system's factors lie apart from the others', in one run */
     bool first_route_only; /* may stop early, leaving info negative for the systems that remain */
     bool resumed;          /* finishes such a job: takes only those systems */
     int *info;             /* an entry that has been given an outcome does not change again */
@@ -111,7 +112,7 @@ typedef struct {
     bfly_status (*create)(bfly_context context, const bfly_spec *spec, void **solver);
     void (*destroy)(void *solver);
     size_t (*workspace_bytes)(const void *solver);
-    /* SIZE_MAX if that overflows. */
+    /* SIZE_MAX if that overflows. For a count of BFLY_ALIGNMENT, it is that many records. */
     size_t (*factor_bytes)(const void *solver, int64_t count);
     /* From a and b to x. */
     bfly_status (*solve)(void *solver, const bfly_job *job);

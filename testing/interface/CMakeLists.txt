@@ -3,7 +3,7 @@
 add_library(bfly_failures STATIC lifetime.c refusal.c)
 target_link_libraries(bfly_failures PUBLIC bfly_trials)
 
-foreach(name queues creation arguments waiting)
+foreach(name queues creation arguments waiting records)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_failures)
 endforeach()
 

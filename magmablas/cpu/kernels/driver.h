@@ -4,6 +4,9 @@
 #ifndef BFLY_CPU_KERNELS_DRIVER_H
 #define BFLY_CPU_KERNELS_DRIVER_H
 
+#include <string.h>
+
+#include "cpu/kernels/records.h"
 #include "cpu/kernels/tiny.h"
 #include "cpu/kernels/unpivoted.h"
 
@@ -199,6 +202,8 @@ OUTLINED void finish_attempt(worker *w, attempt *t, set members, const vwhole *r
 OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
     const factorization *own = &w->own;
     const bool pivoted = route >= BFLY_ROUTE_PARTIAL_PIVOTING;
+    if (w->factoring && w->job->records) /* the caller sees the padding too */
+        memset(storage, 0, factor_bytes(w->n));
     if (own->route != route || !shares_matrix(w->job) || w->factoring)
         factorize(w, w->n, g, route, storage);
     attempt t = {.group = g,
@@ -222,6 +227,8 @@ OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
     finish_attempt(w, &t, members_of(g), &routes);
     if (w->factoring)
         label_factors(&own->f, w->n, route, g->outcome, g->count);
+    if (w->factoring && has_lanes_apart(w->job) && members_of(g) & ~t.passed)
+        move_records(w, g, storage, members_of(g) & ~t.passed);
     return t.passed;
 }
 
@@ -229,7 +236,7 @@ OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
 static set take_fallback(worker *w, int i) {
     group *g = &w->waiting[i];
     const set passed = take_route(w, g, BFLY_ROUTE_PARTIAL_PIVOTING + i, w->storage);
-    EACH_MEMBER (l, w->factoring ? members_of(g) & ~passed : 0) {
+    EACH_MEMBER (l, w->factoring && !has_lanes_apart(w->job) ? members_of(g) & ~passed : 0) {
         /* The last system also fills the idle lanes after it, so that one matrix can serve all. */
         const int lane = (int)(g->k[l] % SYSTEMS);
         const set place = (g->k[l] == w->job->count - 1 ? EVERY : 1U) << lane & EVERY;
@@ -299,8 +306,7 @@ static void run_routes(const bfly_solver_task *task, bfly_team *team, void *memo
                 continue;
             }
             expect_group(&w, k + SYSTEMS, end);
-            route = begin_route(&w, &g, route,
-                                factoring ? storage_of(w.job->factors, w.n, k) : w.storage);
+            route = begin_route(&w, &g, route, factoring ? storage_to_fill(&w, k) : w.storage);
         }
     }
     finish_waiting(&w);
@@ -360,7 +366,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
             start_group(&g, k, end);
             expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
-                void *storage = storage_of(job->factors, w.n, job->shared_factors ? 0 : k);
+                void *storage = storage_to_read(&w, &g);
                 look_at_bytes(&w.tools.ahead, storage, (int64_t)factor_bytes(w.n));
                 if (!checked || job->transposed)
                     catch_up(&w.tools.ahead);

@@ -44,7 +44,7 @@ INLINE factors carve_factors(arena *from, int n) {
 static size_t factor_bytes(int n) {
     arena measure = {0};
     carve_factors(&measure, n);
-    return measure.used;
+    return (measure.used + sizeof(vec) - 1) / sizeof(vec) * sizeof(vec);
 }
 
 /* The factors in some storage, for systems that took the given routes. */

@@ -4,8 +4,9 @@
 #define BFLY_CPU_KERNELS_QUERIES_H
 
 #include <complex.h>
+#include <limits.h>
 
-#include "cpu/kernels/worker.h"
+#include "cpu/kernels/records.h"
 
 INLINE double complex value_at(const vec *column, int i, unsigned l) {
     const double im = BFLY_COMPLEX ? *part_at(column, i, l, IM) : 0;
@@ -22,12 +23,16 @@ static void run_query(const bfly_solver_task *task, bfly_team *team, void *memor
                       void (*query)(const worker *, const group *, const factors *)) {
     worker w;
     start_worker(&w, task, memory);
+    /* The determinant has no workspace. Stored factors share vectors only at small orders. */
+    const size_t on_stack = !memory && has_lanes_apart(w.job) ? factor_bytes(w.n) : 0;
+    void *room = __builtin_alloca_with_align(on_stack, CHAR_BIT * sizeof(vreal));
+    if (on_stack)
+        w.gathered = room;
     for (int64_t k, end; bfly_team_take(team, &k, &end);) {
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
-            factors f =
-                stored_factors(storage_of(w.job->factors, w.n, k), w.n, &w.constants, &w.tools);
+            factors f = stored_factors(storage_to_read(&w, &g), w.n, &w.constants, &w.tools);
             query(&w, &g, &f);
         }
     }

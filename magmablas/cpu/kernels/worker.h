@@ -35,7 +35,8 @@ typedef struct {
     bool factoring; /* the job is to store factors, not X */
     constants constants;
     tools tools;
-    void *storage; /* for the factors of one group */
+    void *storage;  /* for the factors of one group */
+    void *gathered; /* another, for those that come from records */
     equations equations;
     columns_in_work columns;
     column_scale *scales;
@@ -48,6 +49,7 @@ INLINE void carve_worker(worker *w, arena *from, int n) {
     w->columns.r = take_columns(from, n, COLUMNS);
     w->tools = take_tools(from, n, n);
     w->storage = take(from, factor_bytes(n));
+    w->gathered = take(from, ACROSS ? factor_bytes(n) : 0);
     w->equations.row_norms = take_reals(from, n);
     w->equations.caller_norms = take_reals(from, n);
     w->columns.errors = take(from, COLUMNS * sizeof *w->columns.errors);
