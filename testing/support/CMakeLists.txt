@@ -2,7 +2,8 @@
 
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 
-add_library(bfly_testing STATIC buffer.c families.c harness.c judge.c reference.c)
+add_library(bfly_testing STATIC
+  applications.c buffer.c families.c harness.c judge.c reference.c workload.c)
 target_include_directories(bfly_testing PUBLIC .)
 target_compile_definitions(bfly_testing PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(bfly_testing PUBLIC

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "draft.h"
 #include "harness.h"
 
 enum {
@@ -43,32 +44,6 @@ bfly_cdouble test_gaussian(test_random *random) {
         if (square < 1 && square > 0)
             return test_complex(x, y) * sqrt(-2 * log(square) / square);
     }
-}
-
-/* A matrix in the making. It starts as zero. */
-typedef struct {
-    bfly_type type;
-    int n;
-    void *A;
-    test_random *random;
-} draft;
-
-static bfly_cdouble get(const draft *m, int i, int j) {
-    return test_get(m->type, m->A, i + (int64_t)j * m->n);
-}
-
-static void set(const draft *m, int i, int j, bfly_cdouble value) {
-    test_set(m->type, m->A, i + (int64_t)j * m->n, value);
-}
-
-static int any_index(const draft *m) {
-    return test_below(m->random, m->n);
-}
-
-/* Uniform in the unit square, or for real types the interval, about 0. */
-static bfly_cdouble centred(const draft *m) {
-    double re = test_uniform(m->random) - 0.5;
-    return test_complex(re, test_is_complex(m->type) ? test_uniform(m->random) - 0.5 : 0);
 }
 
 static bfly_cdouble integer(const draft *m) {
@@ -267,10 +242,7 @@ static void with_infinity(const draft *m) {
     spoil(m, test_below(m->random, 2) ? INFINITY : -INFINITY);
 }
 
-static const struct {
-    const char *name;
-    void (*make)(const draft *m);
-} families[TEST_FAMILIES] = {
+static const recipe recipes[TEST_FAMILIES] = {
     [TEST_GAUSSIAN] = {"Gaussian", gaussian},
     [TEST_DOMINANT] = {"dominant", dominant},
     [TEST_DEFINITE] = {"definite", definite},
@@ -295,14 +267,37 @@ static const struct {
     [TEST_INFINITY] = {"infinity", with_infinity},
 };
 
+static const recipe *recipe_for(test_family family) {
+    return family < TEST_FAMILIES ? recipes + family : test_application(family);
+}
+
 const char *test_family_name(test_family family) {
-    return families[family].name;
+    return recipe_for(family)->name;
 }
 
 void test_matrix(bfly_type type, test_family family, int n, void *A, test_random *random) {
     memset(A, 0, (size_t)n * n * test_size(type));
     if (n > (test_is_singular(family) ? 1 : 0))
-        families[family].make(&(draft){type, n, A, random});
+        recipe_for(family)->make(&(draft){type, n, A, random});
+}
+
+void test_product(bfly_type type, test_family family, bfly_op op, int n, const void *A, void *b,
+                  test_random *random) {
+    bfly_cdouble *x = test_malloc(n * sizeof *x);
+    const int axis = test_below(random, n);
+    for (int j = 0; j < n; j++) {
+        test_set(type, b, j, test_gaussian(random));
+        x[j] = test_get(type, b, j) * test_size_of_unknown(family, n, j, axis);
+    }
+    for (int64_t i = 0; i < n; i++) {
+        bfly_cdouble sum = 0;
+        for (int64_t j = 0; j < n; j++) {
+            const bfly_cdouble a = test_get(type, A, op == BFLY_NO_TRANS ? i + j * n : j + i * n);
+            sum += (op == BFLY_CONJ_TRANS ? conj(a) : a) * x[j];
+        }
+        test_set(type, b, i, sum);
+    }
+    free(x);
 }
 
 void test_matrices(bfly_type type, test_family family, int n, void *A, int64_t count,

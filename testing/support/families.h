@@ -44,17 +44,39 @@ typedef enum {
     /* Gaussian but for one part of one entry. */
     TEST_NAN,
     TEST_INFINITY,
-    TEST_FAMILIES
+    TEST_FAMILIES,
+
+    /* From applications. Each of these draws its own difficulty, from none to past 1 / eps. */
+    TEST_UNITS = TEST_FAMILIES, /* Gaussian, with unknowns in unlike units */
+    TEST_RIGID_MOTION,          /* [Q t; 0 1], with Q unitary and t far away */
+    TEST_KINETICS,              /* I - h J, with J a matrix of stiff rates */
+    TEST_NODAL,                 /* a network of unlike conductances, barely grounded */
+    TEST_MICROPHONES,           /* the covariance of a few loud sources over faint noise */
+    /* Well conditioned, with zero or tiny entries in their answers. */
+    TEST_CHEMISTRY, /* I - h J for species, some inert and some in traces, and a temperature */
+    TEST_KALMAN,    /* a covariance of three independent axes */
+    TEST_SPARSE_DOMINANT, /* at most three entries a column; its inverse is sparse too */
+    /* Singular, but for the rounding of their entries. */
+    TEST_LAPLACIAN,
+    TEST_FEW_SAMPLES, /* the covariance of n - 1 samples, or fewer */
+    TEST_EQUAL_COLUMNS,
+    TEST_REPEATED_POINT, /* exp(-20 distance) of points in a cube, two of them the same */
+    TEST_ALL_FAMILIES
 } test_family;
 
 static inline bool test_is_singular(test_family family) {
-    return TEST_EQUAL_ROWS <= family && family <= TEST_ZERO_COLUMN;
+    return (TEST_EQUAL_ROWS <= family && family <= TEST_ZERO_COLUMN) || family >= TEST_LAPLACIAN;
 }
 
 const char *test_family_name(test_family family);
 
 /* One n x n matrix. */
 void test_matrix(bfly_type type, test_family family, int n, void *A, test_random *random);
+
+/* b = op(A) x, rounded, for a Gaussian x that has the zero and tiny entries of the family's field.
+ */
+void test_product(bfly_type type, test_family family, bfly_op op, int n, const void *A, void *b,
+                  test_random *random);
 
 /* `count` matrices, made in parallel. Matrix k comes from test_stream(seed, k). */
 void test_matrices(bfly_type type, test_family family, int n, void *A, int64_t count,

@@ -8,5 +8,6 @@
 #include "judge.h"
 #include "reference.h"
 #include "scalar.h"
+#include "workload.h"
 
 #endif
