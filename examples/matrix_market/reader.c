@@ -4,16 +4,18 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "scanner.h"
 
 enum { COORDINATE, ARRAY };
-enum { REAL, INTEGER, COMPLEX, PATTERN };
+enum { REAL, DOUBLE, INTEGER, UNSIGNED_INTEGER, COMPLEX, PATTERN };
 enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN };
 static const char *const OBJECTS[] = {"matrix", NULL};
 static const char *const FORMATS[] = {"coordinate", "array", NULL};
-static const char *const FIELDS[] = {"real", "integer", "complex", "pattern", NULL};
+static const char *const FIELDS[] = {"real",    "double",  "integer", "unsigned-integer",
+                                     "complex", "pattern", NULL};
 static const char *const SYMMETRIES[] = {"general", "symmetric", "skew-symmetric", "hermitian",
                                          NULL};
 
@@ -37,17 +39,22 @@ static bool read_banner(mtx_scanner *s, header *h) {
         return false;
     if (s->word_count == 0)
         return MTX_FAIL(s, "the file is empty");
-    if (s->word_count != MTX_MAX_WORDS || strcasecmp(s->words[0], "%%MatrixMarket") != 0)
+    /* printf turns the two signs into one, so many programs write a banner with one. */
+    const char *tag = s->words[0] + (strncmp(s->words[0], "%%", 2) == 0);
+    if (s->word_count != MTX_MAX_WORDS || strcasecmp(tag, "%MatrixMarket") != 0)
         return MTX_FAIL(s, "the file must start with a banner of five words, such as '%s'",
                         "%%MatrixMarket matrix coordinate real general");
     int object = 0;
     if (!choose(s, 1, OBJECTS, "matrix", &object) ||
         !choose(s, 2, FORMATS, "coordinate or array", &h->format) ||
-        !choose(s, 3, FIELDS, "real, integer, complex or pattern", &h->field) ||
+        !choose(s, 3, FIELDS, "real, double, integer, unsigned-integer, complex or pattern",
+                &h->field) ||
         !choose(s, 4, SYMMETRIES, "general, symmetric, skew-symmetric or hermitian", &h->symmetry))
         return false;
     if (h->format == ARRAY && h->field == PATTERN)
         return MTX_FAIL(s, "a pattern must be in coordinate format, not an array");
+    if (h->field == UNSIGNED_INTEGER && h->symmetry == SKEW_SYMMETRIC)
+        return MTX_FAIL(s, "unsigned integers cannot be skew-symmetric: write 'integer'");
     return true;
 }
 
@@ -106,8 +113,10 @@ static bool read_value(mtx_scanner *s, const header *h, long long done, double c
     for (int part = 0; part < part_count; part++)
         if (!mtx_real(s, indices + part, &z.parts[part]))
             return false;
-    if (h->field == INTEGER && z.parts[0] != trunc(z.parts[0]))
+    if ((h->field == INTEGER || h->field == UNSIGNED_INTEGER) && z.parts[0] != trunc(z.parts[0]))
         return MTX_FAIL(s, "'%.40s' is not an integer, as the banner says", s->words[indices]);
+    if (h->field == UNSIGNED_INTEGER && z.parts[0] < 0)
+        return MTX_FAIL(s, "%.40s is negative, but the banner says unsigned", s->words[indices]);
     *value = z.whole;
     return true;
 }

@@ -2,7 +2,8 @@
  *
  * Lines may end in LF, CRLF or CR. Blank lines, comments and a UTF-8 byte order mark are passed
  * over, letter case plays no part, and an exponent may be Fortran's, as in 1.5D3. Entries that a
- * coordinate file repeats are added up. */
+ * coordinate file repeats are added up. The field may also be `double` or SciPy's
+ * `unsigned-integer`, and the banner may start with one %. */
 #ifndef MATRIX_MARKET_READER_H
 #define MATRIX_MARKET_READER_H
 
