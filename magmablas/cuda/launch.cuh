@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/types.h"
 #include "cuda/arch/ptx.cuh"
+#include "cuda/device.cuh"
 
 namespace bfly::cuda {
 
@@ -24,25 +25,6 @@ inline bfly_status check(cudaError_t error, const char *doing) {
     return bfly_fail(error == cudaErrorMemoryAllocation ? BFLY_ERROR_MEMORY : BFLY_ERROR_DEVICE,
                      "CUDA failed while %s: %s", doing, cudaGetErrorString(error));
 }
-
-// Makes a device current for a scope. A failure shows in the first CUDA call within it.
-class OnDevice {
-  public:
-    explicit OnDevice(int device) : device_(device), previous_(device) {
-        cudaGetDevice(&previous_);
-        if (previous_ != device_)
-            cudaSetDevice(device_);
-    }
-    ~OnDevice() {
-        if (previous_ != device_)
-            cudaSetDevice(previous_);
-    }
-    OnDevice(const OnDevice &) = delete;
-    OnDevice &operator=(const OnDevice &) = delete;
-
-  private:
-    int device_, previous_;
-};
 
 inline cudaStream_t stream_of(bfly_context context) {
     return static_cast<cudaStream_t>(context.stream);

@@ -147,14 +147,6 @@ bfly_status identify(int device, char *name, size_t name_size) {
     return BFLY_SUCCESS;
 }
 
-int current_device() {
-    int device = 0;
-    if (cudaGetDevice(&device) == cudaSuccess)
-        return device;
-    cudaGetLastError();
-    return 0;
-}
-
 bfly_status select_device(int device) {
     return usable(cudaSetDevice(device), device);
 }
