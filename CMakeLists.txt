@@ -16,12 +16,12 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/Compilers.cmake)
+include(cmake/FloatingPoint.cmake)
 include(cmake/Variants.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
 # What every part of the library is compiled with.
 add_library(bfly_internal INTERFACE)
@@ -30,7 +30,7 @@ target_compile_definitions(bfly_internal INTERFACE
   _POSIX_C_SOURCE=200809L BFLY_ISA_COUNT=${BFLY_ISA_COUNT}
   BFLY_HAVE_CUDA=$<OR:$<BOOL:${BFLY_HAVE_CUDA}>,$<BOOL:${BFLY_EMULATED}>>)
 target_link_libraries(bfly_internal INTERFACE
-  OpenMP::OpenMP_C Threads::Threads PkgConfig::OpenBLAS m)
+  bfly_ieee_arithmetic OpenMP::OpenMP_C Threads::Threads m)
 
 add_library(bfly SHARED magmablas/common/error.c)
 add_library(bfly::bfly ALIAS bfly)

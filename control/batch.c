@@ -64,11 +64,12 @@ bfly_span bfly_operand_span(const bfly_operand *operand) {
                        {operand->view.stride * size, operand->count}};
 }
 
-/* Sizes are multiplied in double, which cannot overflow and is exact enough for a limit. */
+/* In integers, since some callers do no arithmetic and leave the floating-point mode alone. */
 static bool is_addressable(const bfly_operand *operand, lines stored) {
-    double elements = (double)stored.length + (double)stored.ld * (double)(stored.count - 1) +
-                      (double)operand->view.stride * (double)(operand->count - 1);
-    return elements * (double)operand->element.size <= (double)BFLY_MAX_SPAN &&
+    __extension__ typedef __int128 wide;
+    const wide elements = stored.length + (wide)stored.ld * (stored.count - 1) +
+                          (wide)operand->view.stride * (operand->count - 1);
+    return elements <= BFLY_MAX_SPAN && elements * operand->element.size <= BFLY_MAX_SPAN &&
            operand->count <= BFLY_MAX_SPAN / (int64_t)sizeof(void *);
 }
 
@@ -172,6 +173,7 @@ static bfly_status check_apart(const bfly_operand *output, const bfly_span *span
 
 bfly_status bfly_check_operands(const bfly_queue *queue, bfly_operand *operands,
                                 int operand_count) {
+    BFLY_TRY(bfly_check_queue(queue));
     const bfly_operand *end = operands + operand_count;
     for (bfly_operand *operand = operands; operand < end; operand++)
         BFLY_TRY(check_operand(queue, operand));

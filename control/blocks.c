@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/error.h"
+#include "common/fp_mode.h"
 #include "common/random.h"
 #include "queue.h"
 #include "staging.h"
@@ -44,6 +45,7 @@ static void generate(bfly_type type, int n, uint64_t seed, int stream, void *w) 
 }
 
 bfly_status bfly_prbt_generate(bfly_type type, int n, uint64_t seed, void *u, void *v) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_order("n", n));
     bfly_operand operands[] = {weights("u", BFLY_OUT, u, type, n),
                                weights("v", BFLY_OUT, v, type, n)};
@@ -70,6 +72,7 @@ static bfly_status two_sided(bfly_queue *queue, const bfly_view *views, int64_t 
 
 bfly_status bfly_prbt(bfly_queue *queue, bfly_type type, int n, bfly_batch A, const void *u,
                       const void *v, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("count", count));
     if (n == 0 || count == 0)
@@ -91,6 +94,7 @@ static bfly_status one_sided(bfly_queue *queue, const bfly_view *views, int64_t 
 
 bfly_status bfly_prbt_apply(bfly_queue *queue, bfly_type type, bool transposed, int n, int nrhs,
                             const void *w, bfly_batch B, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("nrhs", nrhs));
     BFLY_TRY(bfly_check_count("count", count));
@@ -112,6 +116,7 @@ static bfly_operand pivot_vectors(int use, bfly_batch pivots, int length, int64_
 
 bfly_status bfly_getrf(bfly_queue *queue, bfly_type type, int m, int n, bfly_batch A,
                        bfly_batch pivots, int *info, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_order("m", m));
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("count", count));
@@ -131,6 +136,7 @@ bfly_status bfly_getrf(bfly_queue *queue, bfly_type type, int m, int n, bfly_bat
 static bfly_status substitute(bfly_queue *queue, bfly_type type, bfly_op op, bool invert, int n,
                               int nrhs, bfly_batch LU, bfly_batch pivots, bfly_batch B, int *info,
                               int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_op(op));
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("nrhs", nrhs));

@@ -1,6 +1,7 @@
 /* The one-call solvers. A CUDA queue keeps its latest solver, since making one there costs more
  * than solving a small batch. */
 #include "common/error.h"
+#include "common/fp_mode.h"
 #include "plan.h"
 #include "queue.h"
 #include "staging.h"
@@ -109,6 +110,7 @@ static bfly_operand packed(const char *name, int use, const void *data, bfly_typ
 
 static bfly_status gesv(bfly_queue *queue, bfly_type type, int n, int nrhs, const void *A,
                         const void *B, void *X, int *info, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("nrhs", nrhs));
     BFLY_TRY(bfly_check_count("count", count));

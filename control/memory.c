@@ -7,6 +7,7 @@ static bfly_status allocate(bfly_queue *queue, bfly_memory kind, void **memory, 
     void *allocated = NULL;
     if (!memory)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "memory is NULL");
+    BFLY_TRY(bfly_check_queue(queue));
     if (bytes > 0)
         BFLY_TRY(bfly_queue_backend(queue)->runtime->allocate(bfly_queue_context(queue), kind,
                                                               bytes, &allocated));
@@ -15,7 +16,7 @@ static bfly_status allocate(bfly_queue *queue, bfly_memory kind, void **memory, 
 }
 
 static void release(bfly_queue *queue, bfly_memory kind, void *memory) {
-    if (memory)
+    if (memory && !bfly_queue_is_lost(queue))
         bfly_queue_backend(queue)->runtime->release(bfly_queue_context(queue), kind, memory);
 }
 

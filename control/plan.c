@@ -7,6 +7,7 @@
 
 #include "batch.h"
 #include "common/error.h"
+#include "common/fp_mode.h"
 #include "queue.h"
 
 static bfly_status out_of_memory(void) {
@@ -148,9 +149,11 @@ static bfly_status build(bfly_plan *plan, const bfly_options *options) {
 
 bfly_status bfly_plan_create(bfly_plan **plan, bfly_queue *queue, bfly_type type, int n, int nrhs,
                              int64_t count, const bfly_options *options) {
+    BFLY_DEFAULT_FP_MODE;
     bfly_options chosen = BFLY_OPTIONS_INIT;
     if (!plan)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "plan is NULL");
+    BFLY_TRY(bfly_check_queue(queue));
     if (options)
         BFLY_TRY(bfly_read_versioned("options", options, &chosen, sizeof chosen));
     BFLY_TRY(check_sizes(type, n, nrhs, count, chosen.sizes));
@@ -171,7 +174,7 @@ bfly_status bfly_plan_create(bfly_plan **plan, bfly_queue *queue, bfly_type type
 }
 
 void bfly_plan_destroy(bfly_plan *plan) {
-    if (!plan)
+    if (!plan || bfly_queue_is_lost(plan->queue))
         return;
     bfly_free(plan->queue, plan->workspace);
     bfly_free(plan->queue, plan->index);

@@ -1,6 +1,8 @@
 /* Queues: a back end, a device and a stream. */
 #include "queue.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "common/error.h"
@@ -45,8 +47,37 @@ void *bfly_queue_kept(bfly_queue *queue, bfly_kept_kind kind, size_t bytes,
     return queue->kept[kind].object;
 }
 
+static atomic_bool cuda_started;
+static bool cuda_lost;
+
+static void note_fork(void) {
+    cuda_lost = cuda_started;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool bfly_cuda_is_lost(void) {
+    return cuda_lost;
+}
+
+bfly_status bfly_check_cuda(void) {
+    if (cuda_lost)
+        return bfly_fail(BFLY_ERROR_NO_DEVICE,
+                         "CUDA is unusable in a child forked after it started: use the CPU there, "
+                         "fork sooner, or spawn a new program");
+    return BFLY_SUCCESS;
+}
+
+/* Every use of CUDA begins here. Another thread may fork while the driver is starting. */
 int bfly_device_count(void) {
-    return cuda.runtime ? cuda.runtime->device_count() : 0;
+    if (!cuda.runtime || cuda_lost)
+        return 0;
+    cuda_started = true;
+    const int count = cuda.runtime->device_count();
+    cuda_started = count > 0;
+    return count;
 }
 
 static bfly_status create(bfly_queue **queue, bfly_context context, bool owns_stream) {
@@ -58,6 +89,8 @@ static bfly_status create(bfly_queue **queue, bfly_context context, bool owns_st
                          "CUDA device %d is unusable: this bfly was built without CUDA. To use a "
                          "GPU, put nvcc on PATH and rebuild with BFLY_CUDA=ON",
                          context.device);
+    if (backend == &cuda && bfly_device_count() == 0)
+        BFLY_TRY(bfly_check_cuda()); /* any other cause is for identify() to name */
     bfly_queue *made = calloc(1, sizeof *made);
     if (!made)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a queue");
@@ -96,7 +129,7 @@ bfly_status bfly_queue_create_on_stream(bfly_queue **queue, int device, void *st
 }
 
 void bfly_queue_destroy(bfly_queue *queue) {
-    if (!queue)
+    if (!queue || bfly_queue_is_lost(queue))
         return;
     for (int kind = 0; kind < BFLY_KEPT_KINDS; kind++) {
         if (queue->kept[kind].object)
@@ -109,6 +142,7 @@ void bfly_queue_destroy(bfly_queue *queue) {
 }
 
 bfly_status bfly_queue_sync(bfly_queue *queue) {
+    BFLY_TRY(bfly_check_queue(queue));
     return bfly_queue_backend(queue)->runtime->sync(bfly_queue_context(queue));
 }
 

@@ -11,6 +11,19 @@ static inline bool bfly_queue_is_cpu(const bfly_queue *queue) {
     return bfly_queue_device(queue) == BFLY_DEVICE_CPU;
 }
 
+/* CUDA does not survive a fork: a child whose parent had started it must make no CUDA call, not
+ * even to free something, nor touch pinned memory. In such a child every CUDA queue is lost. */
+bool bfly_cuda_is_lost(void);
+bfly_status bfly_check_cuda(void);
+
+static inline bool bfly_queue_is_lost(const bfly_queue *queue) {
+    return queue && !bfly_queue_is_cpu(queue) && bfly_cuda_is_lost();
+}
+
+static inline bfly_status bfly_check_queue(const bfly_queue *queue) {
+    return bfly_queue_is_lost(queue) ? bfly_check_cuda() : BFLY_SUCCESS;
+}
+
 /* What other modules leave with a queue between calls. */
 typedef enum {
     BFLY_KEPT_STAGING,

@@ -5,6 +5,7 @@
 
 #include "batch.h"
 #include "common/error.h"
+#include "common/fp_mode.h"
 #include "plan.h"
 #include "queue.h"
 #include "watch.h"
@@ -189,6 +190,7 @@ static bfly_status check_in_place(const bfly_plan *plan, const request *c) {
 }
 
 static bfly_status run(const bfly_plan *plan, request *c) {
+    BFLY_DEFAULT_FP_MODE;
     bool has_sides = c->task == SOLVE || c->task == SOLVE_FACTORED;
     if (plan->group_count == 0 || c->count == 0 || (has_sides && plan->nrhs == 0))
         return BFLY_SUCCESS;

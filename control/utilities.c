@@ -1,6 +1,7 @@
 /* The elementwise functions: checks their arguments, and stages their host arrays. */
 #include "common/elementwise.h"
 #include "common/error.h"
+#include "common/fp_mode.h"
 #include "queue.h"
 #include "staging.h"
 
@@ -43,8 +44,13 @@ static bfly_status divide_chunk(bfly_queue *queue, const bfly_view *views, int64
                                     views[1].data, views[2].data, given->delta, views[3].data);
 }
 
+/* Even to widen delta is arithmetic, which must wait for the mode: hence the volatile pointer. */
 static bfly_status conj_mul_div(bfly_queue *queue, bfly_type type, int64_t count, const void *a,
-                                const void *b, const void *c, double delta, void *out) {
+                                const void *b, const void *c, const volatile void *real,
+                                void *out) {
+    BFLY_DEFAULT_FP_MODE;
+    const double delta =
+        bfly_is_double(type) ? *(const volatile double *)real : *(const volatile float *)real;
     if (!(delta >= 0))
         return bfly_fail(BFLY_ERROR_ARGUMENT, "delta is %g, but must be 0 or positive", delta);
     bfly_operand operands[] = {
@@ -60,13 +66,13 @@ static bfly_status conj_mul_div(bfly_queue *queue, bfly_type type, int64_t count
 bfly_status bfly_cconj_mul_div(bfly_queue *queue, int64_t count, const bfly_cfloat *a,
                                const bfly_cfloat *b, const bfly_cfloat *c, float delta,
                                bfly_cfloat *out) {
-    return conj_mul_div(queue, BFLY_C, count, a, b, c, delta, out);
+    return conj_mul_div(queue, BFLY_C, count, a, b, c, &delta, out);
 }
 
 bfly_status bfly_zconj_mul_div(bfly_queue *queue, int64_t count, const bfly_cdouble *a,
                                const bfly_cdouble *b, const bfly_cdouble *c, double delta,
                                bfly_cdouble *out) {
-    return conj_mul_div(queue, BFLY_Z, count, a, b, c, delta, out);
+    return conj_mul_div(queue, BFLY_Z, count, a, b, c, &delta, out);
 }
 
 /* ---- Trigonometry --------------------------------------------------------------------------- */
@@ -82,6 +88,7 @@ static bfly_status sin_cos_chunk(bfly_queue *queue, const bfly_view *views, int6
 
 static bfly_status sin_cos(bfly_queue *queue, bfly_type type, int wanted, int64_t count,
                            const void *x, void *s, void *c) {
+    BFLY_DEFAULT_FP_MODE;
     bfly_operand operands[] = {
         vector("x", INPUT, x, type, count),
         vector("s", OUTPUT | (wanted & SINE ? 0 : BFLY_OPTIONAL), s, type, count),
@@ -132,6 +139,7 @@ static bfly_element row_of(int words) {
 
 static bfly_status hash(bfly_queue *queue, int64_t count, const int32_t *coords, int offsets_use,
                         int64_t offset_count, const int32_t *offsets, int64_t *out) {
+    BFLY_DEFAULT_FP_MODE;
     BFLY_TRY(bfly_check_count("offset_count", offset_count));
     if (offset_count == 0)
         return bfly_check_count("count", count);

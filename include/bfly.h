@@ -9,7 +9,21 @@
  * Threads. Any number of threads may call bfly at once, also from inside an OpenMP region, if
  *   - each has a queue of its own (the NULL queue is everyone's), or
  *   - they run one plan, each with a workspace of its own.
- * Factors may be read by many threads at once. No call changes the current CUDA device. */
+ * Factors may be read by many threads at once. No call changes the current CUDA device, or makes a
+ * CUDA context on a device other than its queue's.
+ *
+ * The CPU's work is shared among at most omp_get_max_threads() threads, which is read at each call.
+ * A plan has room for one per processor, or for as many as were allowed at its creation if that is
+ * more. Loading the library starts no thread and reserves little memory. Running short of memory is
+ * BFLY_ERROR_MEMORY, but OpenMP itself prints a message and exits if it cannot start a thread.
+ *
+ * Arithmetic. Results depend neither on the caller's floating-point mode (rounding, flush-to-zero)
+ * nor on its compiler's fast-math flags. No trap fires, and the mode and the exception flags are
+ * left as they were, in OpenMP's workers too. Workers that bfly starts have the default mode.
+ *
+ * Forks. The CPU works in a forked child, with the parent's plans and factors too. CUDA does not,
+ * if the parent had used it: there are then no devices, a call on an inherited CUDA queue returns
+ * BFLY_ERROR_NO_DEVICE, and freeing or destroying what belongs to one does nothing. */
 #ifndef BFLY_H
 #define BFLY_H
 
@@ -226,7 +240,8 @@ typedef struct {
 } bfly_detail;
 
 /* A plan fixes a queue, a type, sizes and options. The functions that run one neither allocate nor
- * wait: they are ordered on the queue, and can be captured in a CUDA graph. In all of them
+ * wait for a device: they are ordered on the queue, and can be captured in a CUDA graph. The plan,
+ * and the factors and the workspace of a captured run, must outlive the graph. In all of them
  *   - every array is in the queue's memory;
  *   - info receives one outcome per system and is required; details may be NULL;
  *   - count is at most the plan's, and with mixed sizes exactly the plan's;
@@ -240,13 +255,14 @@ typedef struct {
 typedef struct bfly_plan bfly_plan;
 
 /* A plan for up to `count` systems of order n with nrhs right-hand sides. options may be NULL.
- * Its workspace stops growing with count at 1 GiB, or at one system's need if that is more. */
+ * Its workspace stops growing with count at 1 GiB, or at the need of two systems if that is more.
+ */
 BFLY_API bfly_status bfly_plan_create(bfly_plan **plan, bfly_queue *queue, bfly_type type, int n,
                                       int nrhs, int64_t count, const bfly_options *options);
 BFLY_API void bfly_plan_destroy(bfly_plan *plan);
 BFLY_API size_t bfly_plan_workspace_size(const bfly_plan *plan);
 
-/* Solves op(A) X = B. X may be B. An A of stride 0 is factored once. */
+/* Solves op(A) X = B. X may be B. The systems share the factors of an A of stride 0. */
 BFLY_API bfly_status bfly_solve(const bfly_plan *plan, bfly_op op, bfly_batch A, bfly_batch B,
                                 bfly_batch X, int *info, bfly_detail *details, int64_t count,
                                 void *workspace);
@@ -273,7 +289,8 @@ BFLY_API bfly_status bfly_tally_info(bfly_queue *queue, const int *info, int64_t
 /* ---- Stored factors ------------------------------------------------------------------------- */
 
 /* The factors of a batch, with their scaling, butterflies and pivots, in the queue's memory. They
- * fit every plan with the same device, type, n, sizes and seed; any other plan is refused. */
+ * fit every plan with the same device, type, n, sizes and seed, and at least their count; any other
+ * plan is refused. */
 typedef struct bfly_factors bfly_factors;
 
 /* Room for the factors of `count` matrices. The functions below work on that many. */

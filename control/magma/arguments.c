@@ -20,6 +20,7 @@ int bfly_magma_check(const bfly_queue *queue, const argument *list, int length) 
     bfly_operand arrays[MAX_ARRAYS];
     int positions[MAX_ARRAYS], array_count = 0, position = 0;
     bool empty = false;
+    BFLY_TRY(bfly_magma_code(queue, bfly_check_queue(queue)));
     for (const argument *a = list; a < list + length; a++) {
         if (a->kind == ARGUMENT_OMITTED)
             continue;

@@ -24,7 +24,7 @@ static bfly_context current_context(void) {
 
 static bool is_device(int device) {
     const argument a = number("device", device, 0, devices()->device_count() - 1);
-    return bfly_magma_check(NULL, &a, 1) == MAGMA_SUCCESS;
+    return bfly_check_cuda() == BFLY_SUCCESS && bfly_magma_check(NULL, &a, 1) == MAGMA_SUCCESS;
 }
 
 int bfly_magma_device(void) {
@@ -74,6 +74,9 @@ static allocator allocator_of(bfly_magma_memory kind) {
 int bfly_magma_malloc(bfly_magma_memory kind, void *memory, size_t count, size_t size) {
     const argument result = required("the address of the pointer", memory);
     BFLY_TRY(bfly_magma_check(NULL, &result, 1));
+    const int failure = kind == BFLY_MAGMA_DEVICE ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC;
+    if (kind != BFLY_MAGMA_HOST && bfly_check_cuda() < 0)
+        return failure;
     const allocator from = allocator_of(kind);
     void *allocated = NULL;
     size_t bytes = 0;
@@ -83,14 +86,14 @@ int bfly_magma_malloc(bfly_magma_memory kind, void *memory, size_t count, size_t
             ? bfly_fail(BFLY_ERROR_LIMIT, "the size of %zu elements overflows", count)
             : from.runtime->allocate(from.context, from.kind, bytes, &allocated);
     if (status < 0)
-        return kind == BFLY_MAGMA_DEVICE ? MAGMA_ERR_DEVICE_ALLOC : MAGMA_ERR_HOST_ALLOC;
+        return failure;
     memcpy(memory, (const void *)&allocated, sizeof allocated);
     return MAGMA_SUCCESS;
 }
 
 int bfly_magma_free(bfly_magma_memory kind, void *memory) {
     const allocator from = allocator_of(kind);
-    if (memory)
+    if (memory && (kind == BFLY_MAGMA_HOST || !bfly_cuda_is_lost()))
         from.runtime->release(from.context, from.kind, memory);
     return MAGMA_SUCCESS;
 }

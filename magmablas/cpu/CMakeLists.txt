@@ -1,5 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(bfly PRIVATE ${sources})
+set_source_files_properties(threads.c TARGET_DIRECTORY bfly
+                            PROPERTIES COMPILE_DEFINITIONS _DEFAULT_SOURCE) # for syscall()
 
 # The kernels are vectorized and unrolled by hand: -O3 only makes them slower to compile.
 add_library(bfly_by_hand INTERFACE)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "common/error.h"
-#include "cpu/blas.h"
 #include "cpu/kernels.h"
+#include "cpu/threads.h"
 
 static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
                           const bfly_lu_task *task, int64_t count, double operations) {
@@ -14,9 +14,7 @@ static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
     team.memory = aligned_alloc(BFLY_ALIGNMENT, bytes * (size_t)team.threads);
     if (!team.memory)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for LU of %d x %d", task->m, task->n);
-    bfly_blas_hold(task->m);
     bfly_team_run(&team, work, task);
-    bfly_blas_release(task->m);
     free(team.memory);
     return BFLY_SUCCESS;
 }
@@ -24,7 +22,8 @@ static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
 static bfly_status getrf(bfly_context context, bfly_type type, int m, int n, bfly_view a,
                          bfly_view pivots, int *info, int64_t count) {
     (void)context;
-    const bfly_kernels *kernels = bfly_cpu_kernels(type, m > n ? m : n, count);
+    const bfly_kernels *kernels =
+        bfly_cpu_kernels(type, m > n ? m : n, count, bfly_threads_allowed());
     bfly_lu_task task = {.m = m, .n = n, .a = a, .pivots = pivots};
     task.info = info;
     return run_lu(kernels, kernels->getrf, &task, count, (double)m * n * (m < n ? m : n));
@@ -34,7 +33,7 @@ static bfly_status getrs(bfly_context context, bfly_type type, bfly_op op, int n
                          bfly_view lu, bfly_view pivots, bfly_view b, bfly_view x, int *info,
                          int64_t count) {
     (void)context;
-    const bfly_kernels *kernels = bfly_cpu_kernels(type, n, count);
+    const bfly_kernels *kernels = bfly_cpu_kernels(type, n, count, bfly_threads_allowed());
     bfly_lu_task task = {
         .op = op, .m = n, .n = n, .nrhs = nrhs, .a = lu, .pivots = pivots, .b = b, .x = x};
     task.info = info;

@@ -52,9 +52,9 @@ typedef struct {
  * then take about a megabyte. Complex ones of AVX-512 get there sooner. */
 enum { BFLY_ACROSS_LIMIT = 128, BFLY_WIDEST_ACROSS_LIMIT = 90 };
 
-/* The kernels for `count` matrices of order n on this processor. Up to n = 32 the count plays no
- * part, and for every n the choice for a count of 1 serves any count. */
-const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count);
+/* The kernels for `count` matrices of order n on `threads` threads of this processor. Up to n = 32
+ * only the type matters, and for every n the choice for a count of 1 serves any count. */
+const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count, int threads);
 bfly_team_work *bfly_cpu_prbt(bfly_type type);
 
 #endif

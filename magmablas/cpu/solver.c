@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/rule.h"
-#include "cpu/blas.h"
 #include "cpu/kernels.h"
+#include "cpu/threads.h"
 
 /* Kernels, and the threads that the workspace has room for. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     bfly_spec spec;
     bfly_rule rule;
     engine any;  /* for any count, and so for stored factors */
-    engine many; /* for the solver's full count */
+    engine many; /* for counts that fill every thread's lanes */
     max_align_t constants[];
 } cpu_solver;
 
@@ -32,8 +32,8 @@ static engine engine_for(const bfly_spec *spec, const bfly_kernels *kernels) {
 
 static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
     (void)context;
-    const bfly_kernels *any = bfly_cpu_kernels(spec->type, spec->n, 1);
-    const bfly_kernels *many = bfly_cpu_kernels(spec->type, spec->n, spec->count);
+    const bfly_kernels *any = bfly_cpu_kernels(spec->type, spec->n, 1, 1);
+    const bfly_kernels *many = bfly_cpu_kernels(spec->type, spec->n, spec->count, 1);
     cpu_solver *solver = malloc(sizeof *solver + any->constant_bytes(spec->n));
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
@@ -89,14 +89,13 @@ static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work
                    e->threads);
     team.memory = task.job->workspace;
     team.bytes = e->thread_bytes;
-    bfly_blas_hold(solver->spec.n);
     bfly_team_run(&team, work, &task);
-    bfly_blas_release(solver->spec.n);
     return BFLY_SUCCESS;
 }
 
 static const engine *engine_of(const cpu_solver *solver, const bfly_job *job) {
-    const bfly_kernels *best = bfly_cpu_kernels(solver->spec.type, solver->spec.n, job->count);
+    const bfly_kernels *best =
+        bfly_cpu_kernels(solver->spec.type, solver->spec.n, job->count, bfly_threads_allowed());
     return best == solver->many.kernels ? &solver->many : &solver->any;
 }
 

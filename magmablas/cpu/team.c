@@ -1,7 +1,7 @@
 /* Shares the items of a batch among OpenMP threads. */
 #include "cpu/team.h"
 
-#include <omp.h>
+#include "cpu/threads.h"
 
 static const size_t memory_limit = (size_t)640 << 20; /* leaves a plan room for one more matrix */
 static const double thread_operations = 1e5;          /* the least that pays for waking a thread */
@@ -18,7 +18,7 @@ static int64_t clamp(int64_t value, int64_t most) {
 int bfly_team_limit(int64_t groups, size_t bytes) {
     if (groups <= 1)
         return 1;
-    int64_t threads = clamp(groups, omp_get_max_threads());
+    int64_t threads = clamp(groups, bfly_threads_foreseen());
     return (int)(bytes ? clamp(threads, (int64_t)(memory_limit / bytes)) : threads);
 }
 
@@ -31,20 +31,28 @@ void bfly_team_plan(bfly_team *team, int64_t count, int group, double operations
     double worthwhile = (double)count * operations / thread_operations;
     if (limit == 1 || worthwhile < 2)
         return;
+    worthwhile /= bfly_threads_start_cost();
     int64_t groups = (count - 1) / group + 1;
-    team->threads =
-        (int)clamp(bfly_team_limit(groups, 0), worthwhile < limit ? (int64_t)worthwhile : limit);
+    team->threads = (int)clamp(clamp(groups, bfly_threads_allowed()),
+                               worthwhile < limit ? (int64_t)worthwhile : limit);
     if (team->threads > 1)
         team->chunk = group * clamp(groups / team->threads / CHUNKS_PER_THREAD, groups);
 }
 
+typedef struct {
+    bfly_team *team;
+    bfly_team_work *work;
+    const void *task;
+} assignment;
+
+static void work_as_member(void *argument, int thread, int threads) {
+    const assignment *a = argument;
+    (void)threads;
+    a->work(a->task, a->team, a->team->memory ? a->team->memory + a->team->bytes * thread : NULL);
+}
+
 void bfly_team_run(bfly_team *team, bfly_team_work *work, const void *task) {
-    if (team->threads == 1) {
-        work(task, team, team->memory);
-        return;
-    }
-#pragma omp parallel num_threads(team->threads)
-    work(task, team, team->memory ? team->memory + team->bytes * omp_get_thread_num() : NULL);
+    bfly_threads_run(team->threads, work_as_member, &(assignment){team, work, task});
 }
 
 /* Shares start long, since nothing of a share is fetched ahead of it, and end short, so that the

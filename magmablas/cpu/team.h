@@ -19,7 +19,7 @@ typedef struct {
 /* What each thread runs, with its own memory. It takes items until none is left. */
 typedef void bfly_team_work(const void *task, bfly_team *team, void *memory);
 
-/* The most threads that `groups` groups of items can use, if each thread needs `bytes`. */
+/* The most threads that `groups` groups of items may ever get, if each thread needs `bytes`. */
 int bfly_team_limit(int64_t groups, size_t bytes);
 
 /* Plans `count` items, in whole groups of `group` that cost about `operations` multiply-adds an

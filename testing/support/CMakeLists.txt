@@ -1,6 +1,7 @@
 # bfly_testing, and the functions that register its programs with CTest.
 
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
 add_library(bfly_testing STATIC
   applications.c buffer.c families.c harness.c judge.c reference.c workload.c)

@@ -1,36 +1,32 @@
-/* Products and triangular solves of any size, cut into blocks for the cache and for OpenBLAS.
+/* Products and triangular solves of any size, cut into blocks for the cache.
  * Vectors across systems are for small matrices, which need no blocks. */
 #ifndef BFLY_CPU_KERNELS_BLOCKED_H
 #define BFLY_CPU_KERNELS_BLOCKED_H
 
-#include "cpu/blas.h"
 #include "cpu/kernels/sweep.h"
 
 enum {
     BLOCK = 64, /* the most columns of a that one sweep takes */
     BAND = 32,  /* and the most vectors of them */
-    SLAB = 256  /* the columns of a in one product by OpenBLAS */
+    SLAB = 256, /* the most columns of a that are packed at a time */
+    /* and the most vectors of them: half of a small L2 cache */
+    SLAB_HEIGHT = (256 << 10) / SLAB / sizeof(vec)
 };
 
-/* Whether OpenBLAS is the faster for m rows. Complex blocks must be copied for it. */
+/* Whether m rows are so many that products gain by packing a. */
 INLINE bool is_large(int m) {
-    return !ACROSS && m > BFLY_BLAS_ORDER * PARTS;
+    return !ACROSS && m > 512;
 }
 
 /* What a thread brings to this work. */
 typedef struct {
     lookahead ahead;
-    vec *rotated; /* room for i times a slab of a */
-    real *parts;  /* and for the real and the imaginary part of a slab of x */
+    vec *packed; /* room for a slab of a */
 } tools;
 
-/* For matrices of m rows and up to n columns. */
-INLINE tools take_tools(arena *from, int m, int n) {
-    const int slab = BFLY_COMPLEX && is_large(m) ? SLAB : 0;
-    tools t = {0};
-    t.rotated = take_columns(from, m, slab);
-    t.parts = take(from, sizeof(real) * PARTS * (size_t)slab * (size_t)(n > COLUMNS ? n : COLUMNS));
-    return t;
+/* For matrices of m rows. */
+INLINE tools take_tools(arena *from, int m) {
+    return (tools){.packed = take(from, is_large(m) ? sizeof(vec) * SLAB * SLAB_HEIGHT : 0)};
 }
 
 /* to = from - a x, with `most` terms summed at a time. a has `height` vectors and `depth` columns.
@@ -45,30 +41,19 @@ INLINE void subtract_product(int m, const vec *a, const vec *x, const vec *from,
                           least(band, height - v), least(most, depth - k), columns, ahead);
 }
 
-/* c = c - a x, by OpenBLAS. A column of complex vectors is also a real column of twice the length,
- * and a x = a re(x) + (i a) im(x). */
+/* c = c - a x, for one slab of a. Whole tiles read a packed copy of it, and the edges a itself. */
 static void subtract_slab(int m, const vec *a, const vec *x, vec *c, int height, int depth,
                           int columns, const tools *t) {
     const ptrdiff_t ld = pitch_of(m);
-    const int rows = height * LANES * PARTS, real_ld = (int)ld * LANES * PARTS;
-    if (!BFLY_COMPLEX) {
-        bfly_blas_subtract_product(BFLY_DOUBLE, rows, columns, depth, a, real_ld, x, real_ld, c,
-                                   real_ld);
-        return;
-    }
-    const int tall = height_of(depth);
-    vreal *parts = (vreal *)t->parts;
-    for (int j = 0; j < columns; j++)
-        for (int v = 0; v < tall; v++)
-            EACH_PART (p)
-                parts[(p * columns + j) * tall + v] = x[j * ld + v].part[p];
+    const int tall = height - height % WIDE_TILE_HEIGHT, wide = columns - columns % WIDE_TILE;
     for (int k = 0; k < depth; k++)
-        for (int v = 0; v < height; v++)
-            put(t->rotated + k * height + v, make(-a[k * ld + v].part[IM], a[k * ld + v].part[RE]));
-    bfly_blas_subtract_product(BFLY_DOUBLE, rows, columns, depth, a, real_ld, parts, tall * LANES,
-                               c, real_ld);
-    bfly_blas_subtract_product(BFLY_DOUBLE, rows, columns, depth, t->rotated, rows,
-                               parts + columns * tall, tall * LANES, c, real_ld);
+        for (int v = 0; v < tall; v += WIDE_TILE_HEIGHT)
+            UNROLLED_FOR (r, WIDE_TILE_HEIGHT)
+                put(t->packed + v * depth + k * WIDE_TILE_HEIGHT + r, get(a + k * ld + v + r));
+    sweep_product(a, x + wide * ld, c + wide * ld, c + wide * ld, ld, tall, depth, columns - wide,
+                  NULL);
+    sweep_packed(t->packed, x, c, ld, tall, depth, wide);
+    sweep_product(a + tall, x, c + tall, c + tall, ld, height - tall, depth, columns, NULL);
 }
 
 /* Takes from vectors `top` to before `bottom` of x the terms of its rows `first` to before `end`.
@@ -77,14 +62,15 @@ static void take_terms(int m, const vec *a, int first, int end, int top, int bot
                        int columns, tools *t) {
 
     const ptrdiff_t ld = pitch_of(m);
-    if (!is_large(m) || columns < BLOCK || end - first <= BLOCK || top == bottom) {
+    if (!is_large(m) || columns < BLOCK || end - first <= BLOCK) {
         subtract_product(m, a + first * ld + top, x + vector_of(first), x + top, x + top,
                          bottom - top, end - first, columns, BLOCK, &t->ahead);
         return;
     }
     for (int k = first; k < end; k += SLAB)
-        subtract_slab(m, a + k * ld + top, x + vector_of(k), x + top, bottom - top,
-                      least(SLAB, end - k), columns, t);
+        for (int v = top; v < bottom; v += SLAB_HEIGHT)
+            subtract_slab(m, a + k * ld + v, x + vector_of(k), x + v,
+                          least(SLAB_HEIGHT, bottom - v), least(SLAB, end - k), columns, t);
 }
 
 /* Where to cut the range from `first` to before `end` in two, between blocks. */

@@ -18,7 +18,7 @@ INLINE raw_worker carve_raw(arena *from, int m, int n) {
     w.lu.a = take_columns(from, m, n);
     w.lu.inverse = take_columns(from, m, 1);
     w.x = take_columns(from, m, COLUMNS);
-    w.tools = take_tools(from, m, n);
+    w.tools = take_tools(from, m);
     w.lu.row_pivots = take_reals(from, m);
     return w;
 }

@@ -11,7 +11,8 @@ enum {
     WIDE_TILE = 6, /* for products of large blocks */
     TILE_HEIGHT = 4,
     /* The scalars of a tile. They leave a quarter of the registers, or more, to the operands. */
-    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 2 : 1) * (ACROSS ? 8 : 12) / PARTS
+    TILE_SIZE = (BFLY_VECTOR_BYTES == 64 ? 2 : 1) * (ACROSS ? 8 : 12) / PARTS,
+    WIDE_TILE_HEIGHT = ACROSS ? 1 : TILE_SIZE / WIDE_TILE
 };
 
 typedef enum {
@@ -24,9 +25,9 @@ typedef struct {
     const vec *a;
     const vec *inverse; /* of a triangle's diagonal; NULL if that is 1 */
     const vec *x, *from;
-    vec *to;      /* for a triangle, x, from and to are the same */
-    ptrdiff_t ld; /* of all of them */
-    int height;   /* of the result, in vectors */
+    vec *to;            /* for a triangle, x, from and to are the same */
+    ptrdiff_t a_ld, ld; /* of a, and of all the others */
+    int height;         /* of the result, in vectors */
     int depth;
     lookahead *ahead;
 } sweep;
@@ -41,7 +42,7 @@ typedef vec tile[TILE_HEIGHT][WIDE_TILE];
 INLINE void take_term(const sweep *s, tile t, int h, int w, int v, int k) {
     vec a[TILE_HEIGHT];
     UNROLLED_FOR (r, h)
-        a[r] = get(s->a + k * s->ld + v + r);
+        a[r] = get(s->a + k * s->a_ld + v + r);
     UNROLLED_FOR (c, w) {
         const vec x = held(entry(s->x + c * s->ld, k));
         UNROLLED_FOR (r, h) {
@@ -61,7 +62,7 @@ INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, 
     vec *x = s->to + v + r;
     for (int step = 0; step < steps; step++) {
         const int k = kind == LOWER ? top + step : top + steps - 1 - step;
-        const vec *a = s->a + k * s->ld + v;
+        const vec *a = s->a + k * s->a_ld + v;
 
         UNROLLED_FOR (c, w) {
             vec known = divided(s, v + r, t[r][c]);
@@ -138,17 +139,36 @@ INLINE void sweep_columns(sweep s, sweep_kind kind, int columns) {
 
 OUTLINED void sweep_product(const vec *a, const vec *x, const vec *from, vec *to, ptrdiff_t ld,
                             int height, int depth, int columns, lookahead *ahead) {
-    sweep_columns((sweep){a, NULL, x, from, to, ld, height, depth, ahead}, PRODUCT, columns);
+    sweep_columns((sweep){a, NULL, x, from, to, ld, ld, height, depth, ahead}, PRODUCT, columns);
+}
+
+/* to = to - a x, in whole wide tiles. a is packed: the `depth` columns of the first tile's rows lie
+ * one after another, then those of the second tile's, so that it is read as one stream. */
+OUTLINED void sweep_packed(const vec *a, const vec *x, vec *to, ptrdiff_t ld, int height, int depth,
+                           int columns) {
+    for (int j = 0; j < columns; j += WIDE_TILE)
+        for (int v = 0; v < height; v += WIDE_TILE_HEIGHT) {
+            vec *corner = to + j * ld + v;
+            const sweep s = {.a = a + v * depth,
+                             .x = x + j * ld,
+                             .from = corner,
+                             .to = corner,
+                             .a_ld = WIDE_TILE_HEIGHT,
+                             .ld = ld,
+                             .depth = depth};
+            sweep_tile(&s, PRODUCT, WIDE_TILE_HEIGHT, WIDE_TILE, 0);
+        }
 }
 
 OUTLINED void sweep_lower(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int height,
                           int depth, int columns, lookahead *ahead) {
-    sweep_columns((sweep){a, inverse, x, x, x, ld, height, depth, ahead}, LOWER, columns);
+    sweep_columns((sweep){a, inverse, x, x, x, ld, ld, height, depth, ahead}, LOWER, columns);
 }
 
 OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
                           int columns, lookahead *ahead) {
-    sweep_columns((sweep){a, inverse, x, x, x, ld, height_of(order), order, ahead}, UPPER, columns);
+    sweep_columns((sweep){a, inverse, x, x, x, ld, ld, height_of(order), order, ahead}, UPPER,
+                  columns);
 }
 
 #endif

@@ -47,7 +47,7 @@ INLINE void carve_worker(worker *w, arena *from, int n) {
     w->columns.b = take_columns(from, n, COLUMNS);
     w->columns.y = take_columns(from, n, COLUMNS + 1); /* and the probe */
     w->columns.r = take_columns(from, n, COLUMNS);
-    w->tools = take_tools(from, n, n);
+    w->tools = take_tools(from, n);
     w->storage = take(from, factor_bytes(n));
     w->gathered = take(from, ACROSS ? factor_bytes(n) : 0);
     w->equations.row_norms = take_reals(from, n);
