@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "cpu/threads.h"
 #include "minmax.h"
 #include "queue.h"
 
@@ -94,24 +95,35 @@ static bfly_view packed_view(const bfly_operand *operand, void *data, int64_t co
     return bfly_batch_view(batch, operand->rows, operand->cols);
 }
 
-/* Copies between a span and its packed form: to the packed form if `direction` is BFLY_IN. */
-static void repack(bfly_span span, char *packed, int direction) {
-    int64_t bytes = span_bytes(span);
-#pragma omp parallel for schedule(static) if (bytes > THREAD_BLOCK_BYTES)
-    for (int64_t block = 0; block < bytes; block += THREAD_BLOCK_BYTES) {
-        int64_t end = smaller(block + THREAD_BLOCK_BYTES, bytes);
-        for (int64_t at = block; at < end;) {
-            int64_t run = at / span.run, offset = at % span.run;
-            int64_t length = smaller(span.run - offset, end - at);
-            char *place = span.start + run % span.inner.count * span.inner.pitch +
-                          run / span.inner.count * span.outer.pitch + offset;
-            if (direction == BFLY_IN)
-                memcpy(packed + at, place, (size_t)length);
-            else
-                memcpy(place, packed + at, (size_t)length);
-            at += length;
-        }
+/* A copy between a span and its packed form: to the packed form if `direction` is BFLY_IN. */
+typedef struct {
+    bfly_span span;
+    char *packed;
+    int direction;
+} repacking;
+
+static void repack_part(void *argument, int thread, int threads) {
+    const repacking *r = argument;
+    const bfly_span span = r->span;
+    const int64_t bytes = span_bytes(span), blocks = (bytes - 1) / THREAD_BLOCK_BYTES + 1;
+    const int64_t share = ((blocks - 1) / threads + 1) * THREAD_BLOCK_BYTES;
+    const int64_t end = smaller(share * (thread + 1), bytes);
+    for (int64_t at = share * thread; at < end;) {
+        int64_t run = at / span.run, offset = at % span.run;
+        int64_t length = smaller(smaller(span.run - offset, end - at), THREAD_BLOCK_BYTES);
+        char *place = span.start + run % span.inner.count * span.inner.pitch +
+                      run / span.inner.count * span.outer.pitch + offset;
+        if (r->direction == BFLY_IN)
+            memcpy(r->packed + at, place, (size_t)length);
+        else
+            memcpy(place, r->packed + at, (size_t)length);
+        at += length;
     }
+}
+
+static void repack(repacking r) {
+    const int64_t bytes = span_bytes(r.span);
+    bfly_threads_run(bfly_threads_for(bytes, THREAD_BLOCK_BYTES + 1), repack_part, &r);
 }
 
 /* ---- Sizes and buffers ---------------------------------------------------------------------- */
@@ -206,7 +218,7 @@ static bfly_status transfer(const pipeline *p, const chunk *c, int i, int direct
     if (p->lanes[i].bounces) {
         char *pinned = pinned_buffer(p, c, i);
         if (direction == BFLY_IN)
-            repack(host, pinned, BFLY_IN);
+            repack((repacking){host, pinned, BFLY_IN});
         host = (bfly_span){pinned, span_bytes(host), {0, 1}, {0, 1}};
     }
     char *device = device_buffer(p, c, i);
@@ -245,7 +257,8 @@ static bfly_status finish(const pipeline *p, chunk c) {
     BFLY_TRY(p->runtime->sync(c.stream));
     for (int i = 0; i < p->operand_count; i++)
         if ((p->lanes[i].use & BFLY_OUT) && p->lanes[i].bounces)
-            repack(host_span(&p->operands[i], c.first, c.count), pinned_buffer(p, &c, i), BFLY_OUT);
+            repack((repacking){host_span(&p->operands[i], c.first, c.count),
+                               pinned_buffer(p, &c, i), BFLY_OUT});
     return BFLY_SUCCESS;
 }
 

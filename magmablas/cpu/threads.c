@@ -69,6 +69,10 @@ int bfly_threads_start_cost(void) {
     return may_have_lost_pool() ? CREATING_OVER_WAKING : 1;
 }
 
+int bfly_threads_for(int64_t work, int64_t least) {
+    return work >= least && work >= least * bfly_threads_start_cost() ? bfly_threads_allowed() : 1;
+}
+
 typedef struct {
     int threads;
     bfly_thread_work *work;

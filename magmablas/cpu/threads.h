@@ -2,6 +2,8 @@
 #ifndef BFLY_CPU_THREADS_H
 #define BFLY_CPU_THREADS_H
 
+#include <stdint.h>
+
 /* The threads that the caller allows just now. */
 int bfly_threads_allowed(void);
 
@@ -11,6 +13,9 @@ int bfly_threads_foreseen(void);
 
 /* What it costs the calling thread to set another to work, as a multiple of the usual. */
 int bfly_threads_start_cost(void);
+
+/* All the threads allowed if `work` reaches the `least` that usually pays for them, or else one. */
+int bfly_threads_for(int64_t work, int64_t least);
 
 /* What thread number `thread` of `threads` does. */
 typedef void bfly_thread_work(void *argument, int thread, int threads);

@@ -33,9 +33,7 @@ static void take_part(void *argument, int thread, int threads) {
 }
 
 static bfly_status run(loop l) {
-    const int64_t worth = l.count * l.rounds / WORTH_THREADS;
-    const bool threaded = worth > 0 && worth >= bfly_threads_start_cost();
-    bfly_threads_run(threaded ? bfly_threads_allowed() : 1, take_part, &l);
+    bfly_threads_run(bfly_threads_for(l.count * l.rounds, WORTH_THREADS), take_part, &l);
     return BFLY_SUCCESS;
 }
 
