@@ -10,3 +10,4 @@ foreach(name solve layouts options factors measures cases one_call properties th
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
 bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)
+bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)

@@ -1,6 +1,13 @@
 // CUDA's keywords and intrinsics, in plain C++.
 #pragma once
 
+// CUDA's are within 2 ulps. glibc's are not, at huge angles, so trigonometry.cpp replaces them.
+extern "C" {
+double sin(double) noexcept asm("emulator_sin");
+double cos(double) noexcept asm("emulator_cos");
+void sincos(double, double *, double *) noexcept asm("emulator_sincos");
+}
+
 #include <math.h>
 
 #include <cstring>

@@ -122,6 +122,15 @@ void overrun() {
     });
 }
 
+__global__ void write_pair(int offset) {
+    *reinterpret_cast<double2 *>(dynamic_shared<double>() + offset) = {};
+}
+
+void alignment() {
+    expect(passed, [] { return launch(1, 32, write_pair, 2); });
+    expect("misaligned", [] { return launch(1, 32, write_pair, 1); });
+}
+
 __global__ void copy_in_two_stages(int read) {
     static const float source = 1;
     float *own = dynamic_shared<float>() + 2 * threadIdx.x;
@@ -193,6 +202,7 @@ int main(int argc, char **argv) {
                                       {"copy_in_flight", copy_in_flight},
                                       {"limits", limits},
                                       {"tensor_cores", tensor_cores},
-                                      {"unknown_card", unknown_card}};
+                                      {"unknown_card", unknown_card},
+                                      {"alignment", alignment}};
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }
