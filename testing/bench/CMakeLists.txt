@@ -1,8 +1,8 @@
 # The benchmark. Its test runs every suite on a tiny batch: it judges the answers, never the times.
 
 add_executable(bfly_bench
-  bench.c cores.c main.c mixed.c options.c peer.c platform_cpu.c prbt.c problem.c report.c
-  solver.c suites.c utilities.c)
+  bench.c cores.c files.c main.c mixed.c options.c peer.c platform_cpu.c prbt.c problem.c
+  report.c solver.c suites.c utilities.c)
 target_compile_definitions(bfly_bench PRIVATE BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
 target_link_libraries(bfly_bench PRIVATE bfly_testing)
 if(BFLY_HAVE_CUDA)

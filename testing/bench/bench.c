@@ -9,6 +9,8 @@ static const double NS_PER_SECOND = 1e9;
 
 void open_bench(bench *b, const options *o) {
     *b = (bench){.options = o, .platform = &CPU_PLATFORM};
+    if (o->workloads)
+        b->file_count = read_files(o->workloads, &b->files);
     b->queue = test_open_queue(o->device);
     b->on_cpu = bfly_queue_device(b->queue) == BFLY_DEVICE_CPU;
 #if BFLY_HAVE_CUDA
@@ -23,6 +25,7 @@ void open_bench(bench *b, const options *o) {
 
 void close_bench(bench *b) {
     close_report(&b->report);
+    free_files(b->files, b->file_count);
     for (int s = 0; s < SLOT_COUNT; s++)
         bfly_free(b->queue, b->buffers[s].memory);
     bfly_free_pinned(b->queue, b->staging.memory);

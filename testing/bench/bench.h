@@ -2,6 +2,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include "files.h"
 #include "options.h"
 #include "platform.h"
 #include "report.h"
@@ -26,6 +27,8 @@ typedef struct {
     bool on_cpu;
     const platform *platform;
     report report;
+    system_file *files; /* of --workloads */
+    int file_count;
     struct {
         void *memory;
         size_t bytes;

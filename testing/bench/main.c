@@ -5,7 +5,7 @@
 
 static void print_families(void) {
     puts("\nFamilies:");
-    for (int family = 0; family < TEST_FAMILIES; family++)
+    for (int family = 0; family < TEST_ALL_FAMILIES; family++)
         printf("  %s\n", test_family_name((test_family)family));
 }
 

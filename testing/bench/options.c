@@ -30,6 +30,8 @@ const char *const USAGE =
     "  -r, --nrhs LIST       right-hand sides; the item n means as many as the order\n"
     "  -m, --methods LIST    among auto (the default), rbt, pivot and nopiv\n"
     "  -f, --family NAME     of the matrices; Gaussian by default\n"
+    "  -w, --workloads DIR   .npy files for the suite 'files': float64 in C order, of shape\n"
+    "                        (systems, n, n + 1), with b as the last column\n"
     "  -c, --count N         systems; by default min(2^21, 2^26 / n^2) on a GPU and\n"
     "                        min(2^16, 2^22 / n^2) on the CPU\n"
     "  -s, --shrink N        divides the default count by N\n"
@@ -42,15 +44,23 @@ const char *const USAGE =
     "  -o, --tsv FILE        also writes the rows to FILE\n"
     "  -h, --help\n";
 
-static const struct option LONG_OPTIONS[] = {
-    {"types", required_argument, NULL, 't'},   {"sizes", required_argument, NULL, 'n'},
-    {"nrhs", required_argument, NULL, 'r'},    {"methods", required_argument, NULL, 'm'},
-    {"family", required_argument, NULL, 'f'},  {"count", required_argument, NULL, 'c'},
-    {"shrink", required_argument, NULL, 's'},  {"distinct", required_argument, NULL, 'u'},
-    {"draws", required_argument, NULL, 'd'},   {"threads", required_argument, NULL, 'j'},
-    {"repeats", required_argument, NULL, 'R'}, {"peer-repeats", required_argument, NULL, 'p'},
-    {"cpu-time", no_argument, NULL, 'C'},      {"tsv", required_argument, NULL, 'o'},
-    {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+static const struct option LONG_OPTIONS[] = {{"types", required_argument, NULL, 't'},
+                                             {"sizes", required_argument, NULL, 'n'},
+                                             {"nrhs", required_argument, NULL, 'r'},
+                                             {"methods", required_argument, NULL, 'm'},
+                                             {"family", required_argument, NULL, 'f'},
+                                             {"workloads", required_argument, NULL, 'w'},
+                                             {"count", required_argument, NULL, 'c'},
+                                             {"shrink", required_argument, NULL, 's'},
+                                             {"distinct", required_argument, NULL, 'u'},
+                                             {"draws", required_argument, NULL, 'd'},
+                                             {"threads", required_argument, NULL, 'j'},
+                                             {"repeats", required_argument, NULL, 'R'},
+                                             {"peer-repeats", required_argument, NULL, 'p'},
+                                             {"cpu-time", no_argument, NULL, 'C'},
+                                             {"tsv", required_argument, NULL, 'o'},
+                                             {"help", no_argument, NULL, 'h'},
+                                             {NULL, 0, NULL, 0}};
 
 static int parse_integer(const char *option, const char *text, int least, int most) {
     char *end = NULL;
@@ -115,7 +125,7 @@ static void parse_methods(list *to, char *text) {
 }
 
 static int parse_family(const char *text) {
-    for (int family = 0; family < TEST_FAMILIES; family++)
+    for (int family = 0; family < TEST_ALL_FAMILIES; family++)
         if (strcasecmp(text, test_family_name((test_family)family)) == 0)
             return family;
     die("--family: there is no family '%s': try --help", text);
@@ -135,6 +145,7 @@ static void parse_option(options *o, int letter, char *text) {
     case 'r': parse_nrhs(&o->nrhs, text); break;
     case 'm': parse_methods(&o->methods, text); break;
     case 'f': o->family = parse_family(text); break;
+    case 'w': o->workloads = text; break;
     case 'c': o->count = parse_integer("--count", text, 1, INT_MAX); break;
     case 's': o->shrink = parse_integer("--shrink", text, 1, INT_MAX); break;
     case 'u': o->distinct = parse_integer("--distinct", text, 1, INT_MAX); break;
@@ -159,8 +170,8 @@ void parse_options(options *o, int argc, char **argv) {
                    .repeats = DEFAULT_REPEATS,
                    .peer_repeats = -1};
     int letter = 0;
-    while ((letter = getopt_long(argc, argv, "t:n:r:m:f:c:s:u:d:j:R:p:Co:h", LONG_OPTIONS, NULL)) !=
-           -1)
+    while ((letter = getopt_long(argc, argv, "t:n:r:m:f:w:c:s:u:d:j:R:p:Co:h", LONG_OPTIONS,
+                                 NULL)) != -1)
         parse_option(o, letter, optarg);
     o->suites = argv + optind;
     if (*o->suites && (strcmp(*o->suites, "cpu") == 0 || strcmp(*o->suites, "gpu") == 0))

@@ -33,7 +33,8 @@ typedef struct {
     int repeats;
     int peer_repeats; /* 0: no peer */
     bool cpu_time;
-    const char *tsv; /* or NULL */
+    const char *workloads; /* a folder, or NULL */
+    const char *tsv;       /* or NULL */
     bool help;
 } options;
 

@@ -16,7 +16,7 @@ static int sampled_systems(const trial *t) {
 }
 
 static int distinct_systems(const options *o, const trial *t) {
-    int64_t distinct = o->distinct ? o->distinct : t->count;
+    int64_t distinct = t->file ? t->file->systems.count : o->distinct ? o->distinct : t->count;
     if (t->permutation_period) /* a whole number of periods */
         distinct +=
             (t->permutation_period - distinct % t->permutation_period) % t->permutation_period;
@@ -27,27 +27,48 @@ static uint64_t seed_for(const trial *t, int purpose) {
     return (uint64_t)t->draw * SEEDS_PER_DRAW + purpose;
 }
 
-static void make_A(const trial *t, void *A, int count) {
+static void draw_A(const trial *t, void *A, int count) {
     test_matrices(t->type, t->family, t->n, A, count, seed_for(t, SEED_A));
     test_random random = test_stream(seed_for(t, SEED_PERMUTATIONS), 0);
     for (int64_t k = 0; t->permutation_period && k < count; k += t->permutation_period)
         test_matrix(t->type, TEST_PERMUTATION, t->n, test_at(t->type, A, k * t->n * t->n), &random);
 }
 
-static void make_B(const trial *t, void *B, int count) {
-    test_fill(t->type, B, (int64_t)count * t->n * t->nrhs, seed_for(t, SEED_B));
+/* The families from applications get the answers of their field, with its zero and tiny entries. */
+static void draw_B(const problem *p, const char *A, int matrices, char *B, int count) {
+    const trial *t = &p->trial;
+    if (t->family < TEST_FAMILIES) {
+        test_fill(t->type, B, (int64_t)count * t->n * t->nrhs, seed_for(t, SEED_B));
+        return;
+    }
+#pragma omp parallel for
+    for (int64_t column = 0; column < (int64_t)count * t->nrhs; column++) {
+        test_random random = test_stream(seed_for(t, SEED_B), column);
+        test_product(t->type, t->family, p->op, t->n, A + column / t->nrhs % matrices * p->a_bytes,
+                     test_at(t->type, B, column * t->n), &random);
+    }
 }
 
-static void make_identities(const trial *t, void *B, int count) {
-    test_matrices(t->type, TEST_IDENTITY, t->n, B, count, 0);
-}
-
-/* Makes `distinct` matrices of `bytes` each, and repeats them to fill the batch. */
-static void *upload(bench *b, const trial *t, slot s, size_t bytes, int distinct,
-                    void (*make)(const trial *, void *, int)) {
-    void *made = reserve_staging(b, distinct * bytes);
-    make(t, made, distinct);
-    return reserve_filled(b, s, t->count * bytes, made, distinct * bytes);
+/* Fills the batch with copies of its distinct systems. */
+static void upload(bench *b, problem *p, job j) {
+    const trial *t = &p->trial;
+    const int distinct = distinct_systems(b->options, t);
+    const int matrices = j == JOB_SHARED_A ? 1 : distinct, sides = j == JOB_INVERT ? 1 : distinct;
+    char *A = reserve_staging(b, matrices * p->a_bytes + sides * p->x_bytes);
+    char *B = A + matrices * p->a_bytes;
+    if (t->file) {
+        for (int k = 0; k < distinct; k++)
+            test_workload_system(&t->file->systems, k, t->type, A + k * p->a_bytes,
+                                 B + k * p->x_bytes);
+    } else {
+        draw_A(t, A, matrices);
+        if (j == JOB_INVERT)
+            test_matrix(t->type, TEST_IDENTITY, t->n, B, NULL);
+        else
+            draw_B(p, A, matrices, B, sides);
+    }
+    p->A = reserve_filled(b, SLOT_A, t->count * p->a_bytes, A, matrices * p->a_bytes);
+    p->B = reserve_filled(b, SLOT_B, t->count * p->x_bytes, B, sides * p->x_bytes);
 }
 
 static void *fetch_sample(const bench *b, const problem *p, const void *batch, size_t bytes) {
@@ -62,10 +83,7 @@ problem create_problem(bench *b, const trial *given, job j) {
         p.trial.nrhs = t->n;
     p.a_bytes = test_size(t->type) * (size_t)t->n * (size_t)t->n;
     p.x_bytes = test_size(t->type) * (size_t)t->n * (size_t)t->nrhs;
-    const int distinct = distinct_systems(b->options, t);
-    p.A = upload(b, t, SLOT_A, p.a_bytes, j == JOB_SHARED_A ? 1 : distinct, make_A);
-    p.B = j == JOB_INVERT ? upload(b, t, SLOT_B, p.x_bytes, 1, make_identities)
-                          : upload(b, t, SLOT_B, p.x_bytes, distinct, make_B);
+    upload(b, &p, j);
     p.X = reserve(b, SLOT_X, t->count * p.x_bytes);
     b->platform->copy(p.X, p.B, t->count * p.x_bytes);
     p.sampled = sampled_systems(t);
@@ -85,7 +103,8 @@ row problem_row(const bench *b, const problem *p, const char *job_name) {
     r.n = t->n;
     r.nrhs = t->nrhs;
     r.method = METHOD_NAMES[t->method];
-    r.family = t->permutation_period > 1
+    r.family = t->file ? t->file->name
+               : t->permutation_period > 1
                    ? "1%permuted"
                    : test_family_name(t->permutation_period ? TEST_PERMUTATION : t->family);
     return r;

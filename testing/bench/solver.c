@@ -120,6 +120,7 @@ static bfly_detail *fetch_details(bench *b, solver_call call, job j) {
 static int first_route(bench *b, trial t, job j) {
     t.count = 2; /* a single matrix would count as shared, and be factored first */
     t.family = TEST_DOMINANT;
+    t.file = NULL;
     t.permutation_period = 0;
     problem p = create_problem(b, &t, j);
     const solver_call call = create_call(b, &p, j);
@@ -171,7 +172,7 @@ row measure_solver(bench *b, const trial *t, job j) {
     row r = measure_draw(b, t, j, first);
     trial next = *t;
     next.without_peer = true; /* its work does not depend on the entries */
-    for (next.draw = 1; next.draw < b->options->draws; next.draw++) {
+    for (next.draw = 1; next.draw < b->options->draws && !t->file; next.draw++) {
         const row another = measure_draw(b, &next, j, first);
         const double weight = 1.0 / (next.draw + 1);
         r.ns += weight * (another.ns - r.ns);

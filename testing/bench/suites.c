@@ -125,7 +125,7 @@ typedef struct {
     int count; /* the platform's if 0 */
     enum { ANY_DEVICE, CPU_ONLY, GPU_ONLY } device;
     bool is_workload;
-    enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES } use_of_sizes;
+    enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES, FROM_FILES } use_of_sizes;
     bool ignores_nrhs, ignores_method;
 } suite;
 
@@ -140,7 +140,9 @@ static const suite SUITES[] = {
     {"factored", "factor once, then solve with A (checked) and without (raw)", factored, "cz",
      .sizes = {4, 8, 16, 32, 64, 128}},
     {"chemistry", "workload: Jacobians of stiff kinetics, solved and factored", each_job, "d",
-     .sizes = {10, 22, 54, 89}, .is_workload = true},
+     .sizes = {10, 22, 54, 89}, .family = TEST_CHEMISTRY, .is_workload = true},
+    {"files", "workload: the systems of --workloads, repeated; solved and factored", each_job, "d",
+     .is_workload = true, .use_of_sizes = FROM_FILES, .ignores_nrhs = true},
     {"mimo", "workload: an equaliser, with the 14 symbols of a slot", solve, "c",
      .sizes = {4, 8, 16, 32}, .nrhs = {14}, .family = TEST_DEFINITE, .is_workload = true},
     {"dereverb", "workload: dereverberation of 8 channels in 257 frequency bins", solve, "cz",
@@ -212,7 +214,21 @@ static void run_size(bench *b, const suite *s, trial t) {
     }
 }
 
+static void run_files(bench *b, const suite *s, trial t) {
+    if (b->file_count == 0)
+        printf("# the suite '%s' needs --workloads\n", s->name);
+    for (int i = 0; i < b->file_count; i++) {
+        t.file = &b->files[i];
+        t.n = t.file->systems.n;
+        run_size(b, s, t);
+    }
+}
+
 static void run_type(bench *b, const suite *s, trial t) {
+    if (s->use_of_sizes == FROM_FILES) {
+        run_files(b, s, t);
+        return;
+    }
     if (s->use_of_sizes == NO_SIZES) {
         t.count = count_for(b, s, t.n);
         s->run(b, t);

@@ -2,6 +2,7 @@
 # ruff: noqa: ANN001, ANN002, ANN201
 
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -60,6 +61,17 @@ class TableTest(unittest.TestCase):
         rows += self.bench("-tc", "-j2", "threads")
         for name in "cpu-jobs", "threads":
             self.assertNotIn(table.ABSENT, table.markdown(name, rows))
+
+    def test_files_are_timed_under_a_harmless_name(self):
+        header = b"{'descr': '<f8', 'fortran_order': False, 'shape': (1, 2, 3), }\n"
+        entries = struct.pack("<6d", 2, 1, 3, 1, 3, 4)
+        array = b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + entries
+        folder = self.tsv.parent
+        with self.assertRaises(subprocess.CalledProcessError):
+            self.bench("--workloads", folder, "files")
+        (folder / "=a\tb.npy").write_bytes(array)
+        rows = self.bench("--workloads", folder, "files")
+        self.assertEqual({(r.family, r.n) for r in rows}, {("_a_b", 2)})
 
     def test_each_point_is_measured_once(self):
         suites = ["solve", "inverse", "prbt"]

@@ -12,8 +12,9 @@ typedef struct {
     int count;
     bfly_method method;
     test_family family;
-    int draw;               /* which of the independent batches */
-    int permutation_period; /* every so many systems A is a permutation matrix; 0 for none */
+    const system_file *file; /* takes the place of the family, for a solve with one column */
+    int draw;                /* which of the independent batches */
+    int permutation_period;  /* every so many systems A is a permutation matrix; 0 for none */
     bool counts_launches;
     bool without_peer;
 } trial;
