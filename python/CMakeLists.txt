@@ -11,6 +11,12 @@ else()
   set(CMAKE_INSTALL_RPATH $ORIGIN)
   install(FILES $<TARGET_FILE:bfly> RENAME $<TARGET_SONAME_FILE_NAME:bfly>
           DESTINATION bfly COMPONENT python)
+  if(CUDAToolkit_FOUND)
+    # pip keeps cuBLAS off the loader's path: in the first folder from CUDA 13 on, else the second.
+    get_target_property(toolkit bfly BUILD_RPATH)
+    set_property(TARGET bfly PROPERTY BUILD_RPATH
+      $ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib $ORIGIN/../nvidia/cublas/lib ${toolkit})
+  endif()
 endif()
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
