@@ -132,6 +132,65 @@ static void stale_factors(bfly_type type) {
     }
 }
 
+/* Factors that were made without a check cannot vouch for their matrix. Here it is singular, and B
+ * is in its range, so that the residual test has nothing against the answer. */
+static void unchecked_factors(bfly_type type) {
+    for (int n = next_sample_size(3); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_DEPENDENT_COLUMN, n, 1, batch_count(n));
+        for (int k = 0; k < t.count; k++)
+            memcpy(trial_b(&t, k), trial_a(&t, k), n * test_size(type));
+        bfly_plan *checking = NULL;
+        t.options.method = BFLY_METHOD_PIVOT;
+        REQUIRE(bfly_plan_create(&checking, t.queue, type, n, 1, t.count, &t.options));
+        t.options.skip_check = 1;
+        t.call = CALL_FACTORED;
+        trial_stage(&t);
+        REQUIRE(trial_launch(&t));
+        solve_again(&t, checking, true);
+        t.options.skip_check = 0;
+        trial_judge(&t);
+        bfly_plan_destroy(checking);
+        trial_release(&t);
+        trial_destroy(&t);
+    }
+}
+
+/* Even without a check, factors that partial pivoting has let grow are not stored. */
+static void grown_factors(bfly_type type) {
+    for (int n = next_sample_size(19); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_GROWTH, n, 1, 2);
+        t.call = CALL_FACTORS_ONLY;
+        t.options.method = BFLY_METHOD_PIVOT;
+        t.options.skip_check = 1;
+        trial_check(&t);
+        double eta = test_worst_error(type, t.op, n, t.nrhs, t.A, t.B, t.X, t.count);
+        CHECK(eta <= test_error_bound(type, n), "eta is %g", eta);
+        trial_destroy(&t);
+    }
+}
+
+/* Without pivoting, a leading block [p 1; 1 1] costs a first answer about 31 bits. Refinement would
+ * win them back, but a solve from factors may have no A to refine with. */
+static void rough_factors(void) {
+    for (int n = next_sample_size(1); n; n = next_sample_size(n)) {
+        trial t = trial_create(BFLY_D, TEST_IDENTITY, n, 1, 16);
+        test_random random = {n};
+        for (int k = 0; k < t.count; k++) {
+            double *A = trial_a(&t, k);
+            A[0] = ldexp(1 + test_uniform(&random), -31);
+            A[1] = A[n] = 1;
+        }
+        t.call = CALL_FACTORS_ONLY;
+        t.options.method = BFLY_METHOD_NOPIV;
+        trial_check(&t);
+        int pivoted = 0;
+        for (int k = 0; k < t.count; k++)
+            pivoted += t.details[k].route != BFLY_ROUTE_NOPIV;
+        CHECK(pivoted >= t.count / 2, "only %d systems have pivoted factors", pivoted);
+        trial_destroy(&t);
+    }
+}
+
 static void check_against_getri(const trial *t) {
     int *pivots = test_malloc(t->n * sizeof *pivots);
     void *inverse = memcpy(trial_b(t, 0), t->A, (size_t)t->n * t->n * test_size(t->type));
@@ -175,6 +234,9 @@ int main(int argc, char **argv) {
         {"one_matrix", .per_type = one_matrix},
         {"factors_unchanged", .per_type = factors_unchanged},
         {"stale_factors", .per_type = stale_factors},
+        {"unchecked_factors", .per_type = unchecked_factors},
+        {"grown_factors", .per_type = grown_factors},
+        {"rough_factors", .once = rough_factors},
         {"inverse", .per_type = inverse},
         {"inverse_families", .per_type = inverse_families},
     };
