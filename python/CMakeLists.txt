@@ -21,11 +21,16 @@ endif()
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
+# For the headers of XLA's foreign function interface. Nothing of jaxlib is linked.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0], end='')"
+                OUTPUT_VARIABLE jaxlib COMMAND_ERROR_IS_FATAL ANY)
 
 # bfly's warnings apply to the module, and not to nanobind's sources, which are compiled with it.
 get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS native/module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE native/module.cpp native/queue.cpp
+                    native/runner.cpp native/tasks.cpp native/xla.cpp)
+target_include_directories(_core SYSTEM PRIVATE ${jaxlib}/include)
 target_compile_options(_core PRIVATE ${warnings})
 target_link_libraries(_core PRIVATE bfly::bfly)
 # A RUNPATH would hide the interpreter's own search path, so that under conda the module would load

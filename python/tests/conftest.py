@@ -10,6 +10,7 @@ import pytest
 import bfly
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX shares the card here
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")  # to shard batches over
 
 
 @dataclass

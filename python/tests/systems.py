@@ -1,4 +1,8 @@
-"""Random systems, and the judge of their answers."""
+"""Random systems, and the judge of their answers, and a way to run a script."""
+
+import subprocess
+import sys
+import textwrap
 
 import numpy as np
 
@@ -26,3 +30,17 @@ def assert_close(x, expected, n):
     assert (x.shape, x.dtype) == (expected.shape, expected.dtype)
     tolerance = LAPACK_RATIO * n * np.finfo(x.dtype).eps * np.abs(expected).max(initial=0)
     np.testing.assert_allclose(x, expected, rtol=0, atol=tolerance, equal_nan=False)
+
+
+def with_each_outcome(dtype="float64"):
+    """A solved, an ill-conditioned and a singular matrix."""
+    ill = [[1, 1], [1, 1 + 2 * np.finfo(dtype).eps]]
+    return np.array([[[0, 2], [4, 0]], ill, np.zeros((2, 2))], dtype)
+
+
+def run_script(script, *arguments):
+    """What a new interpreter prints, once it is seen to exit with 0."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from systems import assert_close, matrices, values
+from systems import assert_close, matrices, values, with_each_outcome
 
 import bfly
-from bfly._plans import CACHED_PLANS
 
 N = 8
+MORE_THAN_CACHED = 300  # plans
 DELAY_CYCLES = 500_000_000  # about a quarter of a second
 
 
@@ -155,24 +155,79 @@ def test_jax_does_not_wait(framework):
 
 
 def fill_the_caches(framework):
-    a, b = framework.put(np.eye(2)), framework.put(np.ones((2, CACHED_PLANS)))
-    for nrhs in range(1, CACHED_PLANS + 1):
+    a, b = framework.put(np.eye(2)), framework.put(np.ones((2, MORE_THAN_CACHED)))
+    for nrhs in range(1, MORE_THAN_CACHED + 1):
         bfly.solve(a, b[:, :nrhs])
 
 
 @pytest.mark.frameworks("torch-cuda")
-def test_capture_in_a_cuda_graph(framework):
+def test_a_cuda_graph_outlasts_the_cache_of_plans(framework):
     import torch
 
     a, b = framework.put(matrices((50,), N)), values((50, N, 1))
     given_b = framework.put(b)
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    fill_the_caches(framework)  # evicting a plan would free memory, which ends a capture
+
+    def solve_in_every_way():
+        factors = bfly.factor(a, method="rbt")
+        return *bfly.solve(a, given_b, method="rbt", return_info=True), factors.solve(given_b)
+
+    torch.cuda.synchronize()
     with torch.cuda.stream(stream):
-        bfly.solve(a, given_b)  # makes the plan
+        solve_in_every_way()  # makes the plans
     with torch.cuda.graph(graph, stream=stream):
-        x, _ = bfly.solve(a, given_b, return_info=True)
+        x, info, y = solve_in_every_way()
+    fill_the_caches(framework)
     later = matrices((50,), N)
+    later[0, 0] = 3 * later[0, 1]
     a.copy_(framework.put(later))
     graph.replay()
-    assert_close(framework.get(x), np.linalg.solve(later, b), N)
+    assert (framework.get(info) != 0).tolist() == [True] + [False] * 49
+    assert np.isnan(framework.get(y)[0]).all()
+    for answer in x, y:
+        assert_close(framework.get(answer)[1:], np.linalg.solve(later[1:], b[1:]), N)
+
+
+@pytest.mark.frameworks("torch-cuda")
+def test_a_capture_without_a_plan_is_refused(framework):
+    import torch
+
+    a = framework.put(matrices((2,), 37))
+    with torch.cuda.graph(torch.cuda.CUDAGraph()):
+        copy = a.clone()
+        with pytest.raises(RuntimeError, match="must run once"):
+            bfly.inv(copy)
+
+
+@pytest.mark.frameworks("cupy")
+def test_capture_with_cupy(framework):
+    import cupy
+
+    a = framework.put(with_each_outcome())
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        bfly.inv(a, return_info=True)
+        stream.begin_capture()
+        x = bfly.inv(a)
+        graph = stream.end_capture()
+        fill_the_caches(framework)
+        graph.launch()
+        assert np.isnan(framework.get(x)).all((1, 2)).tolist() == [False, True, True]
+
+
+@pytest.mark.frameworks("torch-cuda")
+def test_factors_come_from_pytorch_s_allocator_with_no_wait(framework):
+    import torch
+
+    a = framework.put(matrices((500,), N))
+
+    def factor_and_drop():
+        bfly.slogdet(a)
+        factors, _ = bfly.factor(a, return_info=True)
+        factors.rcond()
+        return torch.cuda.memory_allocated()
+
+    factor_and_drop()  # loads the kernels and fills the allocator, either of which may wait
+    torch.cuda._sleep(DELAY_CYCLES)
+    assert factor_and_drop() - torch.cuda.memory_allocated() > 2 * a.nbytes  # a copy, and factors
+    assert not torch.cuda.current_stream().query()

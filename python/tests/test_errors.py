@@ -1,9 +1,11 @@
 """Bad systems and bad arguments are reported, and the report says which."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.linalg import LinAlgError
-from systems import assert_close, matrices, values
+from systems import assert_close, matrices, values, with_each_outcome
 
 import bfly
 from bfly import Info
@@ -139,7 +141,7 @@ def test_other_types_are_refused(call, dtype):
 
 
 def test_unknown_trans():
-    with pytest.raises(ValueError, match=r"trans must be .* not 'H'"):
+    with pytest.raises(ValueError, match=r"trans must be .N., .T. or .C., not 'H'"):
         bfly.factor(np.eye(2)).solve(np.ones(2), trans="H")
 
 
@@ -163,3 +165,62 @@ def test_tensors_without_dense_memory(framework, call):
         CALLS[call](a.to("meta"), a.to("meta"))
     with pytest.raises(TypeError, match="a must be a dense tensor"):
         CALLS[call](a.to_sparse(), a)
+
+
+@pytest.mark.parametrize("call", ["solve", "inv", "factor"])
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"method": "lu"}, """method must be "auto", "rbt", "pivot" or "nopiv", not 'lu'"""),
+        ({"method": None}, "method must be .* not None"),
+        ({"tolerance": 0}, "tolerance must be a positive number"),
+        ({"tolerance": np.nan}, "tolerance must be a positive number"),
+        ({"tolerance": 1e-20}, "tolerance"),
+    ],
+)
+def test_bad_options(call, option, message):
+    with pytest.raises(ValueError, match=message):
+        CALLS[call](np.eye(2), np.ones(2), **option)
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("return_info", [False, True])
+def test_strict_raises_for_any_system_that_is_not_solved(framework, call, return_info):
+    a, b = framework.put(with_each_outcome()), framework.put(np.ones(2))
+    CALLS[call](a[:1], b, strict=True, return_info=return_info)
+    with pytest.raises(LinAlgError, match=r"^1 of 2 systems: \[1\] is ill-conditioned$"):
+        CALLS[call](a[:2], b, strict=True, return_info=return_info)
+
+
+def test_strict_suits_code_that_falls_back_on_an_error():
+    with pytest.raises(LinAlgError):
+        bfly.inv([[1, 2], [3, 6]], strict=True)
+
+
+@pytest.mark.frameworks("torch")
+@pytest.mark.parametrize("call", CALLS)
+def test_a_singular_tensor_raises_the_errors_of_both_libraries(framework, call):
+    import torch
+
+    a = framework.put(np.zeros((2, 2)))
+    with pytest.raises(LinAlgError) as caught:
+        CALLS[call](a, a)
+    error = pickle.loads(pickle.dumps(caught.value))  # as from a DataLoader's worker
+    assert isinstance(error, torch.linalg.LinAlgError) and isinstance(error, RuntimeError)
+
+
+def test_masked_entries_are_refused():
+    a = np.ma.masked_array([[2.0, 0], [0, 4]])
+    assert bfly.solve(a, [2, 4]).tolist() == [1, 1]
+    a[0, 1] = np.ma.masked
+    for call in bfly.inv, bfly.det, bfly.sin, lambda a: bfly.solve([a, a], [1, 1]):
+        with pytest.raises(TypeError, match="has masked entries"):
+            call(a)
+
+
+def test_units_are_refused():
+    units = pytest.importorskip("astropy.units")
+    with pytest.raises(TypeError, match="a has units"):
+        bfly.solve([[2.0]] * units.km, [6.0] * units.m)
+    with pytest.raises(TypeError, match="b has units"):
+        bfly.solve([[2.0]], [[6.0] * units.m])

@@ -1,5 +1,7 @@
 """PyTorch's gradients agree with finite differences, and nothing is detached in silence."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from systems import assert_close, matrices, values
@@ -14,8 +16,8 @@ DOUBLES = ["float64", "complex128"]
 def check(framework, function, *arrays):
     tensors = [framework.put(x).requires_grad_() for x in arrays]
     fast = tensors[0].is_cuda  # random projections, not every entry: each costs a launch
-    assert torch.autograd.gradcheck(function, tensors, fast_mode=fast)
-    assert torch.autograd.gradgradcheck(function, tensors, fast_mode=True)
+    assert torch.autograd.gradcheck(function, tensors, fast_mode=fast, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(function, tensors, fast_mode=True, check_fwd_over_rev=True)
 
 
 @pytest.mark.parametrize("dtype", DOUBLES)
@@ -40,8 +42,10 @@ def test_factored_solve(framework, dtype, trans, batch):
 
 
 @pytest.mark.parametrize("dtype", DOUBLES)
-@pytest.mark.parametrize("function", [bfly.inv, bfly.slogdet])
-def test_inv_and_slogdet(framework, function, dtype):
+@pytest.mark.parametrize(
+    "function", [bfly.inv, bfly.slogdet, bfly.det, lambda a: bfly.factor(a).slogdet()]
+)
+def test_inverses_and_determinants(framework, function, dtype):
     check(framework, function, matrices((2,), 3, dtype))
 
 
@@ -63,11 +67,37 @@ def test_elementwise_functions_refuse_gradients(framework):
         assert bfly.cos(x).tolist() == [1, 1, 1]
 
 
-@pytest.mark.parametrize("function", [bfly.inv, lambda b: bfly.solve(b.detach(), b)])
-def test_forward_mode_is_refused(framework, function):
+@pytest.mark.parametrize("function", [bfly.sin, lambda a: bfly.factor(a).rcond()])
+def test_what_has_no_derivative_raises_in_every_mode(framework, function):
     a = framework.put(np.eye(2))
-    with (
-        torch.autograd.forward_ad.dual_level(),
-        pytest.raises(NotImplementedError, match="tangent"),
-    ):
-        function(torch.autograd.forward_ad.make_dual(a, a))
+    with pytest.raises(NotImplementedError, match="no gradients"):
+        torch.func.jvp(function, (a,), (a,))
+    with pytest.raises(NotImplementedError, match="no gradients"):
+        torch.func.grad(lambda a: function(a).sum())(a)
+
+
+def test_details_are_not_differentiable(framework):
+    a = framework.put(matrices((2,), 3, "float64")).requires_grad_()
+    x, details = bfly.inv(a, return_details=True)
+    assert x.requires_grad and not any(part.requires_grad for part in details)
+
+
+@pytest.mark.parametrize("name", ["solve", "inv", "det"])
+@pytest.mark.parametrize("outer", ["jacfwd", "jacrev"])
+@pytest.mark.parametrize("inner", ["jacfwd", "jacrev"])
+def test_second_derivatives_by_torch_func(framework, name, outer, inner):
+    a = framework.put(matrices((2,), 2, "float64"))
+
+    def second_derivative(library):
+        function = getattr(library, name)
+        of_a = (lambda a: function(a, a.sin())) if name == "solve" else function
+        return framework.get(getattr(torch.func, outer)(getattr(torch.func, inner)(of_a))(a))
+
+    if name == "solve":  # PyTorch's own has no second derivative in forward mode
+        expected = second_derivative(SimpleNamespace(solve=lambda a, b: torch.linalg.inv(a) @ b))
+    elif name == "det":
+        by_rule = lambda a: a[:, 0, 0] * a[:, 1, 1] - a[:, 0, 1] * a[:, 1, 0]  # noqa: E731
+        expected = second_derivative(SimpleNamespace(det=by_rule))
+    else:
+        expected = second_derivative(torch.linalg)
+    assert_close(second_derivative(bfly), expected, 2)

@@ -1,8 +1,10 @@
 """solve, inv, slogdet and factor give what numpy.linalg gives, for every kind of array."""
 
+import pickle
+
 import numpy as np
 import pytest
-from systems import TYPES, assert_close, matrices, values
+from systems import TYPES, assert_close, matrices, values, with_each_outcome
 
 import bfly
 
@@ -47,6 +49,11 @@ def check_all_solvers(framework, a, b):
     result, expected = bfly.slogdet(given_a), np.linalg.slogdet(a)
     assert_close(get(result.sign), expected.sign, n)
     assert_close(np.exp(get(result.logabsdet)), np.exp(expected.logabsdet), n)
+    assert_close(get(bfly.det(given_a)), np.linalg.det(a), n)
+    sign, log_abs = map(get, factors.slogdet())
+    assert_close(sign * np.exp(log_abs), np.linalg.det(a), n)
+    excess = get(factors.rcond()) * np.linalg.cond(a, 1).real  # the estimate bounds it from above
+    assert ((excess > 0.99) & (excess < 10)).all()
     assert np.array_equal(get(given_a), a) and np.array_equal(get(given_b), b)
 
 
@@ -69,6 +76,7 @@ def test_empty_matrices(framework, shape):
     assert_close(get(bfly.factor(put(a)).solve(put(b))), np.linalg.solve(a, b), 1)
     for part, expected in zip(bfly.slogdet(put(a)), np.linalg.slogdet(a), strict=True):
         np.testing.assert_array_equal(get(part), expected, strict=True)
+    assert np.array_equal(get(bfly.factor(put(a)).rcond()), np.ones(shape[0]))
 
 
 @pytest.mark.parametrize(
@@ -111,3 +119,40 @@ def test_factors_outlast_changes_to_the_matrix(framework):
     factors = bfly.factor(given)
     given[...] = framework.put(matrices((4,), N))
     assert_close(framework.get(factors.solve(framework.put(b))), np.linalg.solve(a, b), N)
+
+
+def test_slogdet_flags_a_zero_pivot_that_rounding_hides(framework):
+    a = framework.put(np.array([[[1, 2], [3, 6]], [[1, 2], [3, 4]]]))
+    (sign, log_abs), info = bfly.slogdet(a, return_info=True)
+    assert (framework.get(info) != bfly.Info.SOLVED).tolist() == [True, False]
+    assert (framework.get(sign)[1], framework.get(log_abs)[1]) == (-1, pytest.approx(np.log(2)))
+
+
+@pytest.mark.parametrize("method", ["rbt", "pivot", "nopiv"])
+def test_details_show_the_method(framework, method):
+    a, b = matrices((2, 3), 12) + 4 * np.eye(12), values((2, 3, 12, 1))
+    route = bfly.Route[{"pivot": "PARTIAL_PIVOTING"}.get(method, method.upper())]
+    given_a, given_b = framework.put(a), framework.put(b)
+    factors, of_factor = bfly.factor(given_a, method=method, return_details=True)
+    x, of_solve = bfly.solve(given_a, given_b, method=method, return_details=True)
+    _, of_inv = bfly.inv(given_a, method=method, return_details=True)
+    _, of_factored = factors.solve(given_b, return_details=True)
+    assert_close(framework.get(x), np.linalg.solve(a, b), 12)
+    for details in of_factor, of_solve, of_inv, of_factored:
+        details = bfly.Details(*map(framework.get, details))
+        assert {part.shape for part in details} == {(2, 3)}
+        assert (details.info == 0).all() and (details.route == route).all()
+        assert ((details.backward_error > 0) & (details.backward_error < 1e-14)).all()
+        assert np.isin(details.refinements, [0, 1, 2]).all()
+
+
+def test_details_of_bad_systems_come_without_an_error(framework):
+    a, b = framework.put(with_each_outcome()), framework.put(np.ones(2))
+    _, info, details = bfly.solve(a, b, return_info=True, return_details=True)
+    assert framework.get(info).tolist() == framework.get(details.info).tolist() == [0, 1, 3]
+    assert np.isnan(framework.get(details.backward_error)).tolist() == [False, False, True]
+
+
+def test_a_factorization_cannot_be_pickled(framework):
+    with pytest.raises(TypeError, match="cannot pickle"):
+        pickle.dumps(bfly.factor(framework.put(np.eye(2))))

@@ -1,17 +1,19 @@
 """The public solvers, which follow numpy.linalg in shapes, broadcasting and type promotion."""
 
-from importlib import import_module
-from types import ModuleType
-from typing import Literal, NamedTuple, TypeAlias, overload
+from math import inf, prod
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args, overload
 
-from . import _runs, _shortcut
-from ._arguments import common_type, gather, matrix_sizes, system_sizes
-from ._core import Factors, Op
-from ._kinds import Array, Kind
-from ._outcomes import report
+from ._arguments import gather, result_type
+from ._kinds import Kind, kind_of
+from ._outcomes import Details, report
+from ._rules import Array, matrix_batch, system_batch
+from ._tasks import Request
 
 Trans: TypeAlias = Literal["N", "T", "C"]
-_OPS = dict(Op.__members__)
+Method: TypeAlias = Literal["auto", "rbt", "pivot", "nopiv"]
+Result: TypeAlias = Any  # alone, or in a tuple with the outcomes that are asked for
+_CHOICES = {"trans": get_args(Trans), "method": get_args(Method)}
+_DEFAULTS = {task: Request(task) for task in ("solve", "inv", "factor")}
 
 
 class SlogdetResult(NamedTuple):
@@ -21,110 +23,207 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
-@overload
-def solve(a: Array, b: Array, *, return_info: Literal[False] = False) -> Array: ...
-@overload
-def solve(a: Array, b: Array, *, return_info: Literal[True]) -> tuple[Array, Array]: ...
-def solve(a: Array, b: Array, *, return_info: bool = False) -> Array:
+def solve(
+    a: Array,
+    b: Array,
+    *,
+    return_info: bool = False,
+    return_details: bool = False,
+    method: Method = "auto",
+    tolerance: float | None = None,
+    strict: bool = False,
+) -> Result:
     """Solves a x = b, for a of shape (..., n, n) and b of shape (n,) or (..., n, nrhs).
 
     Every answer is checked. A singular, inaccurate or non-finite system raises
-    numpy.linalg.LinAlgError, and an ill-conditioned one gives an IllConditionedWarning.
+    numpy.linalg.LinAlgError, and an ill-conditioned one gives an IllConditionedWarning. In
+    compiled or transformed code, all of these come back as NaN instead.
 
-    With return_info it returns (x, info), where info holds an Info value for each system, and
-    neither raises for a system nor waits for the device.
+    return_info: returns (x, info), with an Info value for each system, and neither raises for a
+        system nor waits for the device.
+    return_details: likewise (x, details), a Details. With both, (x, info, details).
+    method: the route that each system tries first.
+    tolerance: the largest estimated relative error of a solved system.
+    strict: waits, and raises for any system that is not solved, also in compiled code.
     """
-    wait = not return_info
-    x, outcomes = _shortcut.solve(a, b, Op.N, None, wait) or _solve(a, b, Op.N, None, wait)
-    if return_info:
-        return x, outcomes
-    report(outcomes)
-    return x
+    request = _request("solve", method, tolerance, return_details)
+    return _run_checked(request, (a, b), return_info, strict)
+
+
+def inv(
+    a: Array,
+    *,
+    return_info: bool = False,
+    return_details: bool = False,
+    method: Method = "auto",
+    tolerance: float | None = None,
+    strict: bool = False,
+) -> Result:
+    """Inverts each matrix of a. Options and outcomes are those of solve."""
+    request = _request("inv", method, tolerance, return_details)
+    return _run_checked(request, (a,), return_info, strict)
 
 
 @overload
-def inv(a: Array, *, return_info: Literal[False] = False) -> Array: ...
+def slogdet(a: Array, *, return_info: Literal[False] = False) -> SlogdetResult: ...
 @overload
-def inv(a: Array, *, return_info: Literal[True]) -> tuple[Array, Array]: ...
-def inv(a: Array, *, return_info: bool = False) -> Array:
-    """Inverts each matrix of a. Outcomes are reported as by solve."""
-    kind, dtype, a = _matrices(a)
-    x, info = _solvers(kind, a).inv(kind, dtype, a)
-    if return_info:
-        return x, info
-    report(kind.survey(info))
-    return x
+def slogdet(a: Array, *, return_info: Literal[True]) -> tuple[SlogdetResult, Array]: ...
+def slogdet(a: Array, *, return_info: bool = False) -> Result:
+    """The sign or phase of each determinant, and the logarithm of its modulus: a SlogdetResult.
 
-
-def slogdet(a: Array) -> SlogdetResult:
-    """The sign or phase of each determinant, and the logarithm of its modulus.
-
-    A singular matrix gives 0 and -inf, and one that holds NaN or Inf gives NaN. Neither raises.
+    It never raises for a matrix. An exactly zero pivot gives 0 and -inf, but rounding can hide one.
+    With return_info it returns (result, info), and info flags such a matrix too.
     """
-    kind, dtype, a = _matrices(a)
-    sign, log_abs = _solvers(kind, a).slogdet(kind, dtype, a)
-    return SlogdetResult(kind.result(sign), kind.result(log_abs))
+    kind, a = _matrices(a)
+    records, info = kind.run(Request("factor", method="pivot"), (kind.detach(a),))
+    result = Factorization(a, records, Request("solve", method="pivot")).slogdet()
+    return (result, info) if return_info else result
+
+
+def det(a: Array) -> Array:
+    """The determinants, from slogdet."""
+    sign, log_abs = slogdet(a)
+    return sign * kind_of(sign).exp(log_abs)
 
 
 class Factorization:
     """The factors of a batch, with a copy of its matrices to check answers by. See factor."""
 
-    def __init__(self, a: Array, factors: Factors) -> None:
-        self._factors = factors  # set first, so freed first: that waits for work that reads a
+    def __init__(self, a: Array, records: Array, request: Request) -> None:
         self._a = a
+        self._records = records  # bytes, in the library's private format
+        self._request = request  # of a plain solve
 
-    @overload
     def solve(
-        self, b: Array, trans: Trans = "N", *, return_info: Literal[False] = False
-    ) -> Array: ...
-    @overload
-    def solve(
-        self, b: Array, trans: Trans = "N", *, return_info: Literal[True]
-    ) -> tuple[Array, Array]: ...
-    def solve(self, b: Array, trans: Trans = "N", *, return_info: bool = False) -> Array:
+        self,
+        b: Array,
+        trans: Trans = "N",
+        *,
+        return_info: bool = False,
+        return_details: bool = False,
+        strict: bool = False,
+    ) -> Result:
         """bfly.solve with a ("N"), its transpose ("T") or its conjugate transpose ("C")."""
-        if trans not in _OPS:
-            raise ValueError(f'trans must be "N", "T" or "C", not {trans!r}')
-        arguments = self._a, b, _OPS[trans], self._factors, not return_info
-        x, outcomes = _shortcut.solve(*arguments) or _solve(*arguments)
-        if return_info:
-            return x, outcomes
-        report(outcomes)
+        request = self._request
+        if trans != "N" or return_details:
+            _check_choice("trans", trans)
+            request = request._replace(trans=trans, details=bool(return_details))
+        return _run_checked(request, (self._a, b, self._records), return_info, strict)
+
+    def slogdet(self) -> SlogdetResult:
+        """bfly.slogdet of a. Factors made with method="pivot" give the most digits."""
+        return SlogdetResult(*self._measure("logdet"))
+
+    def rcond(self) -> Array:
+        """Estimates 1 / (||a|| ||inverse of a||) in the 1-norm. A singular matrix gives 0."""
+        return self._measure("rcond")[0]
+
+    def _measure(self, task: str) -> list[Array]:
+        kind = kind_of(self._a)
+        request = Request(task, "N", self._request.method, self._request.tolerance)
+        return [kind.result(x) for x in kind.run(request, (self._a, self._records))]
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot pickle a Factorization, whose bytes fit only this process")
+
+
+@overload
+def factor(
+    a: Array, *, method: Method = ..., tolerance: float | None = ..., strict: bool = ...
+) -> Factorization: ...
+@overload
+def factor(
+    a: Array,
+    *,
+    return_info: bool = ...,
+    return_details: bool = ...,
+    method: Method = ...,
+    tolerance: float | None = ...,
+    strict: bool = ...,
+) -> Result: ...
+def factor(
+    a: Array,
+    *,
+    return_info: bool = False,
+    return_details: bool = False,
+    method: Method = "auto",
+    tolerance: float | None = None,
+    strict: bool = False,
+) -> Result:
+    """A Factorization of the matrices of a, as they are now. Options and outcomes are those of
+    solve; method and tolerance also hold for the Factorization's solves."""
+    request = _request("factor", method, tolerance, return_details)
+    kind, a = _matrices(a)
+    a = kind.copy(a)
+    results = _run_checked(request, (kind.detach(a),), return_info, strict)
+    records, *outcomes = results if return_info or return_details else (results,)
+    factors = Factorization(a, records, _request("solve", method, tolerance, False))
+    return (factors, *outcomes) if outcomes else factors
+
+
+def _check_choice(name: str, value: object) -> None:
+    if not isinstance(value, str) or value not in _CHOICES[name]:
+        *most, last = [f'"{choice}"' for choice in _CHOICES[name]]
+        raise ValueError(f"{name} must be {', '.join(most)} or {last}, not {value!r}")
+
+
+def _request(task: str, method: str, tolerance: float | None, details: bool) -> Request:
+    if method == "auto" and tolerance is None and not details:
+        return _DEFAULTS[task]
+    _check_choice("method", method)
+    if tolerance is not None and not 0 < tolerance < inf:
+        raise ValueError(f"tolerance must be a positive number or None, not {tolerance!r}")
+    return Request(task, "N", method, float(tolerance or 0), 0.0, bool(details))
+
+
+def _run_checked(
+    request: Request, inputs: tuple[Array, ...], return_info: bool, strict: bool
+) -> Result:
+    """The task's result, with the outcomes that are asked for. The others are reported."""
+    kind = kind_of(inputs[0])
+    asked = return_info or request.details
+    results = kind.shortcut(request, inputs, not asked)
+    if results and not asked:
+        x, survey = results
+        if survey:
+            report(survey, strict, kind.error)
         return x
 
+    x, info, *details = results or _run_converted(request, *inputs)
+    if (strict or not asked) and kind.can_wait_for(info):
+        if survey := kind.survey(info):
+            report(survey, strict, kind.error)
+    elif strict:
+        (info,) = kind.run(Request("require_solved"), (info,))
+        x = kind.blank(x, info)  # which changes nothing, but makes x depend on the test
+    elif not asked and request.task != "factor":  # a solve with the factors will give the NaN
+        x = kind.blank(x, info)
 
-@overload
-def factor(a: Array, *, return_info: Literal[False] = False) -> Factorization: ...
-@overload
-def factor(a: Array, *, return_info: Literal[True]) -> tuple[Factorization, Array]: ...
-def factor(a: Array, *, return_info: bool = False) -> Factorization | tuple[Factorization, Array]:
-    """Factors each matrix of a, as it is now. Outcomes are reported as by solve."""
-    kind, dtype, a = _matrices(a)
-    a = kind.copy(a)
-    factors, info = _runs.factor(kind, dtype, a)
-    if return_info:
-        return Factorization(a, factors), info
-    report(kind.survey(info))
-    return Factorization(a, factors)
-
-
-def _solve(a: Array, b: Array, op: Op, factors: Factors | None, wait: bool) -> _shortcut.Result:
-    kind, (a, b) = gather(a=a, b=b)
-    sizes = system_sizes(a.shape, b.shape)
-    dtype = common_type(kind, a=a.dtype, b=b.dtype)
-    promoted, b = kind.convert(a, dtype), kind.convert(b, dtype)
-    if factors and (promoted is not a or matrix_sizes(a.shape).systems not in (1, sizes.systems)):
-        factors = None  # b widens the type or repeats the batch, so these do not fit
-    x, info = _solvers(kind, promoted, b).solve(kind, dtype, promoted, b, op, factors)
-    return x, kind.survey(info) if wait else info
+    if request.details:
+        return (x, info, Details(info, *details)) if return_info else (x, Details(info, *details))
+    return (x, info) if return_info else x
 
 
-def _matrices(a: Array) -> tuple[Kind, str, Array]:
-    kind, (a,) = gather(a=a)
-    matrix_sizes(a.shape)  # refuses a shape before anything is copied
-    dtype = common_type(kind, a=a.dtype)
-    return kind, dtype, kind.convert(a, dtype)
+def _run_converted(request: Request, a: Array, *more: Array) -> list[Array]:
+    """The general route, which also says what is wrong with the arguments."""
+    if request.task != "solve":
+        kind, a = _matrices(a)
+        return kind.run(request, (a,))
+    b, *records = more
+    kind, arrays = gather(a=a, b=b)
+    a, b = arrays.values()
+    batch = system_batch(tuple(a.shape), tuple(b.shape))
+    dtype = result_type(kind, arrays)
+    if records and (dtype != kind.type_of(a) or prod(a.shape[:-2]) not in (1, prod(batch))):
+        records = []  # b widens the type or repeats the batch, so they do not fit
+    columns = b[:, None] if b.ndim == 1 else b
+    x, *outcomes = kind.run(
+        request, (kind.convert(a, dtype), kind.convert(columns, dtype), *records)
+    )
+    return [x[..., 0] if b.ndim == 1 else x, *outcomes]
 
 
-def _solvers(kind: Kind, *arrays: Array) -> ModuleType:
-    return import_module("._gradients", __package__) if kind.needs_gradient(*arrays) else _runs
+def _matrices(a: Array) -> tuple[Kind, Array]:
+    kind, arrays = gather(a=a)
+    matrix_batch(tuple(arrays["a"].shape))  # refuses a shape before anything is copied
+    return kind, kind.convert(arrays["a"], result_type(kind, arrays))

@@ -4,13 +4,16 @@ import enum
 import warnings
 from collections.abc import Mapping
 from math import prod
-
-from numpy.linalg import LinAlgError
+from typing import NamedTuple, TypeAlias
 
 from ._core import info_name
-from ._kinds import Shape, Survey
+from ._rules import Array, Shape
 
-_CALLER_OF_PUBLIC_FUNCTION = 3  # as a stack level
+# Of a batch in which some system was not solved: for each outcome, how many systems have it and the
+# first of them; and the batch's shape.
+Survey: TypeAlias = tuple[list[tuple[int, list[int]]], Shape]
+
+_CALLER_OF_PUBLIC_FUNCTION = 4  # as a stack level
 _MOST_NAMED = 5
 
 
@@ -24,6 +27,25 @@ class Info(enum.IntEnum):
     NOT_FINITE = 4
 
 
+class Route(enum.IntEnum):
+    """The values in `Details.route`, as in bfly.h."""
+
+    RBT = 0
+    NOPIV = 1
+    PARTIAL_PIVOTING = 2
+    COMPLETE_PIVOTING = 3
+
+
+class Details(NamedTuple):
+    """How each system was solved, in arrays of the batch's shape."""
+
+    info: Array
+    error: Array  # an estimate of ||x - exact x|| / ||exact x||
+    backward_error: Array
+    route: Array
+    refinements: Array
+
+
 _FAILURES = Info.INACCURATE, Info.SINGULAR, Info.NOT_FINITE
 
 
@@ -31,15 +53,14 @@ class IllConditionedWarning(RuntimeWarning):
     """A matrix is singular or nearly so: the residual is small, but few digits are right."""
 
 
-def report(survey: Survey | None) -> None:
-    """Raises if a system failed, and else warns if one is ill-conditioned."""
-    if survey is None:
-        return
-    found = survey.tally.by_outcome()
-    failures = {outcome: found[outcome] for outcome in _FAILURES if found[outcome][0] > 0}
+def report(survey: Survey, strict: bool, error: type[Exception]) -> None:
+    """Raises if a system failed, and else warns of those that are ill-conditioned."""
+    found, batch = survey
+    fatal = (Info.ILL_CONDITIONED, *_FAILURES) if strict else _FAILURES
+    failures = {outcome: found[outcome] for outcome in fatal if found[outcome][0] > 0}
     if failures:
-        raise LinAlgError(_describe(failures, survey.batch))
-    message = _describe({Info.ILL_CONDITIONED: found[Info.ILL_CONDITIONED]}, survey.batch)
+        raise error(_describe(failures, batch))
+    message = _describe({Info.ILL_CONDITIONED: found[Info.ILL_CONDITIONED]}, batch)
     warnings.warn(message, IllConditionedWarning, stacklevel=_CALLER_OF_PUBLIC_FUNCTION)
 
 

@@ -1,19 +1,40 @@
-"""The kinds of array, one module each. A framework is imported only when its array turns up."""
+"""The kinds of array, one module each. A framework's module is imported when its array turns up."""
 
-from functools import cache
+import sys
 from importlib import import_module
+from types import ModuleType
+from typing import Any
 
-from .base import Array, Kind, Shape, Survey
+from numpy import ndarray
 
-__all__ = ["Array", "Kind", "Shape", "Survey", "kind_of"]
+from .base import Kind
+from .numpy import KIND as NUMPY
 
-_MODULE_OF_PACKAGE = {"torch": "torch", "cupy": "cupy", "jax": "jax", "jaxlib": "jax"}
+__all__ = ["Kind", "kind_of", "register_operators"]
+
+_ARRAY_CLASSES = {"torch": "Tensor", "jax": "Array", "cupy": "ndarray"}
+_PACKAGE: Any = sys.modules[__name__]
 
 
-@cache
-def kind_of(array_type: type) -> Kind:
-    """The kind that takes this type. NumPy takes whatever the others do not."""
-    packages = (base.__module__.partition(".")[0] for base in array_type.__mro__)
-    module = next((_MODULE_OF_PACKAGE[p] for p in packages if p in _MODULE_OF_PACKAGE), "numpy")
-    kind: Kind = import_module(f".{module}", __name__).KIND
-    return kind
+def __getattr__(name: str) -> ModuleType:
+    """An attribute is the one way to import on first use that torch.compile can trace cheaply."""
+    if name not in _ARRAY_CLASSES:
+        raise AttributeError(name)
+    return import_module(f".{name}", __name__)
+
+
+def kind_of(x: object) -> Kind:
+    """NumPy takes whatever the others do not."""
+    if type(x) is not ndarray:
+        for name, array_class in _ARRAY_CLASSES.items():
+            if isinstance(x, getattr(sys.modules.get(name), array_class, ())):
+                kind: Kind = getattr(_PACKAGE, name).KIND
+                return kind
+    return NUMPY
+
+
+def register_operators() -> None:
+    """For programs that were exported with bfly in them, and are loaded before any call of it."""
+    for name in "torch", "jax":
+        if name in sys.modules:
+            getattr(_PACKAGE, name)

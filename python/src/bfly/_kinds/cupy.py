@@ -1,23 +1,26 @@
 """CuPy's arrays. CuPy allocates on the current device, so each allocation names its own."""
 
 from collections.abc import Callable
+from math import nan
 
 import cupy
 
-from .._core import Queue
-from .._plans import queue_for
-from .base import Array, Shape, WritableKind
+from .._rules import Array, Shape
+from .writable import WritableKind
 
 _NO_SYNCHRONISATION = -1  # as DLPack's stream
+
+
+def _export(x: Array) -> object:
+    return x.__dlpack__(stream=_NO_SYNCHRONISATION)
 
 
 class CuPy(WritableKind):
     name = "CuPy"
     array_class = cupy.ndarray
+    export = staticmethod(_export)
 
     def adopt(self, name: str, x: object) -> Array:
-        if not isinstance(x, cupy.ndarray):
-            raise TypeError(f"{name} must be an array, not {type(x).__name__}")
         return x
 
     def device(self, x: Array) -> int:
@@ -26,11 +29,11 @@ class CuPy(WritableKind):
     def current_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)
 
-    def queue(self, device: int) -> Queue:
-        stream = cupy.cuda.get_current_stream(device)
-        queue = queue_for(device, stream.ptr)
-        queue.stream_owner = stream  # CuPy destroys a stream with its object
-        return queue
+    def is_capturing(self, device: int) -> bool:
+        return bool(cupy.cuda.get_current_stream(device).is_capturing())
+
+    def can_wait_for(self, info: Array) -> bool:
+        return not self.is_capturing(self.device(info))
 
     def convert(self, x: Array, dtype: str) -> Array:
         if x.dtype == dtype:
@@ -42,6 +45,12 @@ class CuPy(WritableKind):
         with x.device:
             return x.copy(order="C")
 
+    def exp(self, x: Array) -> Array:
+        return cupy.exp(x)
+
+    def blank(self, x: Array, info: Array) -> Array:
+        return cupy.where(info.reshape(info.shape + (1,) * (x.ndim - info.ndim)) != 0, nan, x)
+
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return cupy.broadcast_to(x, shape)
 
@@ -51,13 +60,6 @@ class CuPy(WritableKind):
                 return cupy.empty(shape, dtype)
 
         return allocate
-
-    def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
-        with like.device:
-            return cupy.full(shape, value, dtype)
-
-    def export(self, x: Array) -> object:
-        return x.__dlpack__(stream=_NO_SYNCHRONISATION)
 
 
 KIND = CuPy()

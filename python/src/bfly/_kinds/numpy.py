@@ -2,14 +2,33 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 
 import numpy as np
 
-from .._core import CPU, Queue
-from .._plans import queue_for
-from .base import Array, Shape, WritableKind
+from .._core import CPU
+from .._rules import Array, Shape
+from .writable import WritableKind
 
-_DLPACK_VERSION = (1, 0)  # the first that carries a read-only array
+_RECORD_ALIGNMENT = 64  # that stored factors need, and NumPy does not give
+
+
+def _aligned_bytes(shape: Shape) -> Array:
+    size = prod(shape)
+    room = np.empty(size + _RECORD_ALIGNMENT, np.uint8)
+    return np.ndarray(shape, np.uint8, room, -room.ctypes.data % _RECORD_ALIGNMENT)
+
+
+def _refuse_losses(name: str, x: object) -> None:
+    """Raises if x means more than its numbers, which are all that numpy.asarray keeps."""
+    if isinstance(x, list | tuple):
+        for item in x:
+            if not isinstance(item, int | float | complex):
+                _refuse_losses(name, item)
+    elif isinstance(x, np.ndarray) and np.any(getattr(x, "mask", False)):
+        raise TypeError(f"{name} has masked entries: fill them first")
+    elif getattr(x, "unit", None) is not None or getattr(x, "units", None) is not None:
+        raise TypeError(f"{name} has units, which bfly would drop: pass its values")
 
 
 class NumPy(WritableKind):
@@ -17,16 +36,12 @@ class NumPy(WritableKind):
     array_class = np.ndarray
 
     def adopt(self, name: str, x: object) -> Array:
+        if type(x) is not np.ndarray:
+            _refuse_losses(name, x)
         return np.asarray(x)
 
     def device(self, x: Array) -> int:
         return CPU
-
-    def current_stream(self, device: int) -> int:
-        return 0
-
-    def queue(self, device: int) -> Queue:
-        return queue_for(CPU, 0)
 
     def convert(self, x: Array, dtype: str) -> Array:
         return x.astype(dtype, copy=False)
@@ -34,17 +49,16 @@ class NumPy(WritableKind):
     def copy(self, x: Array) -> Array:
         return x.copy(order="C")
 
+    def exp(self, x: Array) -> Array:
+        return np.exp(x)
+
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return np.broadcast_to(x, shape)
 
     def allocator(self, device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
+        if dtype == "uint8":
+            return partial(_aligned_bytes, shape)
         return partial(np.empty, shape, np.dtype(dtype))
-
-    def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
-        return np.full(shape, value, dtype)
-
-    def export(self, x: Array) -> object:
-        return x.__dlpack__(max_version=_DLPACK_VERSION)
 
     def result(self, x: Array) -> Array:
         return x if x.ndim else x[()]

@@ -1,90 +1,118 @@
-"""PyTorch's tensors."""
+"""PyTorch's tensors. A plain eager call takes the shortcut, and all others are operators."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
-from math import prod
+from collections.abc import Sequence
+from math import nan
 
+import numpy as np
 import torch
-from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
+from torch.overrides import has_torch_function
 from torch.utils.dlpack import to_dlpack
 
-from .._core import CPU, Queue
-from .._plans import queue_for
-from .base import Array, Shape, WritableKind
+from .._core import CPU
+from .._rules import Array, Shape
+from .._tasks import Request
+from . import torch_operators, torch_private
+from .torch_private import may_be_observed
+from .writable import WritableKind
 
-CACHED_ALLOCATORS = 1024
+
+class LinAlgError(np.linalg.LinAlgError, torch.linalg.LinAlgError):
+    """Caught as NumPy's error and as PyTorch's, which is a RuntimeError."""
 
 
-@lru_cache(maxsize=CACHED_ALLOCATORS)
-def _allocator(device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
-    element = getattr(torch, dtype)
-    if device == CPU or torch.cuda.device_count() > 1:
-        place = torch.device("cpu") if device == CPU else torch.device("cuda", device)
-        return partial(torch.empty, size=shape, dtype=element, device=place)
-    # What PyTorch's compiler calls takes half the time, but cannot be told a device.
-    strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return partial(torch._C._dynamo.guards._empty_strided_cuda, shape, strides, element)
+def _is_plain(inputs: tuple[Array, ...]) -> bool:
+    """Whether their values are those in memory, and nothing needs to see an operator."""
+    if is_dynamo_compiling():
+        return False
+    for x in inputs:
+        if (
+            type(x) is not torch.Tensor
+            or (x.requires_grad and torch.is_grad_enabled())
+            or x.is_conj()
+            or x.is_neg()
+        ):
+            return False
+    return not (may_be_observed() or has_torch_function(inputs))
 
 
 class PyTorch(WritableKind):
     name = "PyTorch"
+    error = LinAlgError
     array_class = torch.Tensor
-    device = staticmethod(torch.Tensor.get_device)
     export = staticmethod(to_dlpack)
+    allocator = staticmethod(torch_private.allocator)
+    current_stream = staticmethod(torch_private.current_stream)  # type: ignore[assignment]
 
     def adopt(self, name: str, x: Array) -> Array:
-        if not isinstance(x, torch.Tensor) or x.layout is not torch.strided:
+        if x.layout is not torch.strided or x.is_nested:
             raise TypeError(f"{name} must be a dense tensor")
-        if not (x.is_cuda or x.is_cpu):
+        place = x.device.type
+        if place not in ("cpu", "cuda"):
             raise ValueError(f"{name} is on {x.device}; bfly runs on the CPU and on CUDA devices")
-        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None:
-            raise NotImplementedError(f"{name} has a tangent; bfly has no forward-mode derivatives")
+        if x.dtype in (torch.float16, torch.bfloat16) and torch.is_autocast_enabled(place):
+            return x.float()
         return x
 
-    def current_stream(self, device: int) -> int:
-        # The handle alone, as PyTorch's compiler asks for it: a Stream object takes microseconds.
-        return torch._C._cuda_getCurrentRawStream(device)  # type: ignore[no-any-return]
+    def device(self, x: Array) -> int:
+        return int(x.device.index) if x.is_cuda else CPU
 
-    def queue(self, device: int) -> Queue:
-        return queue_for(device, 0 if device == CPU else self.current_stream(device))
+    def is_capturing(self, device: int) -> bool:
+        with torch.cuda.device(device):
+            return bool(torch.cuda.is_current_stream_capturing())
+
+    def shortcut(
+        self, request: Request, inputs: tuple[Array, ...], wait: bool
+    ) -> list[Array] | None:
+        if request.details or not _is_plain(inputs):
+            return None
+        return self._runner.run(request, inputs, wait)
+
+    def run(self, request: Request, inputs: tuple[Array, ...]) -> list[Array]:
+        if _is_plain(inputs):
+            return super().run(request, inputs)
+        return torch_operators.call(request, inputs)
+
+    def can_wait_for(self, info: Array) -> bool:
+        return not (
+            torch.compiler.is_compiling()
+            or torch.jit.is_tracing()
+            or get_proxy_mode()
+            or type(info) is not torch.Tensor  # such as a fake one
+            or torch.func.debug_unwrap(info) is not info
+            or (info.is_cuda and self.is_capturing(info.device.index))
+        )
+
+    def blank(self, x: Array, info: Array) -> Array:
+        solved = (info == 0)[(..., *[None] * (x.ndim - info.ndim))]
+        return x * (solved if x.dtype == torch.uint8 else torch.where(solved, 1.0, nan).float())
 
     def convert(self, x: Array, dtype: str) -> Array:
         target = getattr(torch, dtype)
-        return x if x.dtype is target else x.to(target)
+        return x if x.dtype == target else x.to(target)
 
     def copy(self, x: Array) -> Array:
         return x.clone(memory_format=torch.contiguous_format)
 
+    def exp(self, x: Array) -> Array:
+        return x.exp()
+
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return x.expand(shape)
 
-    def allocator(self, device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
-        return _allocator(device, tuple(shape), dtype)
+    def type_of(self, x: Array) -> str:
+        return str(x.dtype).removeprefix("torch.")
 
-    def full(self, like: Array, shape: Shape, dtype: str, value: int) -> Array:
-        return like.new_full(shape, value, dtype=getattr(torch, dtype))
+    def reinterpret(self, x: Array, dtype: str) -> Array:
+        return x.view(getattr(torch, dtype))
 
-    def is_lazy(self, x: Array) -> bool:
-        return x.is_conj() or x.is_neg()  # type: ignore[no-any-return]
+    def detach(self, x: Array) -> Array:
+        return x.detach()
 
-    def type_name(self, dtype: object) -> str:
-        return str(dtype).removeprefix("torch.")
-
-    def needs_gradient(self, *arrays: Array) -> bool:
-        for x in arrays:
-            if x.requires_grad:
-                return bool(torch.is_grad_enabled())
-        return False
-
-    def are_plain(self, a: Array, b: Array) -> bool:
-        return not (
-            a.is_conj()
-            or b.is_conj()
-            or a.is_neg()
-            or b.is_neg()
-            or ((a.requires_grad or b.requires_grad) and torch.is_grad_enabled())
-            or forward_ad._current_level >= 0
-        )
+    def needs_gradient(self, arrays: Sequence[Array]) -> bool:
+        return torch.is_grad_enabled() and any([x.requires_grad for x in arrays])
 
 
 KIND = PyTorch()
+torch_operators.define(KIND)
