@@ -1,13 +1,13 @@
 # The tests of bfly as a guest in the caller's process: its floating-point mode, its compiler flags,
 # its forks, its threads and its CUDA contexts.
 
-add_library(bfly_workload STATIC workload.c process.c)
-target_compile_definitions(bfly_workload PUBLIC _GNU_SOURCE)
-target_link_libraries(bfly_workload PUBLIC bfly_testing Threads::Threads)
+add_library(bfly_exercise STATIC exercise.c process.c)
+target_compile_definitions(bfly_exercise PUBLIC _GNU_SOURCE)
+target_link_libraries(bfly_exercise PUBLIC bfly_testing Threads::Threads)
 
-bfly_add_test(fp_mode SOURCES test_fp_mode.c LIBRARIES bfly_workload)
-bfly_add_test(fork SOURCES test_fork.c LIBRARIES bfly_workload bfly::magma)
-bfly_add_test(resources SOURCES test_resources.c LIBRARIES bfly_workload)
+bfly_add_test(fp_mode SOURCES test_fp_mode.c LIBRARIES bfly_exercise)
+bfly_add_test(fork SOURCES test_fork.c LIBRARIES bfly_exercise bfly::magma)
+bfly_add_test(resources SOURCES test_resources.c LIBRARIES bfly_exercise)
 
 enable_language(CXX)
 bfly_add_test(on_device SOURCES test_on_device.cpp BACKENDS cpu)

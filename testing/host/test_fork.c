@@ -4,21 +4,21 @@
 
 #include <magma_v2.h>
 
+#include "exercise.h"
 #include "process.h"
-#include "workload.h"
 
 /* A child reports through its exit status alone. */
 #define EXPECT(condition) CHECK(condition, "in the child: %s", #condition)
 
 enum { THREADS = 3 };
 
-static workload work;
+static exercise work;
 static uint64_t answers[STEPS];
 
 static bool same_answers(void) {
     bool same = true;
-    for (workload_step step = 0; step < STEPS; step++)
-        same &= EXPECT(workload_run(&work, step) == answers[step]);
+    for (exercise_step step = 0; step < STEPS; step++)
+        same &= EXPECT(exercise_run(&work, step) == answers[step]);
     return same;
 }
 
@@ -31,12 +31,12 @@ static void after_threads(void) {
     static const int counts[] = {600, 20000};
     omp_set_num_threads(THREADS);
     for (int i = 0; i < TEST_LENGTH(counts); i++) {
-        work = workload_create(NULL, BFLY_S, 8, counts[i]);
-        for (workload_step step = 0; step < STEPS; step++)
-            answers[step] = workload_run(&work, step);
+        work = exercise_create(NULL, BFLY_S, 8, counts[i]);
+        for (exercise_step step = 0; step < STEPS; step++)
+            answers[step] = exercise_run(&work, step);
         CHECK(passes_in_child(same_answers_for_two_generations), "%d systems failed", counts[i]);
         CHECK(same_answers(), "the fork disturbed the parent");
-        workload_destroy(&work);
+        exercise_destroy(&work);
     }
 }
 
@@ -89,7 +89,7 @@ static void destroy_what_was_made(void) {
     bfly_free_pinned(test.queue, made.pinned);
     bfly_factors_destroy(made.factors);
     bfly_plan_destroy(made.plan);
-    workload_destroy(&work);
+    exercise_destroy(&work);
 }
 
 static bool without_cuda(void) {
@@ -104,14 +104,14 @@ static void after_cuda(void) {
         test_skip("needs a GPU");
         return;
     }
-    work = workload_create(test.queue, BFLY_D, 4, 6);
-    const uint64_t answer = workload_run(&work, STEP_GESV);
+    work = exercise_create(test.queue, BFLY_D, 4, 6);
+    const uint64_t answer = exercise_run(&work, STEP_GESV);
     REQUIRE(bfly_plan_create(&made.plan, test.queue, BFLY_D, work.n, 1, 1, NULL));
     REQUIRE(bfly_factors_create(&made.factors, made.plan, 1));
     REQUIRE(bfly_malloc_pinned(test.queue, &made.pinned, sizeof(int)));
     REQUIRE(magma_malloc(&made.from_magma, 1));
     CHECK(passes_in_child(without_cuda), "the child failed");
-    CHECK(workload_run(&work, STEP_GESV) == answer, "the child disturbed the parent");
+    CHECK(exercise_run(&work, STEP_GESV) == answer, "the child disturbed the parent");
     destroy_what_was_made();
 }
 

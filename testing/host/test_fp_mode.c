@@ -5,7 +5,7 @@
 #include <omp.h>
 #include <pthread.h>
 
-#include "workload.h"
+#include "exercise.h"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -68,19 +68,19 @@ static void every_function(bfly_type type) {
     static const struct { int n, count; } shapes[] = {{4, 6}, {8, 600}, {150, 6}};
     omp_set_num_threads(THREADS);
     for (int s = 0; s < TEST_LENGTH(shapes); s++) {
-        workload w = workload_create(test.queue, type, shapes[s].n, shapes[s].count);
-        for (workload_step step = 0; step < STEPS; step++) {
-            const uint64_t expected = workload_run(&w, step);
+        exercise e = exercise_create(test.queue, type, shapes[s].n, shapes[s].count);
+        for (exercise_step step = 0; step < STEPS; step++) {
+            const uint64_t expected = exercise_run(&e, step);
             for (mode m = 0; m < MODES; m++) {
-                test_context("n=%d, step %d, mode %d", w.n, step, m);
+                test_context("n=%d, step %d, mode %d", e.n, step, m);
                 enter_everywhere(m);
-                const uint64_t found = workload_run(&w, step);
+                const uint64_t found = exercise_run(&e, step);
                 const int changed = leave_everywhere();
                 CHECK(found == expected, "the results changed");
                 CHECK(changed == 0, "the mode or the flags of %d threads changed", changed);
             }
         }
-        workload_destroy(&w);
+        exercise_destroy(&e);
     }
 }
 
@@ -127,7 +127,7 @@ static void *start_workers_while_flushing(void *argument) {
     const uint64_t usual = state();
     omp_set_num_threads(THREADS);
     enter(FLUSH);
-    workload_run(argument, STEP_GESV);
+    exercise_run(argument, STEP_GESV);
     enter(USUAL);
 #pragma omp parallel
     CHECK((state() & FLUSH_BITS) == (usual & FLUSH_BITS), "a worker has kept flush-to-zero");
@@ -136,11 +136,11 @@ static void *start_workers_while_flushing(void *argument) {
 
 /* A new thread has no workers yet, and a thread inherits the mode of the one that creates it. */
 static void new_workers(void) {
-    workload w = workload_create(NULL, BFLY_S, 8, 600);
+    exercise e = exercise_create(NULL, BFLY_S, 8, 600);
     pthread_t thread;
-    REQUIRE(pthread_create(&thread, NULL, start_workers_while_flushing, &w));
+    REQUIRE(pthread_create(&thread, NULL, start_workers_while_flushing, &e));
     REQUIRE(pthread_join(thread, NULL));
-    workload_destroy(&w);
+    exercise_destroy(&e);
 }
 
 int main(int argc, char **argv) {

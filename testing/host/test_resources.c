@@ -2,31 +2,31 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include "exercise.h"
 #include "process.h"
-#include "workload.h"
 
 typedef struct {
     int when_planned, when_run;
-    workload work;
+    exercise work;
 } thread_counts;
 
 /* On a new thread, which has no workers yet. Returns NULL if the check fails. */
 static void *count_workers(void *argument) {
     const thread_counts *c = argument;
-    const workload *w = &c->work;
-    const bfly_batch a = bfly_strided(w->a.data, 0, (int64_t)w->n * w->n),
-                     b = bfly_strided(w->b.data, 0, w->n);
-    test_buffer info = test_buffer_create(NULL, NULL, sizeof(int) * w->count);
+    const exercise *e = &c->work;
+    const bfly_batch a = bfly_strided(e->a.data, 0, (int64_t)e->n * e->n),
+                     b = bfly_strided(e->b.data, 0, e->n);
+    test_buffer info = test_buffer_create(NULL, NULL, sizeof(int) * e->count);
     bfly_plan *plan = NULL;
     omp_set_num_threads(c->when_planned);
-    REQUIRE(bfly_plan_create(&plan, NULL, w->type, w->n, 1, w->count, NULL));
+    REQUIRE(bfly_plan_create(&plan, NULL, e->type, e->n, 1, e->count, NULL));
     omp_set_num_threads(c->when_run);
     const long before = process_status("Threads:");
-    REQUIRE(bfly_solve(plan, BFLY_NO_TRANS, a, b, b, info.data, NULL, w->count, NULL));
+    REQUIRE(bfly_solve(plan, BFLY_NO_TRANS, a, b, b, info.data, NULL, e->count, NULL));
     const long workers = process_status("Threads:") - before;
     const bool passed = CHECK(workers == c->when_run - 1,
                               "planned with %d threads and run with %d, n = %d took %ld",
-                              c->when_planned, c->when_run, w->n, workers + 1);
+                              c->when_planned, c->when_run, e->n, workers + 1);
     bfly_plan_destroy(plan);
     test_buffer_destroy(&info);
     return passed ? argument : NULL;
@@ -50,12 +50,12 @@ static void thread_count_at_each_call(void) {
         return;
     }
     for (int i = 0; i < TEST_LENGTH(orders); i++) {
-        counts.work = workload_create(NULL, BFLY_D, orders[i], 4000 / orders[i]);
+        counts.work = exercise_create(NULL, BFLY_D, orders[i], 4000 / orders[i]);
         for (counts.when_run = 1; counts.when_run <= 2; counts.when_run++) {
             counts.when_planned = 3 - counts.when_run;
             CHECK(passes_in_child(count_in_new_thread), "the count was not followed");
         }
-        workload_destroy(&counts.work);
+        exercise_destroy(&counts.work);
     }
 }
 

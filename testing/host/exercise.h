@@ -1,7 +1,7 @@
 /* One use of every function that computes, on numbers that show any change of arithmetic: subnormal
  * inputs and answers, zeros, NaN and singular matrices among ordinary systems. */
-#ifndef TESTING_WORKLOAD_H
-#define TESTING_WORKLOAD_H
+#ifndef TESTING_EXERCISE_H
+#define TESTING_EXERCISE_H
 
 #include "testing.h"
 
@@ -16,7 +16,7 @@ typedef enum {
     STEP_ELEMENTWISE,
     STEP_HASH,
     STEPS
-} workload_step;
+} exercise_step;
 
 typedef struct {
     bfly_queue *queue;
@@ -24,13 +24,13 @@ typedef struct {
     int n;
     int64_t count;
     test_buffer a, b;
-} workload;
+} exercise;
 
 /* n is at least 4. */
-workload workload_create(bfly_queue *queue, bfly_type type, int n, int64_t count);
-void workload_destroy(workload *w);
+exercise exercise_create(bfly_queue *queue, bfly_type type, int n, int64_t count);
+void exercise_destroy(exercise *e);
 
 /* A hash of all that the step gives. Only bfly does floating-point arithmetic meanwhile. */
-uint64_t workload_run(const workload *w, workload_step step);
+uint64_t exercise_run(const exercise *e, exercise_step step);
 
 #endif
