@@ -121,7 +121,7 @@ static void take_step(const exercise *e, exercise_step step, void *const *out) {
     switch (step) {
     case STEP_GESV:
         REQUIRE(test_gesv_batched(e->queue, e->type, e->n, 1, e->a.data, e->b.data, out[VECTORS],
-                                  out[INFO], e->count) != BFLY_CHECK_INFO);
+                                  out[INFO], e->count) < 0);
         break;
     case STEP_SOLVE:
     case STEP_INVERT:

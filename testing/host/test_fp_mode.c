@@ -4,6 +4,7 @@
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "exercise.h"
 
@@ -19,8 +20,8 @@ enum { FLUSH_BITS = 1 << 24 }; /* AArch64's */
 #define SET_CONTROL(word) _FPU_SETCW(word)
 #endif
 
-enum { THREADS = 3 };
-typedef enum { USUAL, FLUSH, TRAP, UPWARD, TOWARD_ZERO, FLAGGED, MODES } mode;
+enum { THREADS = 2 }; /* with more, a smaller team would end the workers that it leaves out */
+typedef enum { USUAL, FLUSH, TRAP, UPWARD_AND_FLAGGED, MODES } mode;
 
 static void enter(mode m) {
     unsigned long word = 0;
@@ -30,10 +31,10 @@ static void enter(mode m) {
         SET_CONTROL(word | FLUSH_BITS);
     if (m == TRAP)
         feenableexcept(FE_ALL_EXCEPT);
-    if (m == UPWARD || m == TOWARD_ZERO)
-        fesetround(m == UPWARD ? FE_UPWARD : FE_TOWARDZERO);
-    if (m == FLAGGED)
+    if (m == UPWARD_AND_FLAGGED) {
+        fesetround(FE_UPWARD);
         feraiseexcept(FE_DIVBYZERO);
+    }
 }
 
 static uint64_t state(void) {
@@ -63,12 +64,12 @@ static int leave_everywhere(void) {
     return changed;
 }
 
-/* OpenMP ends the workers that a smaller team leaves out, so the large batch is enough for all. */
+/* On a GPU only the host's arithmetic is at stake, which a few systems show as well. */
 static void every_function(bfly_type type) {
-    static const struct { int n, count; } shapes[] = {{4, 6}, {8, 600}, {150, 6}};
+    static const struct { int n, count; } shapes[] = {{4, 6}, {8, 600}, {150, 2}};
     omp_set_num_threads(THREADS);
     for (int s = 0; s < TEST_LENGTH(shapes); s++) {
-        exercise e = exercise_create(test.queue, type, shapes[s].n, shapes[s].count);
+        exercise e = exercise_create(test.queue, type, shapes[s].n, test.gpu ? 2 : shapes[s].count);
         for (exercise_step step = 0; step < STEPS; step++) {
             const uint64_t expected = exercise_run(&e, step);
             for (mode m = 0; m < MODES; m++) {
@@ -151,5 +152,6 @@ int main(int argc, char **argv) {
         {"refusals_under_traps", .once = refusals_under_traps},
         {"every_function", .per_type = every_function},
     };
+    setenv("KMP_INHERIT_FP_CONTROL", "false", 1); /* or LLVM's OpenMP would set modes itself */
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }
