@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/error.h"
+#include "common/fp_mode.h"
 
 enum { NAME_SIZE = 256 };
 
@@ -72,6 +73,7 @@ bfly_status bfly_check_cuda(void) {
 
 /* Every use of CUDA begins here. Another thread may fork while the driver is starting. */
 int bfly_device_count(void) {
+    BFLY_DEFAULT_FP_MODE; /* for the driver, and the threads that it starts */
     if (!cuda.runtime || cuda_lost)
         return 0;
     cuda_started = true;
@@ -81,6 +83,7 @@ int bfly_device_count(void) {
 }
 
 static bfly_status create(bfly_queue **queue, bfly_context context, bool owns_stream) {
+    BFLY_DEFAULT_FP_MODE;
     const bfly_backend *backend = context.device == BFLY_DEVICE_CPU ? &cpu : &cuda;
     if (!queue)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "queue is NULL");

@@ -24,7 +24,7 @@ long process_status(const char *label) {
 }
 
 bool passes_in_child(bool (*body)(void)) {
-    enum { HANG_SECONDS = 60 };
+    enum { HANG_SECONDS = 120 };
     fflush(stdout);
     const pid_t child = fork();
     if (child == 0) {

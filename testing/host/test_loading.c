@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <bfly.h>
 
@@ -81,6 +82,7 @@ static bool says_when_memory_is_short(void) {
 }
 
 static bool solves_a_large_batch(void) {
+    alarm(20); /* far more than it takes */
     return load() && EXPECT(solve_doubled_identity(8, 20000, 0) == BFLY_SUCCESS);
 }
 

@@ -15,7 +15,8 @@ enum {
 
 /* Whether m rows are so many that products gain by packing a. */
 INLINE bool is_large(int m) {
-    return !ACROSS && m > 512;
+    enum { MOST_UNPACKED_ROWS = 512 };
+    return !ACROSS && m > MOST_UNPACKED_ROWS;
 }
 
 /* What a thread brings to this work. */
