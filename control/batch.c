@@ -181,9 +181,11 @@ bfly_status bfly_check_operands(const bfly_queue *queue, bfly_operand *operands,
         if (!(output->use & BFLY_OUT) || !bfly_view_present(&output->view))
             continue;
         bfly_span span = visible_span(output);
-        for (const bfly_operand *other = operands; other < end; other++)
-            if (other != output && bfly_view_present(&other->view))
+        for (const bfly_operand *other = operands; other < end; other++) {
+            const bool settled = other <= output && (other->use & BFLY_OUT);
+            if (!settled && bfly_view_present(&other->view))
                 BFLY_TRY(check_apart(output, &span, other));
+        }
     }
     return BFLY_SUCCESS;
 }
