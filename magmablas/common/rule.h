@@ -6,7 +6,7 @@
  *
  * A GPU thread decides for one system, and the CPU for a vector of them. So a decision takes
  * measures, which are reals or vectors of reals, and returns the set of systems for which it holds,
- * with a bit for each. Vector code defines the five macros below before it includes this file. */
+ * with a bit for each. Vector code defines the six macros below before it includes this file. */
 #ifndef BFLY_COMMON_RULE_H
 #define BFLY_COMMON_RULE_H
 
@@ -19,6 +19,7 @@
 #define BFLY_MEASURE float
 #define BFLY_WHERE(comparison) ((bfly_set)(comparison))
 #define BFLY_UNLESS(comparison) ((bfly_set) !(comparison))
+#define BFLY_CONSTANT(value) ((bfly_measure)(value))
 #define BFLY_LARGER fmax
 #define BFLY_SMALLER fmin
 #endif
@@ -34,29 +35,43 @@ typedef unsigned bfly_set;
 
 typedef struct bfly_rule {
     int max_refinements;
+    bool double_factors; /* single precision is factored in double, where it is not pivoted */
     float eps;
-    float first_error;     /* accepts an answer as it first comes */
-    float refined_error;   /* accepts an answer after a step of refinement */
+    float first_error;     /* accepts an answer as it first comes without pivoting */
+    float refined_error;   /* accepts any other answer */
     float stored_error;    /* above it, an unrefined answer keeps its factors from being stored */
-    float fast_suspicion;  /* above it, factors made without pivoting are not trusted */
-    float final_suspicion; /* above it, pivoted factors mean BFLY_ILL_CONDITIONED */
+    float pivoted_doubt;   /* eps times a condition number, above which factors are in doubt */
+    float unpivoted_doubt; /* likewise */
+    float singular;        /* likewise, above which A is singular to working precision */
+    float suspect_error;   /* an estimate above it is not believed: the error is measured */
+    float tolerance;
 } bfly_rule;
 
-/* With `double_factors`, single precision is factored in double. */
+enum { BFLY_MOST_WIDE_STEPS = 10 };
+
 static inline bfly_rule bfly_rule_for(const bfly_spec *spec, bool double_factors) {
     const bool is_double = bfly_is_double(spec->type);
     bfly_rule rule;
     rule.max_refinements = spec->max_refinements;
+    rule.double_factors = double_factors;
     rule.eps = bfly_eps(spec->type);
     /* Rounding in the residual alone reaches about 0.55 sqrt(n) eps. */
     rule.refined_error = fmaxf(8, 2 * sqrtf((float)spec->n)) * rule.eps;
     rule.first_error = spec->max_refinements > 0 ? 8 * rule.eps : rule.refined_error;
     rule.stored_error = is_double ? 0x1p-27F : 0x1p-12F;
-    const float suspicion = is_double ? 0x1p-20F : 0x1p-10F;
-    /* In real single precision sound matrices often exceed 2^-10, and singular ones sometimes stay
-     * under it, so only what is certainly near singular is flagged. */
-    rule.final_suspicion = spec->type == BFLY_S ? 0x1p-4F : suspicion;
-    rule.fast_suspicion = double_factors ? rule.final_suspicion : suspicion;
+    rule.pivoted_doubt = rule.unpivoted_doubt = is_double ? 0x1p-20F : 0x1p-10F;
+    /* Without pivoting a singular matrix escapes doubt with a chance of about this limit squared,
+     * or to the fourth power if it is complex. So real single gets the least that spares nearly all
+     * Gaussian matrices. */
+    if (spec->type == BFLY_S)
+        rule.unpivoted_doubt =
+            fminf((float)spec->n * 0x1p-15F, double_factors ? 0x1p-7F : 0x1p-10F);
+    /* Singular matrices show from about 1 on. This leaves room for what a matrix of condition 2^-6
+     * / eps can gain by going unscaled, and by |re| + |im| as the modulus. */
+    rule.singular = bfly_is_complex(spec->type) ? 0x1p-2F : 0x1p-3F;
+    const double usual = is_double ? 1e-4 : 1e-2;
+    rule.tolerance = (float)fmin(spec->tolerance > 0 ? spec->tolerance : usual, FLT_MAX);
+    rule.suspect_error = rule.tolerance / (is_double ? 64.0F : 8.0F);
     return rule;
 }
 
@@ -76,58 +91,114 @@ BFLY_DECISION bfly_measure bfly_least_balanced(bfly_measure largest) {
     return largest / 8;
 }
 
-/* ---- Factors -------------------------------------------------------------------------------- */
+/* ---- Factors. They are known by four measures:
+ *     norm               ||A||;
+ *     smallest, largest  of the pivots, under butterflies of norm 1. If blocks on the diagonal are
+ *                        inverted, the smallest is 1 / the largest entry of those inverses;
+ *     gain               ||z|| / ||p||, where L U z = p for the probe p; 0 if nothing is checked.
+ *                        Or ||A^-1||, where that is at hand. */
 
-enum { BFLY_MOST_GROWTH = 16 };
+/* In real types, the entries of L^-1 p are raised to this size before U^-1 is applied, or at least
+ * the last one is. A chance cancellation in it would hide a singular U from the probe. */
+#define BFLY_LEAST_PROBE_ENTRY 0.25F
 
 /* Whether the largest pivot is so far past ||A|| that partial pivoting proves nothing. */
 BFLY_DECISION bfly_set bfly_has_grown(bfly_measure norm, bfly_measure largest_pivot) {
-    return BFLY_UNLESS(largest_pivot <= norm * (float)BFLY_MOST_GROWTH);
+    return BFLY_UNLESS(largest_pivot <= norm * 16);
+}
+
+/* An estimate of ||A|| ||A^-1|| from below. Stored factors keep it. Under pivoting, growth counts
+ * against it, and no pivot is less than 1 / ||A^-1||. */
+BFLY_DECISION bfly_measure bfly_condition(bfly_attempt attempt, bfly_measure norm,
+                                          bfly_measure smallest, bfly_measure largest,
+                                          bfly_measure gain) {
+    return attempt.pivoted ? BFLY_LARGER(norm, largest) * BFLY_LARGER(1 / smallest, gain)
+                           : norm * gain;
 }
 
 typedef struct {
-    bfly_set refused; /* handed down to the next route */
-    bfly_set flagged; /* if not refused, BFLY_ILL_CONDITIONED at best */
+    bfly_set refused;  /* handed down to the next route */
+    bfly_set doubtful; /* if not refused, they are pivoted, and bfly_is_singular must decide */
 } bfly_verdict;
 
-/* Pivots are those under butterflies of norm 1. The gain is ||z|| / ||p||, where A z = p for the
- * probe p, and 0 if the attempt is not checked. The suspicion estimates eps times A's condition. */
 BFLY_DECISION bfly_verdict bfly_judge_factors(const bfly_rule *rule, bfly_attempt attempt,
-                                              bfly_measure norm, bfly_measure largest_pivot,
-                                              bfly_measure gain) {
-    const bfly_measure suspicion = BFLY_LARGER(norm, largest_pivot) * gain * rule->eps;
-    const float limit = attempt.pivoted ? rule->final_suspicion : rule->fast_suspicion;
-    const bfly_set unsound = BFLY_UNLESS(suspicion <= limit);
-    bfly_verdict verdict = {attempt.last ? 0 : unsound, unsound};
+                                              bfly_measure norm, bfly_measure smallest,
+                                              bfly_measure largest, bfly_measure gain) {
+    /* Factors in double have digits to spare for growth, and for a pivot that is small by chance.
+     */
+    const bool spare = rule->double_factors && !attempt.pivoted;
+    const float limit = attempt.pivoted ? rule->pivoted_doubt : rule->unpivoted_doubt;
+    const bfly_measure suspicion = (spare ? norm : BFLY_LARGER(norm, largest)) * gain * rule->eps;
+    bfly_set doubtful = BFLY_UNLESS(suspicion <= limit);
+    if (attempt.checked)
+        doubtful |= BFLY_UNLESS(norm * rule->eps <= smallest * (spare ? 8 * limit : limit));
+    bfly_verdict verdict = {attempt.last ? 0 : doubtful, doubtful};
     if (attempt.pivoted && !attempt.last) {
         /* Growth can make a sound matrix look singular, and only refinement makes up for it. */
-        const bfly_set grown = bfly_has_grown(norm, largest_pivot);
-        verdict.refused = (attempt.storing || !attempt.checked ? grown : grown & unsound) |
+        const bfly_set grown = bfly_has_grown(norm, largest);
+        verdict.refused = (attempt.storing || !attempt.checked ? grown : grown & doubtful) |
                           BFLY_UNLESS(suspicion <= FLT_MAX);
     }
     return verdict;
 }
 
-/* ---- Columns. With r = b - A y, the residual test measures
+/* Whether a doubtful matrix is singular to working precision, and so BFLY_ILL_CONDITIONED at best.
+ * Its condition is found anew, with the gain raised to the 1-norm of row j of (L U)^-1, where z_j
+ * is the largest entry of z. */
+BFLY_DECISION bfly_set bfly_is_singular(const bfly_rule *rule, bfly_measure condition) {
+    return BFLY_UNLESS(condition * rule->eps <= rule->singular);
+}
+
+/* ---- The backward error of a column. With r = b - A y, the residual test measures
  *
  *     error = max_i |r_i| / (|A| w + |b|)_i, with 0 / 0 as 0,
- *     w_j = max(|y_j|, slack min(||y||, ||C y|| / c_j)).
  *
- * For any slack up to 1 that bounds the caller's eta. At 0 it is the componentwise error. */
+ * with weights w_j from |y_j| up to cap_j = min(||y||, ||C y|| / c_j). Any such weights bound the
+ * caller's eta. The least give the componentwise error, which a zero in y can keep from falling.
+ *
+ * The skew, ||C|| ||y|| / ||C y||, is how much larger an error of y can look in the caller's units.
+ * It is 1 if all of C is the same, and may be 0 or 1 if y is 0.
+ *
+ * Steps are counted from 0, for the answer as it first comes. A y that a wide step has changed is
+ * tested as at step BFLY_AFTER_WIDE_STEP. */
 
-BFLY_INLINE float bfly_slack(bool pivoted) {
-    return pivoted ? 1 : 0;
+enum { BFLY_AFTER_WIDE_STEP = BFLY_MAX_REFINEMENTS + 1 };
+
+/* Whether w = |y|, so that the two functions below need not be asked. */
+BFLY_INLINE bool bfly_is_componentwise(bfly_attempt attempt, int step) {
+    return !attempt.pivoted && step == 0;
 }
 
-/* w_j from its three terms, all in any one unit. */
-BFLY_DECISION bfly_measure bfly_weight(float slack, bfly_measure entry, bfly_measure by_norm,
-                                       bfly_measure by_callers_norm) {
-    return BFLY_LARGER(entry, BFLY_SMALLER(by_norm, by_callers_norm) * slack);
+/* Whether slack may be what a column needs, given its error at the step before. If not, a driver
+ * may spare the norms, and take w = |y|. A zero in y shows as a rough error. */
+BFLY_DECISION bfly_set bfly_wants_slack(const bfly_rule *rule, bfly_attempt attempt, int step,
+                                        bfly_measure previous_error) {
+    if (bfly_is_componentwise(attempt, step))
+        return 0;
+    const bool always = attempt.pivoted || step >= rule->max_refinements;
+    return BFLY_UNLESS(previous_error <= (always ? -1 : rule->stored_error));
 }
 
-/* Whether a column is good after `step` steps of refinement. */
-BFLY_DECISION bfly_set bfly_accepts(const bfly_rule *rule, int step, bfly_measure error) {
-    return BFLY_WHERE(error <= (step == 0 ? rule->first_error : rule->refined_error));
+/* The share of its cap that every weight gets: what adds no more than about 64 eps to the forward
+ * error, or all of it, as pivoting's last resort. */
+BFLY_DECISION bfly_measure bfly_slack(const bfly_rule *rule, bfly_attempt attempt, int step,
+                                      bfly_measure condition, bfly_measure skew) {
+    if (step == BFLY_AFTER_WIDE_STEP || (attempt.pivoted && step >= rule->max_refinements))
+        return BFLY_CONSTANT(1);
+    return 8 / BFLY_LARGER(condition * skew, BFLY_CONSTANT(8));
+}
+
+/* w_j from |y_j|, ||y|| and ||C y|| / c_j, all in any one unit. */
+BFLY_DECISION bfly_measure bfly_weight(bfly_attempt attempt, bfly_measure slack, bfly_measure entry,
+                                       bfly_measure by_norm, bfly_measure by_callers_norm) {
+    const bfly_measure cap = BFLY_SMALLER(by_callers_norm, by_norm);
+    return BFLY_LARGER(cap * slack, attempt.pivoted ? BFLY_SMALLER(entry * 8, cap) : entry);
+}
+
+BFLY_DECISION bfly_set bfly_accepts(const bfly_rule *rule, bfly_attempt attempt, int step,
+                                    bfly_measure error) {
+    const bool strict = bfly_is_componentwise(attempt, step);
+    return BFLY_WHERE(error <= (strict ? rule->first_error : rule->refined_error));
 }
 
 BFLY_INLINE bool bfly_may_refine(const bfly_rule *rule, int step) {
@@ -138,6 +209,61 @@ BFLY_INLINE bool bfly_may_refine(const bfly_rule *rule, int step) {
 BFLY_DECISION bfly_set bfly_is_too_rough(const bfly_rule *rule, bfly_attempt attempt,
                                          bfly_measure error) {
     return attempt.storing && !attempt.last ? BFLY_UNLESS(error <= rule->stored_error) : 0;
+}
+
+/* ---- The forward error of an accepted column, ||x - exact x|| / ||x|| ------------------------ */
+
+BFLY_DECISION bfly_measure bfly_estimate(const bfly_rule *rule, bfly_measure condition,
+                                         bfly_measure skew, bfly_measure error) {
+    return (error + rule->eps) * condition * skew;
+}
+
+/* A suspect's error is measured, and mended, in wide steps, unless its matrix is singular. Each
+ * step solves A d = b - A y, with the residual summed in at least twice the precision. */
+BFLY_DECISION bfly_set bfly_is_suspect(const bfly_rule *rule, bfly_measure estimate) {
+    return BFLY_UNLESS(estimate <= rule->suspect_error);
+}
+
+/* The estimate from a wide step, given ||C d|| / ||C y|| and ||d|| / ||y||, with 0 / 0 as 0. The
+ * second term is what rounding in d and in the residual could hide. */
+BFLY_DECISION bfly_measure bfly_wide_estimate(const bfly_rule *rule, bfly_attempt attempt,
+                                              bfly_measure condition, bfly_measure skew,
+                                              bfly_measure callers_change, bfly_measure change) {
+    const bfly_measure noise =
+        attempt.pivoted ? condition * rule->eps : BFLY_CONSTANT(rule->unpivoted_doubt);
+    return callers_change + noise * skew * (change + rule->eps);
+}
+
+/* Whether to add d to y and take another wide step, after `steps` of them. `accepted` is by the
+ * residual test on this y. Progress is in estimate / skew, since ||C y|| may shrink with the error;
+ * `previous` is that of the step before, or infinite. */
+BFLY_DECISION bfly_set bfly_goes_on(const bfly_rule *rule, int steps, bfly_set accepted,
+                                    bfly_measure estimate, bfly_measure progress,
+                                    bfly_measure previous) {
+    const bfly_set done = accepted & BFLY_WHERE(estimate <= rule->tolerance / 2);
+    return steps < BFLY_MOST_WIDE_STEPS ? BFLY_WHERE(progress < previous / 2) & ~done : 0;
+}
+
+/* That second term takes every unknown to feel the rounding in every row, which in a sparse matrix
+ * it need not. Where it alone stands in the way when the wide steps end, pivoted factors solve
+ *
+ *     A e = g,  g_i = p_i (|r| + eps (|A| |y| + |b|))_i,
+ *
+ * with the probe p, and with what underflow may have taken from the scaled system added to r. The
+ * estimate falls to (||C d|| + ||C e||) / ||C y|| if that is less. */
+BFLY_DECISION bfly_set bfly_needs_rowwise_estimate(const bfly_rule *rule, bfly_attempt attempt,
+                                                   bfly_measure estimate,
+                                                   bfly_measure callers_change) {
+    return attempt.pivoted ? BFLY_WHERE(callers_change <= rule->tolerance) &
+                                 BFLY_UNLESS(estimate <= rule->tolerance)
+                           : 0;
+}
+
+/* When the wide steps end, a y that is not accepted has failed as at any other step. One that is
+ * not accurate makes its system BFLY_ILL_CONDITIONED, if the factors are fresh and pivoted; any
+ * others hand it down. */
+BFLY_DECISION bfly_set bfly_is_accurate(const bfly_rule *rule, bfly_measure estimate) {
+    return BFLY_WHERE(estimate <= rule->tolerance);
 }
 
 /* ---- Outcomes ------------------------------------------------------------------------------- */

@@ -1,13 +1,25 @@
 # The tests of the checked solvers. trial.h and verdict.h are what they have in common.
 
-add_library(bfly_trials STATIC sizes.c storage.c trial.c verdict.c)
+add_library(bfly_trials STATIC digits.c sizes.c storage.c trial.c verdict.c)
 target_include_directories(bfly_trials PUBLIC .)
 target_include_directories(bfly_trials PRIVATE ${PROJECT_SOURCE_DIR}/magmablas) # for the schedule
 target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)
 target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 
-foreach(name solve layouts options factors measures cases one_call properties threads survey)
+foreach(name solve layouts options factors measures cases one_call properties threads digits zeros survey)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
 bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)
 bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)
+
+# Real systems, in the double precision in which they were made.
+if(BFLY_WORKLOADS)
+  file(GLOB workloads CONFIGURE_DEPENDS ${BFLY_WORKLOADS}/*.npy)
+  if(NOT workloads)
+    message(FATAL_ERROR "BFLY_WORKLOADS is ${BFLY_WORKLOADS}, which holds no .npy file")
+  endif()
+  foreach(workload IN LISTS workloads)
+    get_filename_component(name ${workload} NAME_WE)
+    bfly_register_test(workload_${name} test_zeros ARGS ${workload} --types dz)
+  endforeach()
+endif()

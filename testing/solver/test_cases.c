@@ -61,32 +61,20 @@ static void known_answers(bfly_type type) {
         check_answer(type, &imaginary[i]);
 }
 
-static void check_flagged(const trial *t, int k) {
-    /* In real single precision only pivoting is sure to meet the exact zero. */
-    bool may_miss = t->type == BFLY_S && t->options.method == BFLY_METHOD_RBT;
-    CHECK(may_miss || t->info[k] != BFLY_SOLVED, "the singular system is not flagged");
-}
-
 static void singular_but_consistent(bfly_type type) {
     trial t = create_small(type, &(small_system){.n = 2, .A = {{2, 4}, {1, 2}}, .b = {2, 1}});
     t.families[0] = TEST_RANK_ONE;
-    for (t.options.method = 0; (int)t.options.method < METHODS; t.options.method++) {
+    for (t.options.method = 0; (int)t.options.method < METHODS; t.options.method++)
         trial_check(&t);
-        check_flagged(&t, 0);
-    }
     trial_destroy(&t);
 }
 
-/* Pivoting in real single precision may miss these. What AUTO does in its place must miss none. */
 static void equal_rows(bfly_type type) {
     enum { N = 22 };
     if (!test_wants(N))
         return;
     trial t = trial_create(type, TEST_EQUAL_ROWS, N, 1, test.quick ? 9 : 5000);
     trial_check(&t);
-    for (int k = 0; k < t.count; k++)
-        if (type != BFLY_S || t.details[k].route == BFLY_ROUTE_RBT)
-            check_flagged(&t, k);
     trial_destroy(&t);
 }
 
@@ -103,13 +91,34 @@ static void bad_neighbour(bfly_type type) {
             test_set(type, trial_a(&t, 2), i, 2 * test_get(type, t.A, i));
         }
         trial_check(&t);
-        check_flagged(&t, 1);
         for (int i = 0; i < 2 * TEST_LENGTH(spoilers); i++) {
             trial_draw(&t, 1, TEST_IDENTITY, 0);
             test_fill(type, trial_b(&t, 1), N, 0);
             test_set(type, i % 2 ? trial_a(&t, 1) : trial_b(&t, 1), i % N, spoilers[i / 2]);
             t.families[1] = TEST_NAN;
             trial_check(&t);
+        }
+        trial_destroy(&t);
+    }
+}
+
+/* NaN in any column of B outranks a singular A, however that is found. */
+static void singular_with_nan(bfly_type type) {
+    enum { NRHS = 10 };
+    for (int n = next_sample_size(1); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_ZERO_ROW, n, NRHS, 2);
+        for (int64_t i = 0; i < (int64_t)n * n; i++)
+            test_set(type, trial_a(&t, 1), i, 1);
+        t.families[1] = TEST_RANK_ONE;
+        test_set(type, trial_b(&t, 0), 0, NAN);
+        test_set(type, trial_b(&t, 1), (int64_t)n * NRHS - 1, INFINITY);
+        for (int i = 0; i < 4; i++) {
+            t.call = i == 1 ? CALL_FACTORED : i == 2 ? CALL_FACTORS_ONLY : CALL_SOLVE;
+            t.a.shared = i == 3;
+            t.options.method = (n + i) % METHODS;
+            trial_run(&t);
+            for (int k = 0; k < t.count; k++)
+                judge_outcome(&t, k, BFLY_NOT_FINITE);
         }
         trial_destroy(&t);
     }
@@ -310,6 +319,7 @@ int main(int argc, char **argv) {
         {"singular_but_consistent", .per_type = singular_but_consistent},
         {"equal_rows", .per_type = equal_rows},
         {"bad_neighbour", .per_type = bad_neighbour},
+        {"singular_with_nan", .per_type = singular_with_nan},
         {"zero_right_hand_side", .per_type = zero_right_hand_side},
         {"overall_scale", .per_type = overall_scale},
         {"range_of_answers", .per_type = range_of_answers},

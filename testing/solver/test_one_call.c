@@ -51,7 +51,7 @@ static void judge_call(const trial *t, bfly_status status, bool with_info) {
         all_solved = all_solved && good;
         CHECK(good ? eta <= bound : isnan(eta), "system %lld has eta %g", (long long)k, eta);
         CHECK(!with_info ||
-                  outcome_allowed(t->type, t->families[k], t->n, trial_a(t, k), t->info[k]),
+                  outcome_allowed(t, k),
               "system %lld has info %d", (long long)k, t->info[k]);
     }
     CHECK(status == (all_solved ? BFLY_SUCCESS : BFLY_CHECK_INFO), "status %d: %s", status,

@@ -13,6 +13,10 @@ int trial_order(const trial *t, int64_t k) {
     return t->options.sizes ? t->options.sizes[k] : t->n;
 }
 
+int trial_columns(const trial *t, int64_t k) {
+    return t->call == CALL_INVERT ? trial_order(t, k) : t->nrhs;
+}
+
 void *trial_a(const trial *t, int64_t k) {
     return test_at(t->type, t->A, k * t->n * t->n);
 }
@@ -39,6 +43,15 @@ void trial_draw(trial *t, int64_t k, test_family family, uint64_t seed) {
     test_matrix(t->type, t->families[k], trial_order(t, k), trial_a(t, k), &random);
 }
 
+void trial_draw_products(const trial *t, uint64_t seed) {
+    for (int64_t k = 0; k < t->count; k++) {
+        test_random random = test_stream(~seed, k);
+        for (int64_t j = 0; j < t->nrhs; j++)
+            test_product(t->type, t->families[k], t->op, trial_order(t, k), trial_a(t, k),
+                         test_at(t->type, trial_b(t, k), j * trial_order(t, k)), &random);
+    }
+}
+
 trial trial_create(bfly_type type, test_family family, int n, int nrhs, int64_t count) {
     trial t = {.type = type, .n = n, .nrhs = nrhs, .count = count, .options = BFLY_OPTIONS_INIT};
     size_t column_bytes = count * n * test_size(type);
@@ -49,6 +62,7 @@ trial trial_create(bfly_type type, test_family family, int n, int nrhs, int64_t 
     t.families = test_malloc(count * sizeof *t.families);
     t.info = test_malloc(count * sizeof *t.info);
     t.details = test_malloc(count * sizeof *t.details);
+    t.errors = test_malloc(count * sizeof *t.errors);
     for (int64_t k = 0; k < count; k++)
         trial_draw(&t, k, family, n);
     test_fill(type, t.B, count * n * nrhs, n);
@@ -62,6 +76,7 @@ void trial_destroy(trial *t) {
     free(t->families);
     free(t->info);
     free(t->details);
+    free(t->errors);
 }
 
 static const char *storage_text(char text[STORAGE_TEXT], char name, storage how) {
@@ -107,6 +122,8 @@ void trial_stage(trial *t) {
         s->x = stored_create(t->queue, thin, t->x);
     s->info = test_buffer_create(t->queue, NULL, t->count * sizeof(int));
     s->details = test_buffer_create(t->queue, NULL, t->count * sizeof(bfly_detail));
+    if (t->estimates)
+        s->errors = test_buffer_create(t->queue, NULL, t->count * sizeof(float));
     if (t->options.caller_workspace)
         s->workspace = test_buffer_create(t->queue, NULL, bfly_plan_workspace_size(s->plan));
     if (has_factors(t)) {
@@ -133,12 +150,39 @@ void trial_load(trial *t) {
     stored_write(&t->staged.b, t->B);
 }
 
+static bfly_status launch_with_estimates(const trial *t) {
+    const trial_staging *s = &t->staged;
+    bfly_call call = {sizeof call,
+                      .task = BFLY_TASK_FACTOR,
+                      .op = t->op,
+                      .count = t->count,
+                      .A = s->a.batch,
+                      .B = s->b.batch,
+                      .X = output(t)->batch,
+                      .factors = s->factors,
+                      .info = s->factor_info.data,
+                      .workspace = s->workspace.data};
+    const bfly_status status = has_factors(t) ? bfly_run(s->plan, &call) : BFLY_SUCCESS;
+    if (status != BFLY_SUCCESS)
+        return status;
+    call.task = has_factors(t)           ? BFLY_TASK_SOLVE_FACTORED
+                : t->call == CALL_INVERT ? BFLY_TASK_INVERT
+                                         : BFLY_TASK_SOLVE;
+    call.A = t->call == CALL_FACTORS_ONLY ? bfly_no_batch() : call.A;
+    call.info = s->info.data;
+    call.details = s->details.data;
+    call.errors = s->errors.data;
+    return bfly_run(s->plan, &call);
+}
+
 bfly_status trial_launch(const trial *t) {
     const trial_staging *s = &t->staged;
     bfly_batch A = s->a.batch, B = s->b.batch, X = output(t)->batch;
     int *info = s->info.data;
     bfly_detail *details = s->details.data;
     void *workspace = s->workspace.data;
+    if (t->estimates)
+        return launch_with_estimates(t);
     if (t->call == CALL_SOLVE)
         return bfly_solve(s->plan, t->op, A, B, X, info, details, t->count, workspace);
     if (t->call == CALL_INVERT)
@@ -158,6 +202,8 @@ void trial_collect(trial *t) {
     CHECK(t->in_place || test_unchanged(&s->b.elements), "B was written");
     memcpy(t->info, test_download(&s->info), s->info.bytes);
     memcpy(t->details, test_download(&s->details), s->details.bytes);
+    if (t->estimates)
+        memcpy(t->errors, test_download(&s->errors), s->errors.bytes);
     if (has_factors(t)) {
         const int *info = test_download(&s->factor_info);
         for (int64_t k = 0; k < (t->a.shared ? 1 : t->count); k++)
@@ -174,6 +220,7 @@ void trial_release(trial *t) {
     stored_destroy(&s->x);
     test_buffer_destroy(&s->info);
     test_buffer_destroy(&s->details);
+    test_buffer_destroy(&s->errors);
     test_buffer_destroy(&s->factor_info);
     test_buffer_destroy(&s->workspace);
     *s = (trial_staging){0};

@@ -20,7 +20,7 @@ typedef struct {
     bfly_plan *plan;
     bfly_factors *factors;
     stored_batch a, b, x;
-    test_buffer info, details, factor_info, workspace;
+    test_buffer info, details, errors, factor_info, workspace;
 } trial_staging;
 
 typedef struct {
@@ -36,16 +36,18 @@ typedef struct {
     bfly_options options;
     storage a, b, x; /* a shared operand is that of system 0 */
     bool in_place;
+    bool estimates; /* calls bfly_run, to get `errors` too */
 
     void *X;
     int *info;
     bfly_detail *details;
+    float *errors;
 
     trial_staging staged;
 } trial;
 
-/* As a family: each of them in turn. */
-#define EVERY_FAMILY TEST_FAMILIES
+/* As a family: each one before TEST_FAMILIES in turn. */
+#define EVERY_FAMILY TEST_ALL_FAMILIES
 
 /* Matrices of the family and Gaussian right-hand sides, packed, for bfly_solve on test.queue. */
 trial trial_create(bfly_type type, test_family family, int n, int nrhs, int64_t count);
@@ -54,11 +56,15 @@ void trial_destroy(trial *t);
 /* Replaces matrix k. Set options.sizes first. */
 void trial_draw(trial *t, int64_t k, test_family family, uint64_t seed);
 
+/* Makes each column of B a product op(A) x, by test_product(). */
+void trial_draw_products(const trial *t, uint64_t seed);
+
 /* Multiplies one row, or one column, of matrix k. */
 void trial_scale_line(const trial *t, int64_t k, bool is_row, int line, double factor);
 
 /* System k. */
 int trial_order(const trial *t, int64_t k);
+int trial_columns(const trial *t, int64_t k);
 void *trial_a(const trial *t, int64_t k);
 void *trial_b(const trial *t, int64_t k);
 void *trial_x(const trial *t, int64_t k);

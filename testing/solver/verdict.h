@@ -17,11 +17,12 @@ void judge_factoring(const trial *t, int64_t k, int info);
  * Without this a broken fast kernel would hide behind the fallback. */
 void judge_first_route(const trial *t);
 
-/* System k of one trial and system l of the other have the same bits in X, info and details. */
+/* System k of one trial and system l of the other have the same bits in X, info, details and
+ * errors. */
 void judge_same_bits(const trial *t, int64_t k, const trial *other, int64_t l);
 
-/* Whether the family allows this outcome of a checked solve with the n x n matrix A. */
-bool outcome_allowed(bfly_type type, test_family family, int n, const void *A, int info);
+/* Whether the family allows the outcome of system k, which was checked. A flag must be deserved. */
+bool outcome_allowed(const trial *t, int64_t k);
 
 /* eta of system k. */
 double trial_error(const trial *t, int64_t k);

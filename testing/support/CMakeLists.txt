@@ -4,7 +4,9 @@ pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
 add_library(bfly_testing STATIC
-  applications.c buffer.c families.c harness.c judge.c reference.c workload.c)
+  applications.c buffer.c exact.c families.c harness.c judge.c reference.c workload.c)
+# Its sums are exact only as they are written.
+set_source_files_properties(exact.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_include_directories(bfly_testing PUBLIC .)
 target_compile_definitions(bfly_testing PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(bfly_testing PUBLIC

@@ -69,6 +69,34 @@ int test_getri(bfly_type type, int n, void *LU, const int *pivots) {
     }
 }
 
+int test_gesvx(bfly_type type, bfly_op op, int n, const void *A, const void *b, void *x,
+               double *bound) {
+    enum { WORK_COLUMNS = 4, FERR = 0, BERR, RCOND, RESULTS };
+    const size_t column = n * test_size(type);
+    const char trans = "NTC"[op];
+    void *a = memcpy(test_malloc(n * column), A, n * column), *lu = test_malloc(n * column);
+    void *rhs = memcpy(test_malloc(column), b, column), *work = test_malloc(WORK_COLUMNS * column);
+    void *rows = test_malloc(column), *cols = test_malloc(column), *more = test_malloc(column);
+    int *pivots = test_malloc(n * sizeof *pivots), info;
+    float s[RESULTS] = {0};
+    double d[RESULTS] = {0};
+    char scaled = 'N';
+#define GESVX(letter, results)                                                                     \
+    LAPACKE_##letter##gesvx_work(ORDER, 'E', trans, n, 1, a, n, lu, n, pivots, &scaled, rows,      \
+                                 cols, rhs, n, x, n, (results) + RCOND, (results) + FERR,          \
+                                 (results) + BERR, work, more)
+    if (test_is_double(type))
+        info = type == BFLY_D ? GESVX(d, d) : GESVX(z, d);
+    else
+        info = type == BFLY_S ? GESVX(s, s) : GESVX(c, s);
+#undef GESVX
+    *bound = test_is_double(type) ? d[FERR] : s[FERR];
+    void *all[] = {a, lu, rhs, work, rows, cols, more, pivots};
+    for (int i = 0; i < TEST_LENGTH(all); i++)
+        free(all[i]);
+    return info;
+}
+
 static double gecon(bfly_type type, int n, const void *A, const void *LU) {
     float single = NAN;
     double rcond = NAN;

@@ -13,6 +13,10 @@ int test_getrs(bfly_type type, bfly_op op, int n, int nrhs, const void *LU, cons
 
 int test_getri(bfly_type type, int n, void *LU, const int *pivots);
 
+/* gesvx with equilibration, for one column of op(A) x = b. *bound receives its FERR. */
+int test_gesvx(bfly_type type, bfly_op op, int n, const void *A, const void *b, void *x,
+               double *bound);
+
 /* gecon's estimate, in the 1-norm, from A itself; 0 if getrf meets a zero pivot. */
 double test_gecon(bfly_type type, int n, const void *A);
 

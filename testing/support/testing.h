@@ -3,6 +3,7 @@
 #define TESTING_H
 
 #include "buffer.h"
+#include "exact.h"
 #include "families.h"
 #include "harness.h"
 #include "judge.h"

@@ -7,6 +7,7 @@
 #define BFLY_MEASURE vreal
 #define BFLY_WHERE(comparison) where(comparison)
 #define BFLY_UNLESS(comparison) where(~(comparison))
+#define BFLY_CONSTANT splat
 #define BFLY_LARGER larger
 #define BFLY_SMALLER smaller
 #include "common/rule.h"

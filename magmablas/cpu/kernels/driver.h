@@ -12,13 +12,28 @@
 
 /* A group on its way along a route. */
 typedef struct {
+    checker check;
     group *group;
-    const factors *f;
-    set live;    /* still on their way */
-    set passed;  /* handed on to the next route */
-    set trusted; /* those for which these factors prove that there is no answer */
-    bfly_attempt how;
+    set live;     /* still on their way */
+    set passed;   /* handed on to the next route */
+    set trusted;  /* those for which these factors prove that there is no good answer */
+    set singular; /* to working precision */
 } attempt;
+
+/* Field by field, since clearing the whole is slow. The condition and the trust are still to be
+ * set. */
+INLINE void start_attempt(attempt *t, worker *w, group *g, set members, const factors *f,
+                          bfly_attempt how) {
+    t->check.rule = w->task->rule;
+    t->check.f = f;
+    t->check.e = &w->equations;
+    t->check.how = how;
+    if (how.checked)
+        t->check.largest_col = largest_factor(w->n, &f->cols);
+    t->group = g;
+    t->live = members;
+    t->passed = 0;
+}
 
 /* The given systems have no answer by these factors. */
 INLINE void give_up(attempt *t, set members, int outcome) {
@@ -47,7 +62,8 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *storage
         own->f = factors_in(storage, n, &w->constants, &w->tools, splat_whole(route));
     own->route = route;
     own->judged = false;
-    own->verdict = (bfly_verdict){0, 0};
+    own->refused = own->singular = 0;
+    own->condition = splat(0);
     outside a;
     locate_group(&a, w->job, &w->job->a, g);
 
@@ -61,15 +77,29 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *storage
     own->diagonal = inspect_diagonal(n, &own->f, e);
 }
 
-INLINE void heed_verdict(attempt *t, bfly_verdict verdict) {
-    pass_on(t, verdict.refused);
-    worsen(t->group, verdict.flagged & t->live, BFLY_ILL_CONDITIONED);
+INLINE void heed_verdict(const factorization *own, attempt *t) {
+    pass_on(t, own->refused);
+    worsen(t->group, own->singular & t->live, BFLY_ILL_CONDITIONED);
+    t->singular = own->singular;
+    t->check.condition = own->condition;
 }
 
-INLINE void judge_factors(worker *w, const attempt *t, vreal gain) {
-    const diagonal *d = &w->own.diagonal;
-    w->own.verdict = bfly_judge_factors(w->task->rule, t->how, d->norm, d->largest, gain);
-    w->own.judged = true;
+/* z is the answer to the probe, or NULL if nothing is checked. */
+INLINE void judge_factors(worker *w, int n, const attempt *t, vec *z) {
+    factorization *own = &w->own;
+    const diagonal *d = &own->diagonal;
+    const checker *c = &t->check;
+    vreal gain = z ? probe_gain(&w->constants, n, own->f.mixed, z) : splat(0);
+    const bfly_verdict verdict =
+        bfly_judge_factors(c->rule, c->how, d->norm, d->smallest, d->largest, gain);
+    const set doubtful = verdict.doubtful & ~verdict.refused & ~(d->zero | d->not_finite);
+    if (RARELY(z && doubtful))
+        gain = blend(mask_of(doubtful),
+                     larger(gain, inverse_row_norm(n, &own->f.lu, z, w->columns.r)), gain);
+    own->condition = bfly_condition(c->how, d->norm, d->smallest, d->largest, gain);
+    own->singular = doubtful & bfly_is_singular(c->rule, own->condition);
+    own->refused = verdict.refused;
+    own->judged = true;
 }
 
 /* ---- Columns -------------------------------------------------------------------------------- */
@@ -86,7 +116,7 @@ INLINE void load_rhs(const worker *w, int n, attempt *t, set due, int first, int
     set not_finite = 0;
     for (int j = 0; j < columns; j++) {
         const ptrdiff_t at = j * pitch_of(n);
-        not_finite |= scale_rhs(t->f, n, due, c->r + at, c->b + at, w->scales + j);
+        not_finite |= scale_rhs(t->check.f, n, due, c->r + at, c->b + at, c->scales + j);
     }
     give_up(t, not_finite, BFLY_NOT_FINITE);
 }
@@ -95,25 +125,51 @@ INLINE void store_answers(const worker *w, int n, attempt *t, set due, int first
     const columns_in_work *c = &w->columns;
     range_faults faults = {0, 0};
     for (int j = 0; j < columns; j++)
-        unscale(t->f, n, due & t->live, c->y + j * pitch_of(n), w->scales + j,
+        unscale(t->check.f, n, due & t->live, c->y + j * pitch_of(n), c->scales + j,
                 c->r + j * pitch_of(n), &faults);
     give_up(t, faults.not_finite, BFLY_NOT_FINITE);
     worsen(t->group, faults.underflow & t->live, BFLY_INACCURATE);
+    EACH_MEMBER (l, faults.underflow & t->live)
+        t->group->found.estimate[l] = INFINITY;
     store_columns(w, n, t->group, due & t->live, first, columns, c->r);
 }
 
-/* Notes the errors and steps of the columns that the given systems have just finished. */
-INLINE void record(group *g, set members, const vreal *errors, int columns, vreal steps) {
+/* Notes the findings in the columns that the given systems have just finished. */
+INLINE void record(group *g, set members, const findings *found, int columns) {
     const vmask mask = mask_of(members);
-    for (int j = 0; j < columns; j++)
-        g->error = blend(mask, larger(g->error, errors[j]), g->error);
-    g->steps = blend(mask, larger(g->steps, steps), g->steps);
+    findings *all = &g->found;
+    for (int j = 0; j < columns; j++) {
+        const vreal estimate = smaller(found[j].estimate, splat(INFINITY)); /* never NaN */
+        all->error = blend(mask, larger(all->error, found[j].error), all->error);
+        all->estimate = blend(mask, larger(all->estimate, estimate), all->estimate);
+        all->steps = blend(mask, larger(all->steps, found[j].steps), all->steps);
+    }
+}
+
+/* Tests and refines some columns, and passes on or flags the systems in which one falls short. */
+INLINE void check_columns(worker *w, int n, attempt *t, set due, int columns) {
+    const checker *c = &t->check;
+    const findings *found = w->columns.found;
+    set failed = refine(c, n, &w->columns, columns, due), inexact = 0;
+    for (int j = 0; j < columns && !w->factoring; j++) {
+        const set suspects =
+            due & ~failed & ~t->singular & bfly_is_suspect(c->rule, found[j].estimate);
+        if (RARELY(suspects)) {
+            failed |= take_wide_steps(c, n, &w->columns, j, suspects);
+            inexact |= suspects & ~bfly_is_accurate(c->rule, found[j].estimate);
+        }
+    }
+    if (c->how.last)
+        worsen(t->group, failed, BFLY_INACCURATE);
+    else
+        pass_on(t, failed | (inexact & ~t->trusted));
+    worsen(t->group, inexact & t->live, BFLY_ILL_CONDITIONED);
 }
 
 /* Solves for some columns, in the systems that are due. The probe is solved with the first. */
 INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int columns) {
     const columns_in_work *c = &w->columns;
-    const bool probing = t->f == &w->own.f && !w->own.judged;
+    const bool probing = t->check.f == &w->own.f && !w->own.judged;
     vec *z = c->y + columns * pitch_of(n);
     if (w->factoring)
         load_trial(n, c->b);
@@ -122,27 +178,20 @@ INLINE void solve_columns(worker *w, int n, attempt *t, set due, int first, int 
 
     if (probing)
         load_probe(&w->constants, n, z);
-    apply_inverse(t->f, n, c->b, c->y, columns, probing);
+    apply_inverse(t->check.f, n, c->b, c->y, columns, probing);
     if (probing) {
         catch_up(&w->tools.ahead);
-        judge_factors(w, t, probe_gain(&w->constants, n, t->f->mixed, z));
-        heed_verdict(t, w->own.verdict);
+        judge_factors(w, n, t, z);
+        heed_verdict(&w->own, t);
     }
-    vreal steps = splat(0);
-    if (t->how.checked) {
-        const set failed = refine(w->task->rule, n, t->f, t->how, &w->equations, c, columns,
-                                  due & t->live, &steps);
-        if (t->how.last)
-            worsen(t->group, failed, BFLY_INACCURATE);
-        else
-            pass_on(t, failed);
-    }
+    if (t->check.how.checked && due & t->live)
+        check_columns(w, n, t, due & t->live, columns);
     if (!w->factoring)
         store_answers(w, n, t, due, first, columns);
-    else if (!t->how.checked)
+    else if (!t->check.how.checked)
         give_up(t, where(~(column_norm(n, c->y) <= splat(REAL_MAX))), BFLY_NOT_FINITE);
-    if (t->how.checked && due & t->live)
-        record(t->group, due & t->live, c->errors, columns, steps);
+    if (t->check.how.checked && due & t->live)
+        record(t->group, due & t->live, c->found, columns);
 }
 
 INLINE void solve_all_columns(worker *w, int n, attempt *t) {
@@ -188,11 +237,14 @@ OUTLINED void finish_attempt(worker *w, attempt *t, set members, const vwhole *r
     const set finished = members & ~t->passed;
     if (RARELY(finished & ~t->live) && !w->factoring)
         store_nan(w, g, finished & ~t->live);
-    const set measured = t->how.checked ? t->live : 0;
+    const set measured = t->check.how.checked ? t->live : 0;
     EACH_MEMBER (l, finished) {
-        g->outcome[l] = bfly_final_outcome(t->how.checked, g->outcome[l]);
-        report_system(w->job, g->k[l], g->outcome[l], measured >> l & 1 ? g->error[l] : NAN,
-                      (int)(*routes)[l], (int)g->steps[l]);
+        g->outcome[l] = bfly_final_outcome(t->check.how.checked, g->outcome[l]);
+        const bool is_measured = measured >> l & 1;
+        const bfly_detail detail = {is_measured ? (float)g->found.error[l] : NAN,
+                                    (int16_t)(*routes)[l], (int16_t)g->found.steps[l]};
+        report_system(w->job, g->k[l], g->outcome[l], detail,
+                      is_measured && !w->factoring ? g->found.estimate[l] : NAN);
     }
 }
 
@@ -206,27 +258,26 @@ OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
         memset(storage, 0, factor_bytes(w->n));
     if (own->route != route || !shares_matrix(w->job) || w->factoring)
         factorize(w, w->n, g, route, storage);
-    attempt t = {.group = g,
-                 .f = &own->f,
-                 .live = members_of(g),
-                 .trusted = pivoted ? EVERY : 0,
-                 .how = {.pivoted = pivoted,
-                         .last = route == BFLY_ROUTE_COMPLETE_PIVOTING,
-                         .checked = w->task->spec->check,
-                         .storing = w->factoring}};
+    const bfly_attempt how = {.pivoted = pivoted,
+                              .last = route == BFLY_ROUTE_COMPLETE_PIVOTING,
+                              .checked = w->task->spec->check,
+                              .storing = w->factoring};
+    attempt t;
+    start_attempt(&t, w, g, members_of(g), &own->f, how);
+    t.trusted = pivoted ? EVERY : 0;
     give_up(&t, w->equations.not_finite, BFLY_NOT_FINITE);
     give_up(&t, w->equations.zero_line, BFLY_SINGULAR);
-    if (!t.how.last)
+    if (!how.last)
         t.trusted &= ~bfly_has_grown(own->diagonal.norm, own->diagonal.largest);
     give_up(&t, own->diagonal.zero, BFLY_SINGULAR);
     give_up(&t, own->diagonal.not_finite, BFLY_NOT_FINITE);
-    if (!t.how.checked)
-        judge_factors(w, &t, splat(0));
-    heed_verdict(&t, own->verdict);
+    if (!how.checked)
+        judge_factors(w, w->n, &t, NULL);
+    heed_verdict(own, &t);
     const vwhole routes = splat_whole(route);
     finish_attempt(w, &t, members_of(g), &routes);
     if (w->factoring)
-        label_factors(&own->f, w->n, route, g->outcome, g->count);
+        label_factors(&own->f, w->n, route, own->condition, g->outcome, g->count);
     if (w->factoring && has_lanes_apart(w->job) && members_of(g) & ~t.passed)
         move_records(w, g, storage, members_of(g) & ~t.passed);
     return t.passed;
@@ -277,7 +328,7 @@ static int begin_route(worker *w, group *g, int route, void *storage) {
         return route;
     const diagonal *d = &w->own.diagonal;
     const bool refused = shares_matrix(w->job) && !w->factoring &&
-                         passed & (d->zero | d->not_finite | w->own.verdict.refused);
+                         passed & (d->zero | d->not_finite | w->own.refused);
     if (route == BFLY_ROUTE_PARTIAL_PIVOTING) {
         await_complete_pivoting(w, g, passed);
         return refused ? BFLY_ROUTE_COMPLETE_PIVOTING : route;
@@ -325,20 +376,22 @@ static void run_factor(const void *task, bfly_team *team, void *memory) {
 /* Solves the given systems with stored factors, and returns those that must be factored again. */
 static set use_factors(worker *w, group *g, const factors *f, set members, bool pivoted) {
     const bool has_matrix = bfly_view_present(&w->job->a);
-    attempt t = {.group = g,
-                 .f = f,
-                 .live = members,
-                 .trusted = has_matrix ? 0 : EVERY,
-                 .how = {.pivoted = pivoted, .checked = has_matrix && w->task->spec->check}};
+    attempt t;
+    start_attempt(
+        &t, w, g, members, f,
+        (bfly_attempt){.pivoted = pivoted, .checked = has_matrix && w->task->spec->check});
+    t.check.condition = f->labels->condition;
+    t.trusted = has_matrix ? 0 : EVERY;
+    t.singular = where(f->labels->outcome == BFLY_ILL_CONDITIONED);
     EACH_MEMBER (l, members & where(f->labels->outcome != BFLY_SOLVED)) {
         const int stored = (int)f->labels->outcome[l];
         g->outcome[l] = bfly_inherited_outcome(stored);
         if (!bfly_has_answer(stored))
             t.live &= ~(1U << l);
-        else if (!bfly_can_reuse(t.how.checked, stored))
+        else if (!bfly_can_reuse(t.check.how.checked, stored))
             pass_on(&t, 1U << l);
     }
-    if (t.how.checked) /* their scaling is beyond the vector code */
+    if (t.check.how.checked) /* their scaling is beyond the vector code */
         pass_on(&t, f->extreme);
     finish_attempt(w, &t, members, &f->labels->route);
     return t.passed;

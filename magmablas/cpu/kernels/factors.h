@@ -5,10 +5,11 @@
 #define BFLY_CPU_KERNELS_FACTORS_H
 
 #include "cpu/kernels/constants.h"
+#include "cpu/kernels/decisions.h"
 #include "cpu/kernels/lu.h"
 
 /* A diagonal of powers of two. An extreme system's may lie outside the range of reals: then
- * `exponent` holds them, and `factor` is at most SAFE_LIMIT. */
+ * `exponent` holds them, and `factor` only those of C, divided by the largest. */
 typedef struct {
     vreal *factor;
     vwhole *exponent;
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     vwhole route, outcome;
     vmask extreme;
+    vreal condition;
 } labels;
 
 /* Pointers into a group's storage. That consists of vectors only, in a workspace and in a
@@ -74,7 +76,8 @@ static factors stored_factors(void *storage, int n, const constants *c, tools *t
 }
 
 /* Makes a group's storage complete in itself, once its systems have their outcomes. */
-static void label_factors(const factors *f, int n, int route, const int *outcomes, int count) {
+static void label_factors(const factors *f, int n, int route, vreal condition, const int *outcomes,
+                          int count) {
     const triangles all = carve_factors(&(arena){(char *)f->lu.a, 0}, n).lu;
     for (int v = 0; v < height_of(n); v++) {
         if (!f->lu.row_pivots)
@@ -83,6 +86,7 @@ static void label_factors(const factors *f, int n, int route, const int *outcome
             all.col_pivots[v] = rows_of(v);
     }
     f->labels->route = splat_whole(route);
+    f->labels->condition = condition;
     f->labels->extreme = mask_of(f->extreme);
     for (int l = 0; l < LANES; l++)
         f->labels->outcome[l] = outcomes[least(l, count - 1)];
@@ -112,14 +116,31 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
                                : ilogb(*real_at(s->factor, i, l));
 }
 
-/* x = (R A C)^-1 b, where b may be x. A number of `probes` follow the columns of x, and meet only
- * the triangles. No system has both butterflies and pivots, so their order is free. */
+/* Readies L^-1 p for U^-1, as the Rule asks. */
+INLINE void raise_probe(int n, vec *z) {
+    for (int v = 0; !BFLY_COMPLEX && v < height_of(n); v++) {
+        const vreal old = z[v].part[RE],
+                    size = larger(splat(BFLY_LEAST_PROBE_ENTRY), absolute(old));
+        const vreal raised = (vreal)((vwhole)size | ((vwhole)old ^ (vwhole)absolute(old)));
+        z[v].part[RE] = ACROSS ? raised : blend(rows_of(v) < n, raised, old);
+    }
+}
+
+INLINE void solve_with_probe(int n, const triangles *t, vec *x, int columns, bool probing) {
+    solve_lower(n, t, x, columns + probing);
+    if (probing)
+        raise_probe(n, x + columns * pitch_of(n));
+    solve_upper(n, t, x, columns + probing);
+}
+
+/* x = (R A C)^-1 b, where b may be x. If `probing`, the probe follows the columns of x, and meets
+ * only the triangles. No system has both butterflies and pivots, so their order is free. */
 OUTLINED void apply_inverse(const factors *f, int n, const vec *b, vec *x, int columns,
-                            int probes) {
+                            bool probing) {
     const vwhole *pivots = f->lu.row_pivots;
     if (ACROSS && f->mixed == EVERY) {
         mix_rows(f->u, false, EVERY, n, b, x, columns);
-        solve_triangles(n, &f->lu, x, columns + probes);
+        solve_with_probe(n, &f->lu, x, columns, probing);
         mix_rows(f->v, true, EVERY, n, x, x, columns);
         return;
     }
@@ -132,7 +153,7 @@ OUTLINED void apply_inverse(const factors *f, int n, const vec *b, vec *x, int c
     }
     if (f->mixed)
         mix_rows(f->u, false, f->mixed, n, x, x, columns);
-    solve_triangles(n, &f->lu, x, columns + probes);
+    solve_with_probe(n, &f->lu, x, columns, probing);
     if (f->lu.col_pivots)
         unswap_rows(n, f->lu.col_pivots, x, columns);
     if (f->mixed)

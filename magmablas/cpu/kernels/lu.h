@@ -209,9 +209,12 @@ OUTLINED void factor_completely(int n, const triangles *t) {
     }
 }
 
-/* x = (L U)^-1 x, without the pivots. */
-INLINE void solve_triangles(int n, const triangles *t, vec *x, int columns) {
+/* x = L^-1 x and x = U^-1 x, without the pivots. */
+INLINE void solve_lower(int n, const triangles *t, vec *x, int columns) {
     forward(n, t->a, t->transposed ? t->inverse : NULL, 0, n, x, columns, t->tools);
+}
+
+INLINE void solve_upper(int n, const triangles *t, vec *x, int columns) {
     backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->tools);
 }
 

@@ -117,6 +117,7 @@ OUTLINED set route_pass(int n, const factors *f, const equations *e, bool fill) 
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
     const bool filled = e->balanced; /* in vain, if these matrices turn out to need scaling */
     load(from, n, 0, n, e->a);
+    e->has_peaks = false;
     const set balanced = ALWAYS_SCALED ? 0 : route_pass(n, f, e, filled);
     e->balanced = balanced == EVERY;
     if (e->balanced)

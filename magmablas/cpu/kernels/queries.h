@@ -167,7 +167,7 @@ static void estimate_inverse_norm(const worker *w, const factors *f, set members
                                   double estimates[SYSTEMS]) {
     enum { ROUNDS = 5 };
     const int n = w->n;
-    const vreal *rows = w->equations.row_norms, *cols = w->equations.caller_norms;
+    const vreal *rows = w->equations.row_norms, *cols = w->equations.row_peaks;
     const factors transposed = transposed_factors(f, n, w->storage);
     vec *x = w->columns.y;
     for (int v = 0; v < height_of(n); v++)
@@ -193,7 +193,7 @@ static void rcond_group(const worker *w, const group *g, const factors *f) {
     const int n = w->n;
     const set singular = where(f->labels->outcome == BFLY_SINGULAR);
     const set sound = members_of(g) & ~singular & where(f->labels->outcome != BFLY_NOT_FINITE);
-    vreal *row_weights = w->equations.row_norms, *col_weights = w->equations.caller_norms;
+    vreal *row_weights = w->equations.row_norms, *col_weights = w->equations.row_peaks;
     double norms[SYSTEMS] = {0}, estimates[SYSTEMS] = {0};
     int exponents[SYSTEMS] = {0};
     outside a;

@@ -118,7 +118,8 @@ static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
         conjugate_if(task->op == BFLY_CONJ_TRANS, n, w->x, columns);
         if (lu.row_pivots)
             swap_rows(n, lu.row_pivots, 0, n, w->x, columns);
-        solve_triangles(n, &lu, w->x, columns);
+        solve_lower(n, &lu, w->x, columns);
+        solve_upper(n, &lu, w->x, columns);
         if (lu.col_pivots)
             unswap_rows(n, lu.col_pivots, w->x, columns);
         conjugate_if(task->op == BFLY_CONJ_TRANS, n, w->x, columns);

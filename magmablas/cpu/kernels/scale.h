@@ -26,16 +26,12 @@ static int raise_exponent(int exponent, real re, real im, int shift) {
 /* The scaled matrices R A C of a group, which the residual test needs beside their factors. */
 typedef struct {
     vec *a;
-    vreal *row_norms;    /* of R A C */
-    vreal *caller_norms; /* of the rows of R A */
+    vreal *row_norms;
+    vreal *row_peaks; /* the largest entry of each row, if has_peaks */
+    bool has_peaks;
     set not_finite, zero_line;
     bool balanced; /* all of the latest group were, so those of the next probably are */
 } equations;
-
-static void set_scale(const scaling *s, int i, unsigned l, int exponent) {
-    *whole_at(s->exponent, i, l) = exponent;
-    *real_at(s->factor, i, l) = (real)fmin(ldexp(1, exponent), SAFE_LIMIT);
-}
 
 /* Scales system l from the caller's matrix, or finds that it cannot be solved. */
 OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factors *f,
@@ -48,9 +44,9 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
             top = raise_exponent(top, z[RE], z[IM], 0);
         e->not_finite |= (set)(top == OF_NOT_FINITE) << l;
         e->zero_line |= (set)(top == OF_ZERO) << l;
-        set_scale(&f->rows, i, l, -top);
-        *real_at(e->caller_norms, i, l) = 0;
+        *whole_at(f->rows.exponent, i, l) = -top;
     }
+    int largest_col = OF_ZERO;
     for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
         const real *z = a + j * from->col;
         int top = OF_ZERO;
@@ -58,15 +54,16 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
             top = raise_exponent(top, z[i * from->row + RE], z[i * from->row + IM],
                                  scale_exponent(f, &f->rows, i, l));
         e->zero_line |= (set)(top == OF_ZERO) << l;
-        set_scale(&f->cols, j, l, -top);
-        for (int i = 0; i < n; i++) {
-            EACH_PART (p) {
-                real x = (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
-                *part_at(e->a + j * pitch_of(n), i, l, p) = x;
-                *real_at(e->caller_norms, i, l) += (real)ldexp(fabs(x), top);
-            }
-        }
+        *whole_at(f->cols.exponent, j, l) = -top;
+        largest_col = -top > largest_col ? -top : largest_col;
+        for (int i = 0; i < n; i++)
+            EACH_PART (p)
+                *part_at(e->a + j * pitch_of(n), i, l, p) =
+                    (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
     }
+    for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++)
+        *real_at(f->cols.factor, j, l) =
+            (real)ldexp(1, scale_exponent(f, &f->cols, j, l) - largest_col);
 }
 
 /* Finds R in h vectors from v on, or 1 in the balanced lanes. Returns the lanes that are safe. */
@@ -84,7 +81,6 @@ INLINE vmask scale_band(int n, const factors *f, const equations *e, vmask balan
             ACROSS ? rows[r].largest : blend(rows_of(v + r) < n, rows[r].largest, splat(1));
         safe &= (size >= splat(1 / SAFE_LIMIT)) & (rows[r].sum <= splat(SAFE_LIMIT));
         f->rows.factor[v + r] = blend(balanced, splat(1), unit_scale(size));
-        e->caller_norms[v + r] = rows[r].sum * f->rows.factor[v + r];
         e->row_norms[v + r] = splat(0);
     }
     return safe;
@@ -155,10 +151,8 @@ OUTLINED bool scale_matrices(const outside *from, int n, factors *f, equations *
 
 INLINE void leave_unscaled(int n, factors *f, equations *e) {
     f->extreme = e->not_finite = e->zero_line = 0;
-    for (int v = 0; v < height_of(n); v++) {
+    for (int v = 0; v < height_of(n); v++)
         f->rows.factor[v] = f->cols.factor[v] = splat(1);
-        e->caller_norms[v] = e->row_norms[v];
-    }
 }
 
 /* Scales the columns from `first` to before `end` as the factors say, and adds them to the norms.
@@ -167,27 +161,25 @@ INLINE void scale_as_factored(int n, const factors *f, const equations *e, int f
                               bool transposed) {
     for (int v = 0; v < height_of(n); v++) {
         const vreal row = f->rows.factor[v];
-        vreal norm = splat(0), caller_norm = splat(0);
+        vreal norm = splat(0);
         fetch_ahead(lookahead_of(&f->lu), 2 * TOGETHER);
         for (int j = first; j < end; j++) {
             vec *a = e->a + j * pitch_of(n) + v;
             const vreal col = real_entry(f->cols.factor, j);
             /* In the order in which they were factored, which cannot overflow. */
             const vec z = scaled(scaled(get(a), transposed ? col : row), transposed ? row : col);
-            caller_norm += magnitude(get(a));
             norm += magnitude(z);
             put(a, z);
         }
         e->row_norms[v] += norm;
-        e->caller_norms[v] =
-            smaller(plus_times(e->caller_norms[v], caller_norm, row), splat(REAL_MAX));
     }
 }
 
 /* Loads the caller's matrices and scales them as the factors say, unless that is extreme. */
-static void load_as_factored(const outside *from, int n, const factors *f, const equations *e) {
+static void load_as_factored(const outside *from, int n, const factors *f, equations *e) {
+    e->has_peaks = false;
     for (int v = 0; v < height_of(n); v++)
-        e->row_norms[v] = e->caller_norms[v] = splat(0);
+        e->row_norms[v] = splat(0);
     for (int first = 0, end; first < n; first = end) {
         end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
         load(from, n, first, end - first, e->a + first * pitch_of(n));

@@ -69,6 +69,8 @@ INLINE void factor_tiny(int n, const vec *a, tiny_factors *t) {
 
 INLINE void solve_with_tiny(int n, const tiny_factors *t, vec *x, int columns) {
     forward_tiny(n, t, n, x, columns);
+    if (columns > 1)
+        raise_probe(n, x + n);
     UNROLLED_FOR (done, n) {
         const int k = n - 1 - done;
         UNROLLED_FOR (j, columns) {
@@ -88,9 +90,11 @@ INLINE void start_tiny_column(int n, const factors *f, vec *b, vec *y) {
     }
 }
 
-/* Replaces b by x = C y, and returns the error. That is NaN unless both have a safe size, since
- * nothing else scales them. */
-INLINE vreal finish_tiny_column(int n, const factors *f, const equations *e, vec *b, const vec *y) {
+/* Replaces b by x = C y, and raises the findings to its own. Returns the systems in which it is
+ * accepted and no suspect, and both have a safe size, since nothing else scales them. */
+INLINE set finish_tiny_column(const checker *c, int n, vec *b, const vec *y, findings *found) {
+    const factors *f = c->f;
+    const equations *e = c->e;
     vec r[TINY], x[TINY];
     vreal b_size = splat(0), x_size = splat(0);
     UNROLLED_FOR (i, n) {
@@ -101,10 +105,15 @@ INLINE vreal finish_tiny_column(int n, const factors *f, const equations *e, vec
         x_size += magnitude(get(y + i)) * f->cols.factor[i];
         put(x + i, scaled(get(y + i), f->cols.factor[i]));
     }
-    const vreal error = rowwise_error(n, f, e, b, y, r);
+    const answer_size size = size_of(c, n, y);
+    const vreal error = error_bound(c, n, 0, &size, b, y, r);
+    const vreal estimate = bfly_estimate(c->rule, c->condition, size.skew, error);
+    found->error = larger(found->error, error);
+    found->estimate = larger(found->estimate, estimate);
     UNROLLED_FOR (i, n)
         put(b + i, get(x + i));
-    return blend(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT), error, splat(NAN));
+    return where(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT)) &
+           bfly_accepts(c->rule, c->how, 0, error) & ~bfly_is_suspect(c->rule, estimate);
 }
 
 /* Fetches the group of matrices from number k on, if they are packed. */
@@ -141,7 +150,7 @@ INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
 INLINE set solve_tiny_order(worker *w, const group *g, int n) {
     const bfly_job *job = w->job;
     const bfly_rule *rule = w->task->rule;
-    const equations *e = &w->equations;
+    equations *e = &w->equations;
     factors *f = &w->own.f;
     tiny_factors t;
     vec *x = w->columns.r, y[2 * TINY], *z = y + n;
@@ -157,32 +166,39 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
     solve_with_tiny(n, &t, y, 2);
     const diagonal d = inspect_diagonal(n, &(factors){.lu.a = t.a}, e);
     const bfly_attempt how = {.pivoted = true, .checked = true};
-    const bfly_verdict verdict =
-        bfly_judge_factors(rule, how, d.norm, d.largest, probe_gain(&w->constants, n, false, z));
-    odd |= d.zero | d.not_finite | verdict.refused | verdict.flagged;
+    const vreal gain = probe_gain(&w->constants, n, false, z);
+    const bfly_verdict verdict = bfly_judge_factors(rule, how, d.norm, d.smallest, d.largest, gain);
+    const checker c = {bfly_condition(how, d.norm, d.smallest, d.largest, gain),
+                       largest_factor(n, &f->cols),
+                       rule,
+                       f,
+                       e,
+                       how};
+    odd |= d.zero | d.not_finite | verdict.refused | verdict.doubtful;
     if (odd == EVERY) /* which also keeps compilers from putting off the probe */
         return members_of(g);
-    maximum errors = no_maximum();
+    findings found = {0};
     for (int j = 1;; j++) {
-        errors = including(errors, finish_tiny_column(n, f, e, x + (j - 1) * n, y));
+        odd |= EVERY & ~finish_tiny_column(&c, n, x + (j - 1) * n, y, &found);
         if (j >= job->nrhs)
             break;
         start_tiny_column(n, f, x + j * n, y);
         solve_with_tiny(n, &t, y, 1);
     }
-    odd |= EVERY & ~bfly_accepts(rule, 0, maximum_of(errors));
 
     if (job->nrhs == 1)
         store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);
     else
         store_columns(w, n, g, members_of(g) & ~odd, 0, job->nrhs, x);
-    if (!odd && g->is_run && !job->index && !job->details) {
+    if (!odd && g->is_run && !job->index && !job->details && !job->errors) {
         UNROLLED_FOR (l, SYSTEMS)
             job->info[g->k[0] + l] = BFLY_SOLVED;
         return 0;
     }
     EACH_MEMBER (l, members_of(g) & ~odd)
-        report_system(job, g->k[l], BFLY_SOLVED, errors.largest[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0);
+        report_system(job, g->k[l], BFLY_SOLVED,
+                      (bfly_detail){(float)found.error[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0},
+                      found.estimate[l]);
     return members_of(g) & odd;
 }
 

@@ -2,11 +2,12 @@
 #ifndef BFLY_CPU_KERNELS_WORKER_H
 #define BFLY_CPU_KERNELS_WORKER_H
 
-#include "cpu/kernels/check.h"
+#include "cpu/kernels.h"
+#include "cpu/kernels/refine.h"
 
 /* Systems that are worked on together, with what is known of each. Idle lanes repeat a system. */
 typedef struct {
-    vreal error, steps; /* the largest in the columns that are stored */
+    findings found;     /* in the columns that are stored */
     int64_t k[SYSTEMS]; /* the positions in the job */
     int outcome[SYSTEMS];
     int stored[SYSTEMS]; /* the columns of X that are final. The rest of B is still intact */
@@ -18,9 +19,10 @@ typedef struct {
 /* A route's factors, and the verdicts on them that no right-hand side affects. */
 typedef struct {
     diagonal diagonal;
+    vreal condition;
     factors f;
     int route;
-    bfly_verdict verdict;
+    set refused, singular;
     bool judged; /* the verdict waits for the probe, which is solved with the first columns */
 } factorization;
 
@@ -39,7 +41,6 @@ typedef struct {
     void *gathered; /* another, for those that come from records */
     equations equations;
     columns_in_work columns;
-    column_scale *scales;
 } worker;
 
 INLINE void carve_worker(worker *w, arena *from, int n) {
@@ -51,9 +52,10 @@ INLINE void carve_worker(worker *w, arena *from, int n) {
     w->storage = take(from, factor_bytes(n));
     w->gathered = take(from, ACROSS ? factor_bytes(n) : 0);
     w->equations.row_norms = take_reals(from, n);
-    w->equations.caller_norms = take_reals(from, n);
-    w->columns.errors = take(from, COLUMNS * sizeof *w->columns.errors);
-    w->scales = take(from, COLUMNS * sizeof *w->scales);
+    w->equations.row_peaks = take_reals(from, n);
+    w->columns.weights = take_reals(from, n);
+    w->columns.found = take(from, COLUMNS * sizeof *w->columns.found);
+    w->columns.scales = take(from, COLUMNS * sizeof *w->columns.scales);
 }
 
 static size_t solver_bytes(int n) {
@@ -79,7 +81,7 @@ static void start_worker(worker *w, const bfly_solver_task *task, void *memory) 
 /* The group of the systems from k on, up to `end`. */
 INLINE void start_group(group *g, int64_t k, int64_t end) {
     g->count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
-    g->error = g->steps = splat(0);
+    g->found.error = g->found.estimate = g->found.steps = splat(0);
     g->resumed = 0;
     g->is_run = g->count == SYSTEMS;
     for (int l = 0; l < SYSTEMS; l++) {
@@ -113,8 +115,9 @@ static void join_group(group *to, const group *from, unsigned l) {
         start_group(to, from->k[l], from->k[l] + 1);
     to->count = place + 1;
     to->k[place] = from->k[l];
-    to->error[place] = from->error[l];
-    to->steps[place] = from->steps[l];
+    to->found.error[place] = from->found.error[l];
+    to->found.estimate[place] = from->found.estimate[l];
+    to->found.steps[place] = from->found.steps[l];
     to->outcome[place] = from->outcome[l];
     to->stored[place] = from->stored[l];
     to->resumed |= (set)(from->stored[l] > 0) << place;
@@ -168,12 +171,14 @@ INLINE void store_columns(const worker *w, int n, const group *g, set members, i
     store(&x, members, n, first, columns, from);
 }
 
-INLINE void report_system(const bfly_job *job, int64_t k, int outcome, real error, int route,
-                          int steps) {
+INLINE void report_system(const bfly_job *job, int64_t k, int outcome, bfly_detail detail,
+                          real estimate) {
     const int64_t s = bfly_job_system(job, k);
     job->info[s] = outcome;
     if (job->details)
-        job->details[s] = (bfly_detail){(float)error, (int16_t)route, (int16_t)steps};
+        job->details[s] = detail;
+    if (job->errors)
+        job->errors[s] = (float)estimate;
 }
 
 #endif
