@@ -42,6 +42,7 @@ typedef struct bfly_rule {
     float stored_error;    /* above it, an unrefined answer keeps its factors from being stored */
     float pivoted_doubt;   /* eps times a condition number, above which factors are in doubt */
     float unpivoted_doubt; /* likewise */
+    float small_pivot;     /* likewise without pivoting, for ||A|| over the smallest pivot */
     float singular;        /* likewise, above which A is singular to working precision */
     float suspect_error;   /* an estimate above it is not believed: the error is measured */
     float tolerance;
@@ -63,9 +64,12 @@ static inline bfly_rule bfly_rule_for(const bfly_spec *spec, bool double_factors
     /* Without pivoting a singular matrix escapes doubt with a chance of about this limit squared,
      * or to the fourth power if it is complex. So real single gets the least that spares nearly all
      * Gaussian matrices. */
-    if (spec->type == BFLY_S)
-        rule.unpivoted_doubt =
-            fminf((float)spec->n * 0x1p-15F, double_factors ? 0x1p-7F : 0x1p-10F);
+    rule.small_pivot = rule.unpivoted_doubt;
+    if (spec->type == BFLY_S) {
+        const float by_order = fminf((float)spec->n * 0x1p-15F, 0x1p-5F);
+        rule.unpivoted_doubt = fminf(by_order, double_factors ? 0x1p-7F : 0x1p-10F);
+        rule.small_pivot = double_factors ? 8 * rule.unpivoted_doubt : by_order;
+    }
     /* Singular matrices show from about 1 on. This leaves room for what a matrix of condition 2^-6
      * / eps can gain by going unscaled, and by |re| + |im| as the modulus. */
     rule.singular = bfly_is_complex(spec->type) ? 0x1p-2F : 0x1p-3F;
@@ -98,8 +102,8 @@ BFLY_DECISION bfly_measure bfly_least_balanced(bfly_measure largest) {
  *     gain               ||z|| / ||p||, where L U z = p for the probe p; 0 if nothing is checked.
  *                        Or ||A^-1||, where that is at hand. */
 
-/* In real types, the entries of L^-1 p are raised to this size before U^-1 is applied, or at least
- * the last one is. A chance cancellation in it would hide a singular U from the probe. */
+/* In real types, the last entry of L^-1 p is raised to this size before U^-1 is applied, since a
+ * chance cancellation in it would hide a singular U. Under pivoting, which bounds L, all may be. */
 #define BFLY_LEAST_PROBE_ENTRY 0.25F
 
 /* Whether the largest pivot is so far past ||A|| that partial pivoting proves nothing. */
@@ -124,14 +128,14 @@ typedef struct {
 BFLY_DECISION bfly_verdict bfly_judge_factors(const bfly_rule *rule, bfly_attempt attempt,
                                               bfly_measure norm, bfly_measure smallest,
                                               bfly_measure largest, bfly_measure gain) {
-    /* Factors in double have digits to spare for growth, and for a pivot that is small by chance.
-     */
+    /* Factors in double have digits to spare for growth. */
     const bool spare = rule->double_factors && !attempt.pivoted;
     const float limit = attempt.pivoted ? rule->pivoted_doubt : rule->unpivoted_doubt;
     const bfly_measure suspicion = (spare ? norm : BFLY_LARGER(norm, largest)) * gain * rule->eps;
     bfly_set doubtful = BFLY_UNLESS(suspicion <= limit);
     if (attempt.checked)
-        doubtful |= BFLY_UNLESS(norm * rule->eps <= smallest * (spare ? 8 * limit : limit));
+        doubtful |= BFLY_UNLESS(norm * rule->eps <=
+                                smallest * (attempt.pivoted ? limit : rule->small_pivot));
     bfly_verdict verdict = {attempt.last ? 0 : doubtful, doubtful};
     if (attempt.pivoted && !attempt.last) {
         /* Growth can make a sound matrix look singular, and only refinement makes up for it. */
@@ -180,7 +184,10 @@ BFLY_DECISION bfly_set bfly_wants_slack(const bfly_rule *rule, bfly_attempt atte
 }
 
 /* The share of its cap that every weight gets: what adds no more than about 64 eps to the forward
- * error, or all of it, as pivoting's last resort. */
+ * error, or all of it, as pivoting's last resort.
+ *
+ * Without pivoting, multiply the skew by that of b under R^-1. Mixing spoils the rows that scaling
+ * has made tiny, and those may be the caller's largest. */
 BFLY_DECISION bfly_measure bfly_slack(const bfly_rule *rule, bfly_attempt attempt, int step,
                                       bfly_measure condition, bfly_measure skew) {
     if (step == BFLY_AFTER_WIDE_STEP || (attempt.pivoted && step >= rule->max_refinements))

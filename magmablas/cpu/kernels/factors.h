@@ -9,7 +9,7 @@
 #include "cpu/kernels/lu.h"
 
 /* A diagonal of powers of two. An extreme system's may lie outside the range of reals: then
- * `exponent` holds them, and `factor` only those of C, divided by the largest. */
+ * `exponent` holds them, and `factor` their ratios to the least of R, or to the largest of C. */
 typedef struct {
     vreal *factor;
     vwhole *exponent;
@@ -117,19 +117,21 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
 }
 
 /* Readies L^-1 p for U^-1, as the Rule asks. */
-INLINE void raise_probe(int n, vec *z) {
-    for (int v = 0; !BFLY_COMPLEX && v < height_of(n); v++) {
+INLINE void raise_probe(int n, bool pivoted, vec *z) {
+    const int first = pivoted ? 0 : n - 1;
+    for (int v = (int)vector_of(first); !BFLY_COMPLEX && v < height_of(n); v++) {
         const vreal old = z[v].part[RE],
                     size = larger(splat(BFLY_LEAST_PROBE_ENTRY), absolute(old));
         const vreal raised = (vreal)((vwhole)size | ((vwhole)old ^ (vwhole)absolute(old)));
-        z[v].part[RE] = ACROSS ? raised : blend(rows_of(v) < n, raised, old);
+        z[v].part[RE] =
+            ACROSS ? raised : blend((rows_of(v) >= first) & (rows_of(v) < n), raised, old);
     }
 }
 
 INLINE void solve_with_probe(int n, const triangles *t, vec *x, int columns, bool probing) {
     solve_lower(n, t, x, columns + probing);
     if (probing)
-        raise_probe(n, x + columns * pitch_of(n));
+        raise_probe(n, t->row_pivots, x + columns * pitch_of(n));
     solve_upper(n, t, x, columns + probing);
 }
 

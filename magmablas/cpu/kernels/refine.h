@@ -38,7 +38,7 @@ INLINE set test_column(const checker *c, int n, const columns_in_work *s, int j,
     vreal error = bounding ? error_bound(c, n, step, &size, b, y, r) : splat(INFINITY);
     const set open = members & ~bfly_accepts(c->rule, c->how, step, error);
     if (open) {
-        weigh(c, n, step, &size, y, s->weights);
+        weigh(c, n, step, &size, b, y, s->weights);
         error = blend(mask_of(open), weighted_error(n, c->e->a, b, y, s->weights, r), error);
     }
     findings *found = s->found + j;

@@ -49,14 +49,27 @@ INLINE vreal weight_of(const checker *c, const answer_size *size, vreal slack, v
     return bfly_weight(c->how, slack, entry, size->norm, size->callers_norm * unit_scale(col));
 }
 
-INLINE void weigh(const checker *c, int n, int step, const answer_size *size, const vec *y,
-                  vreal *w) {
+/* ||R^-1|| ||b|| / ||R^-1 b||. */
+INLINE vreal row_skew(const factors *f, int n, const vec *b) {
+    vreal largest = splat(0), norm = splat(0), callers_norm = splat(0);
+    for (int v = 0; v < height_of(n); v++) {
+        const vreal unit = unit_scale(f->rows.factor[v]);
+        largest = larger(largest, ACROSS ? unit : blend(rows_of(v) < n, unit, largest));
+        norm = larger(norm, magnitude(get(b + v)));
+        callers_norm = larger(callers_norm, magnitude(get(b + v)) * unit);
+    }
+    return ratio(largest_row(norm), largest_row(callers_norm)) * largest_row(largest);
+}
+
+INLINE void weigh(const checker *c, int n, int step, const answer_size *size, const vec *b,
+                  const vec *y, vreal *w) {
     if (bfly_is_componentwise(c->how, step)) {
         for (int v = 0; v < height_of(n); v++)
             w[v] = magnitude(get(y + v));
         return;
     }
-    const vreal slack = bfly_slack(c->rule, c->how, step, c->condition, size->skew);
+    const vreal skew = c->how.pivoted ? size->skew : size->skew * row_skew(c->f, n, b);
+    const vreal slack = bfly_slack(c->rule, c->how, step, c->condition, skew);
     for (int v = 0; v < height_of(n); v++)
         w[v] = weight_of(c, size, slack, magnitude(get(y + v)), c->f->cols.factor[v]);
 }

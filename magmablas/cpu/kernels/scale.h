@@ -37,6 +37,7 @@ typedef struct {
 OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factors *f,
                             equations *e) {
     const real *a = from->start[l];
+    int least_row = OF_NOT_FINITE, largest_col = OF_ZERO;
     clear_padding(n, n, e->a);
     for (int i = 0; i < n; i++) {
         int top = OF_ZERO;
@@ -45,8 +46,8 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
         e->not_finite |= (set)(top == OF_NOT_FINITE) << l;
         e->zero_line |= (set)(top == OF_ZERO) << l;
         *whole_at(f->rows.exponent, i, l) = -top;
+        least_row = least(least_row, -top);
     }
-    int largest_col = OF_ZERO;
     for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
         const real *z = a + j * from->col;
         int top = OF_ZERO;
@@ -61,9 +62,12 @@ OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factor
                 *part_at(e->a + j * pitch_of(n), i, l, p) =
                     (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
     }
-    for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++)
+    for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
+        const int row = least(scale_exponent(f, &f->rows, j, l) - least_row, REAL_MAX_EXPONENT - 2);
+        *real_at(f->rows.factor, j, l) = (real)ldexp(1, row);
         *real_at(f->cols.factor, j, l) =
             (real)ldexp(1, scale_exponent(f, &f->cols, j, l) - largest_col);
+    }
 }
 
 /* Finds R in h vectors from v on, or 1 in the balanced lanes. Returns the lanes that are safe. */

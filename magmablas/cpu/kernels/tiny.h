@@ -70,7 +70,7 @@ INLINE void factor_tiny(int n, const vec *a, tiny_factors *t) {
 INLINE void solve_with_tiny(int n, const tiny_factors *t, vec *x, int columns) {
     forward_tiny(n, t, n, x, columns);
     if (columns > 1)
-        raise_probe(n, x + n);
+        raise_probe(n, true, x + n);
     UNROLLED_FOR (done, n) {
         const int k = n - 1 - done;
         UNROLLED_FOR (j, columns) {
