@@ -122,7 +122,7 @@ BFLY_DECISION bfly_measure bfly_condition(bfly_attempt attempt, bfly_measure nor
 
 typedef struct {
     bfly_set refused;  /* handed down to the next route */
-    bfly_set doubtful; /* if not refused, they are pivoted, and bfly_is_singular must decide */
+    bfly_set doubtful; /* if they are not refused, bfly_is_singular must decide */
 } bfly_verdict;
 
 BFLY_DECISION bfly_verdict bfly_judge_factors(const bfly_rule *rule, bfly_attempt attempt,
@@ -137,6 +137,8 @@ BFLY_DECISION bfly_verdict bfly_judge_factors(const bfly_rule *rule, bfly_attemp
         doubtful |= BFLY_UNLESS(norm * rule->eps <=
                                 smallest * (attempt.pivoted ? limit : rule->small_pivot));
     bfly_verdict verdict = {attempt.last ? 0 : doubtful, doubtful};
+    if (spare)
+        verdict.refused = BFLY_UNLESS(suspicion <= 1);
     if (attempt.pivoted && !attempt.last) {
         /* Growth can make a sound matrix look singular, and only refinement makes up for it. */
         const bfly_set grown = bfly_has_grown(norm, largest);
@@ -174,13 +176,13 @@ BFLY_INLINE bool bfly_is_componentwise(bfly_attempt attempt, int step) {
 }
 
 /* Whether slack may be what a column needs, given its error at the step before. If not, a driver
- * may spare the norms, and take w = |y|. A zero in y shows as a rough error. */
+ * may spare the work, and take none. A zero in y shows as a rough error. */
 BFLY_DECISION bfly_set bfly_wants_slack(const bfly_rule *rule, bfly_attempt attempt, int step,
                                         bfly_measure previous_error) {
-    if (bfly_is_componentwise(attempt, step))
+    const bool last = step >= rule->max_refinements;
+    if (step == 0 && !(last && attempt.pivoted))
         return 0;
-    const bool always = attempt.pivoted || step >= rule->max_refinements;
-    return BFLY_UNLESS(previous_error <= (always ? -1 : rule->stored_error));
+    return BFLY_UNLESS(previous_error <= (last || attempt.pivoted ? -1 : rule->stored_error));
 }
 
 /* The share of its cap that every weight gets: what adds no more than about 64 eps to the forward

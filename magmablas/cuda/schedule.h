@@ -160,6 +160,8 @@ BFLY_TABLE bfly_tile_shape bfly_tile_shapes[] = {
     {BFLY_Z,  80, 16, 16, 255, 255, 1, 0,   0, false},
     {BFLY_Z,  96, 16, 16, 255, 255, 1, 0,   0, true}};
 /* clang-format on */
+/* Up to this order, a checked solve with one right-hand side has a kernel of its own. */
+enum { BFLY_SINGLE_RHS_ORDER = 16 };
 enum { BFLY_TILE_SHAPES = sizeof bfly_tile_shapes / sizeof *bfly_tile_shapes };
 
 /* ---- Fragments. A system is padded to a multiple of 8. */

@@ -1,47 +1,10 @@
-// The checked solver's one driver on a GPU. An engine holds the factors of a scaled matrix and does
-// the arithmetic, common/rule.h decides, and this file asks each in turn.
-//
-// An engine solves for `slots` vectors at a time, in a round. Each of its threads speaks for one
-// slot, and holds that slot's scalars. It offers the following, and all its threads call each one:
-//
-//   slots, slot()           the slots of a round, and the thread's own
-//   single_rhs              whether it serves only a checked solve with one column of B
-//   fresh()                 whether its factors are yet to be judged
-//   attempt()               what the Rule must know of the route
-//   any(c), largest(key)    over the threads of the system
-//   any_in_step(c)          over all threads that must branch together, which may be several
-//   systems' load(round)             b = the slot's scaled column, or the probe; t = b; y = 0
-//   improve(round, step, open)    t = A^-1 t; if open, y += t
-//   measure(round, slack)   t = b - A y; returns the error of the residual test
-//   measure_factors()       once the probe is solved and, where it shares a round, that is measured
-//   largest_pivot()         the same, where there is no probe
-//   unscale(round)          x = C y; returns BFLY_SOLVED if x is in range, or else the outcome
-//   store(round, wanted)    writes x to X
+// The checked solver's one driver on a GPU. An engine does the arithmetic, common/rule.h decides,
+// and this file asks each in turn.
 #pragma once
 
-#include "cuda/device/problem.cuh"
+#include "cuda/device/engine.cuh"
 
 namespace bfly::cuda {
-
-// Columns of B, from first_column on, in consecutive slots. The probe, if there, has slot 0.
-struct Round {
-    int first_column, width;
-    bool probing;
-
-    BFLY_DEVICE bool solves(int slot) const { return slot >= probing && slot < probing + width; }
-    BFLY_DEVICE int column(int slot) const { return first_column + slot - probing; }
-};
-
-// The probe shares the round that would not be full anyway.
-__host__ __device__ inline int round_width(int slots, int columns_left, bool probing) {
-    return probing ? columns_left % slots : min(columns_left, slots);
-}
-
-// Of the scaled matrix, and the same in all threads of the system.
-struct FactorMeasures {
-    float norm, largest_pivot;
-    float probe_solution; // ||z||
-};
 
 // Stands for the norm of a scaled matrix of order n, where no residual has measured that.
 BFLY_DEVICE float norm_bound(int n) {
@@ -63,84 +26,198 @@ BFLY_DEVICE void give_up(const Problem &problem, int64_t s, Progress &progress, 
     progress.column = problem.job.nrhs;
 }
 
+// What is known of the column in a thread's slot.
+struct Column {
+    bool accepted = true; // by the residual test
+    bool blurred = false; // its estimate needs a rowwise one, which the engine could not make
+    float error = 0, estimate = 0;
+    int refinements = 0;
+};
+
+// Measures the error of each suspect, and mends it for as long as that helps.
+template <class Engine>
+BFLY_DEVICE Column take_wide_steps(const bfly_rule *rule, Engine &engine, float condition,
+                                   Round round, bool suspect, Column own) {
+    constexpr int step = BFLY_AFTER_WIDE_STEP;
+    const bfly_attempt attempt = engine.attempt();
+    float previous = INFINITY, callers_change = 0;
+    bool open = suspect;
+#pragma unroll 1
+    for (int steps = 0; engine.any_in_step(open); steps++) {
+        const float error =
+            engine.measure_wide(round, {true, false, true, rule, attempt, step, condition});
+        const auto change = engine.correct(round), answer = engine.answer_norms(round);
+        if (open) {
+            own.error = steps > 0 ? error : own.error;
+            own.accepted = steps == 0 || bfly_accepts(rule, attempt, step, error);
+            callers_change = error_ratio(change.scaled, answer.scaled);
+            own.estimate =
+                bfly_wide_estimate(rule, attempt, condition, answer.skew(), callers_change,
+                                   error_ratio(change.plain, answer.plain));
+            const float progress = own.estimate / answer.skew();
+            open = bfly_goes_on(rule, steps, own.accepted, own.estimate, progress, previous);
+            previous = progress;
+            own.refinements += open;
+        }
+        engine.add(round, open);
+    }
+    own.blurred =
+        suspect && bfly_needs_rowwise_estimate(rule, attempt, own.estimate, callers_change);
+    if constexpr (Engine::has_rowwise)
+        if (engine.any_in_step(own.blurred)) {
+            const auto noise = engine.solve_rowwise(round), answer = engine.answer_norms(round);
+            if (own.blurred)
+                own.estimate =
+                    fminf(own.estimate, callers_change + error_ratio(noise.scaled, answer.scaled));
+            own.blurred = false;
+        }
+    return own;
+}
+
 template <class Engine> class CheckedSolve {
     const Problem &problem_;
+    const bfly_rule *const rule_ = &problem_.rule;
     Engine &engine_;
     Progress &progress_;
     const bfly_attempt attempt_ = engine_.attempt();
     bool active_; // until the system is handed down; then it only keeps in step
+    bool singular_ = !engine_.fresh() && progress_.outcome == BFLY_ILL_CONDITIONED;
 
-    BFLY_DEVICE void judge(FactorMeasures measures) {
-        const bfly_verdict verdict =
-            bfly_judge_factors(&problem_.rule, attempt_, measures.norm, measures.largest_pivot,
-                               measures.probe_solution * problem_.probe_scale);
-        active_ = active_ && !verdict.refused;
-        if (attempt_.pivoted && verdict.flagged)
-            progress_.outcome = BFLY_ILL_CONDITIONED;
+    // Other factors hand down what they cannot vouch for.
+    BFLY_DEVICE bool may_flag() const {
+        return Engine::has_adjoint && attempt_.pivoted && engine_.fresh();
     }
 
-    // Solves for the round's slots, tests them and refines them. Returns the column's own progress.
-    BFLY_DEVICE Progress refine(Round round) {
-        Progress own;
+    BFLY_DEVICE void judge(FactorMeasures m) {
+        const auto condition = [&](float gain) {
+            return bfly_condition(attempt_, m.norm, m.smallest_pivot, m.largest_pivot, gain);
+        };
+        const float gain = m.probe_solution * problem_.probe_scale;
+        const bfly_verdict verdict =
+            bfly_judge_factors(rule_, attempt_, m.norm, m.smallest_pivot, m.largest_pivot, gain);
+        active_ = active_ && !verdict.refused && (Engine::has_adjoint || !verdict.doubtful);
+        progress_.condition = condition(gain);
+        if constexpr (Engine::has_adjoint)
+            if (const bool asked = active_ && verdict.doubtful;
+                rarely(engine_.any_in_step(asked))) {
+                const float row_norm = engine_.inverse_row_norm();
+                if (!asked)
+                    return;
+                progress_.condition = condition(from_key<float>(max(key(gain), key(row_norm))));
+                singular_ = bfly_is_singular(rule_, progress_.condition);
+                active_ = may_flag() || !singular_;
+            }
+    }
+
+    BFLY_DEVICE Weights weights(int step, bool loose) const {
+        // Fresh factors are all of one route, so they need not always vote.
+        const bool fresh = engine_.fresh();
+        const bool of_rhs = step > 0 && !(fresh && attempt_.pivoted) &&
+                            engine_.any_in_step(loose && !attempt_.pivoted);
+        const bool pivoted = fresh ? attempt_.pivoted : engine_.any_in_step(attempt_.pivoted);
+        return {pivoted || of_rhs, of_rhs, loose, rule_, attempt_, step, progress_.condition};
+    }
+
+    // Solves for the round's slots, tests them and refines them.
+    BFLY_DEVICE Column refine(Round round) {
+        Column own;
         bool open = true, rough = false; // an open slot's y still changes
 #pragma unroll 1
         for (int step = 0;; step++) {
             engine_.improve(round, step, open);
             if (!attempt_.checked)
                 return own;
-            const float error = engine_.measure(round, bfly_slack(attempt_.pivoted));
+            const bool loose = open && bfly_wants_slack(rule_, attempt_, step, own.error);
+            const float error = engine_.measure(round, weights(step, loose));
             if (round.probing && step == 0)
                 judge(engine_.measure_factors());
             open = open && active_ && round.solves(engine_.slot());
             if (open) {
                 own.error = error;
                 own.refinements = step;
-                open = !bfly_accepts(&problem_.rule, step, error);
-                rough |= bfly_is_too_rough(&problem_.rule, attempt_, error);
+                open = !bfly_accepts(rule_, attempt_, step, error);
+                rough |= bfly_is_too_rough(rule_, attempt_, error);
             }
-            if (!bfly_may_refine(&problem_.rule, step) || !engine_.any_in_step(open))
+            if (!bfly_may_refine(rule_, step) || !engine_.any_in_step(open))
                 break;
         }
-        own.outcome = open || rough ? BFLY_INACCURATE : BFLY_SOLVED;
+        own.accepted = !open && !rough;
         return own;
+    }
+
+    // Estimates the forward error of a column that is wanted, and returns its outcome.
+    BFLY_DEVICE int conclude(Round round, bool wanted, Column &own) {
+        auto norms = engine_.answer_norms(round);
+        const bool judged = attempt_.checked && !attempt_.storing;
+        own.estimate = bfly_estimate(rule_, progress_.condition, norms.skew(), own.error);
+        bool inaccurate =
+            wanted && judged && own.accepted && !singular_ && bfly_is_suspect(rule_, own.estimate);
+        if constexpr (Engine::has_wide_steps)
+            if (rarely(engine_.any_in_step(inaccurate))) {
+                own = take_wide_steps(rule_, engine_, progress_.condition, round, inaccurate, own);
+                inaccurate = inaccurate && !bfly_is_accurate(rule_, own.estimate);
+                norms = engine_.answer_norms(round);
+            }
+        const int outcome = !own.accepted || own.blurred || (inaccurate && !may_flag())
+                                ? BFLY_INACCURATE
+                            : inaccurate || singular_ ? BFLY_ILL_CONDITIONED
+                                                      : BFLY_SOLVED;
+        const int of_range = engine_.range(round, norms);
+        return wanted ? bfly_worse(outcome, of_range) : BFLY_SOLVED;
     }
 
     // Stores the round's columns if they all pass, or if no route follows.
     BFLY_DEVICE void solve_round(Round round) {
         engine_.load(round);
-        const Progress own = refine(round);
-        const int of_range = engine_.unscale(round);
+        Column own = refine(round);
         const bool solving = round.solves(engine_.slot());
-        const int outcome = solving ? bfly_worse(own.outcome, of_range) : BFLY_SOLVED;
+        const int outcome = conclude(round, active_ && solving, own);
+        int worst = BFLY_SOLVED;
         if (attempt_.last)
-            progress_.outcome = bfly_worse(progress_.outcome, engine_.largest(outcome));
-        else if (engine_.any(outcome != BFLY_SOLVED))
+            worst = engine_.largest(outcome);
+        else if (engine_.any(outcome > BFLY_ILL_CONDITIONED))
             active_ = false;
-        active_ = active_ && (!attempt_.last || bfly_has_answer(progress_.outcome));
+        if (!attempt_.last && may_flag() && engine_.any(outcome == BFLY_ILL_CONDITIONED))
+            worst = BFLY_ILL_CONDITIONED;
+        if (active_)
+            progress_.outcome = bfly_worse(progress_.outcome, worst);
+        active_ = active_ && bfly_has_answer(worst);
         if (!attempt_.storing)
             engine_.store(round, active_ && solving);
-        if (active_) {
+        if (active_)
             progress_.column += round.width;
+        if (active_ && solving) {
             progress_.error = fmaxf(progress_.error, own.error);
+            progress_.estimate = from_key<float>(max(key(progress_.estimate), key(own.estimate)));
             progress_.refinements = max(progress_.refinements, own.refinements);
         }
     }
 
-    BFLY_DEVICE void solve_rounds() {
-        bool probing = engine_.fresh() && attempt_.checked;
-        if (engine_.fresh() && attempt_.pivoted && !attempt_.checked)
-            judge({norm_bound(problem_.n), engine_.largest_pivot(), 0});
-        if (Engine::slots == 1 && probing) { // the probe's round needs no residual and no loop
+    // Judges the factors where that need not wait for a round of columns. Returns whether the probe
+    // is still to be solved.
+    BFLY_DEVICE bool judge_early() {
+        if (!engine_.fresh())
+            return false;
+        if (attempt_.checked && Engine::slots == 1) { // its round needs no residual and no loop
             engine_.load({0, 0, true});
             engine_.improve({0, 0, true}, 0, true);
             judge(engine_.measure_factors());
+        } else if (!attempt_.checked && attempt_.pivoted) {
+            active_ &= !bfly_judge_factors(rule_, attempt_, norm_bound(problem_.n), 1.0F,
+                                           engine_.largest_pivot(), 0.0F)
+                            .refused;
         }
-        probing = probing && Engine::slots > 1;
+        return attempt_.checked && Engine::slots > 1;
+    }
+
+    BFLY_DEVICE void solve_rounds(bool probing) {
+        const int end =
+            attempt_.last ? problem_.job.nrhs : min(problem_.job.nrhs, pending_flag - 1);
 #pragma unroll 1
         do {
-            const int left = active_ ? problem_.job.nrhs - progress_.column : 0;
+            const int left = active_ ? end - progress_.column : 0;
             solve_round({progress_.column, round_width(Engine::slots, left, probing), probing});
-            active_ = active_ && progress_.column < problem_.job.nrhs;
+            active_ = active_ && progress_.column < end;
             probing = false;
         } while (engine_.any_in_step(active_));
     }
@@ -151,11 +228,15 @@ template <class Engine> class CheckedSolve {
         : problem_(problem), engine_(engine), progress_(progress), active_(active) {}
 
     BFLY_DEVICE void run() {
+        const bool probing = judge_early();
         if constexpr (Engine::single_rhs)
-            solve_round({0, 1, true});
+            solve_round({0, 1, probing});
         else
-            solve_rounds();
-        progress_.outcome = bfly_final_outcome(attempt_.checked, progress_.outcome);
+            solve_rounds(probing);
+        if (progress_.column == problem_.job.nrhs)
+            progress_.outcome = bfly_final_outcome(attempt_.checked, progress_.outcome);
+        if (problem_.job.errors)
+            progress_.estimate = from_key<float>(engine_.largest(key(progress_.estimate)));
         if (problem_.job.details) {
             progress_.error = from_key<float>(engine_.largest(key(progress_.error)));
             progress_.refinements = engine_.largest(progress_.refinements);

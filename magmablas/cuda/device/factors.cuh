@@ -10,6 +10,7 @@ namespace bfly::cuda {
 // with R = diag(2^rows.exponent), C likewise, and butterflies only on the route BFLY_ROUTE_RBT.
 struct FactorStatus {
     int route, outcome;
+    float condition;
 };
 struct FactorSide {
     short *exponent, *origin;

@@ -61,6 +61,17 @@ template <class To, class From> BFLY_DEVICE Fragment<To> converted(Fragment<From
     return {{To(f.at[0]), To(f.at[1])}};
 }
 
+template <class V> BFLY_DEVICE Fragment<V> transposed(Fragment<V> f) {
+    Fragment<V> result;
+#pragma unroll
+    for (int e = 0; e < 2; e++) {
+        const int holder = 4 * (2 * lane_pair() + e) + lane_row() / 2;
+        const V even = shuffle(f.at[0], holder), odd = shuffle(f.at[1], holder);
+        result.at[e] = lane_row() % 2 ? odd : even;
+    }
+    return result;
+}
+
 // ---- Products
 
 // c += x y^T.
@@ -195,6 +206,9 @@ template <class Int> BFLY_DEVICE Int row_max(Int value) {
 }
 template <class V> BFLY_DEVICE V row_sum(V value) {
     return across_lanes<1, 4>(value, Sum{});
+}
+template <class V> BFLY_DEVICE V column_sum(V value) {
+    return across_lanes<4, warp_size>(value, Sum{});
 }
 template <class Int> BFLY_DEVICE Int column_max(Int value) {
     return across_lanes<4, warp_size>(value, Max{});

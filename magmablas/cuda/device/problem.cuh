@@ -12,17 +12,26 @@ namespace bfly::cuda {
 struct Progress {
     int column = 0; // the first that is not stored
     int outcome = BFLY_SOLVED;
-    float error = 0;
+    float error = 0, estimate = 0; // the largest backward and forward errors of the stored columns
     int refinements = 0;
+    float condition = 0; // of the factors at hand, once they are judged
+
+    BFLY_DEVICE FactorStatus status(int route) const { return {route, outcome, condition}; }
+
+    // Takes over what is known of stored factors.
+    BFLY_DEVICE void inherit(FactorStatus stored) {
+        outcome = bfly_inherited_outcome(stored.outcome);
+        condition = stored.condition;
+    }
 };
 
-// A stage stores only columns that pass its tests. If some are left, it leaves info negative,
-// naming the first of them, and the next stage in the stream resumes there. So X may be B, and
-// the host never needs to know whether anything fell back. An outcome, once written, is final: the
-// host may be watching info in pinned memory. This function is its own inverse.
-BFLY_DEVICE int pending_from(int column) {
-    return -1 - column;
-}
+// A stage stores only columns that pass its tests. If some are left, it leaves info negative, and
+// the next stage in the stream resumes there. So X may be B, and the host never needs to know
+// whether anything fell back. An outcome, once written, is final: the host may be watching info in
+// pinned memory. A pending system's info is the complement of
+//
+//     the first column that is not stored + pending_flag, if those before it are ill-conditioned.
+constexpr int pending_flag = 1 << 30;
 
 // What an engine pads a system to, and the random values and limits at that order.
 struct Tables {
@@ -64,9 +73,15 @@ struct Problem : Tables {
 
     BFLY_DEVICE Progress resume(int64_t s) const {
         Progress progress;
-        if (only_pending)
-            progress.column = pending_from(job.info[s]);
-        if (job.details && progress.column > 0) {
+        const int pending = only_pending ? ~job.info[s] : 0;
+        progress.column = pending % pending_flag;
+        if (progress.column == 0)
+            return progress;
+        if (pending & pending_flag)
+            progress.outcome = BFLY_ILL_CONDITIONED;
+        if (job.errors)
+            progress.estimate = job.errors[s];
+        if (job.details) {
             progress.error = job.details[s].backward_error;
             progress.refinements = job.details[s].refinements;
         }
@@ -75,10 +90,13 @@ struct Problem : Tables {
 
     // One thread reports for its system: the outcome, or where to resume if columns are left.
     BFLY_DEVICE void report(int64_t s, const Progress &progress, int by_route) const {
-        job.info[s] = progress.column < job.nrhs ? pending_from(progress.column) : progress.outcome;
+        const int flag = progress.outcome == BFLY_ILL_CONDITIONED ? pending_flag : 0;
+        const bool measured = check && bfly_has_answer(progress.outcome);
+        job.info[s] = progress.column < job.nrhs ? ~(progress.column + flag) : progress.outcome;
+        if (job.errors)
+            job.errors[s] = measured && !factoring ? progress.estimate : NAN;
         if (job.details)
-            job.details[s] = {check && bfly_has_answer(progress.outcome) ? progress.error : NAN,
-                              static_cast<int16_t>(by_route),
+            job.details[s] = {measured ? progress.error : NAN, static_cast<int16_t>(by_route),
                               static_cast<int16_t>(progress.refinements)};
     }
 };

@@ -16,6 +16,11 @@ template <bfly_type Type> using scalar_t = typename ScalarOf<Type>::type;
 
 template <class T> using wide_t = std::conditional_t<is_complex_v<T>, complex<double>, double>;
 
+// Tells the compiler which side of a branch may spill.
+BFLY_DEVICE bool rarely(bool condition) {
+    return __builtin_expect(condition, false);
+}
+
 template <class T> BFLY_DEVICE void exchange(T &a, T &b) {
     const T first = a;
     a = b;

@@ -41,9 +41,9 @@ __global__ void __launch_bounds__(F::threads) fall_back(const __grid_constant__ 
 template <> Kernel kernel_for<BFLY_TYPE, Family::fallback>(int n) {
     using T = scalar_t<BFLY_TYPE>;
     using F = Fallback<T>;
-    return n <= F::Small::N    ? kernel_on<F::Small>(fall_back<T>)
-           : n <= F::Medium::N ? kernel_on<F::Medium>(fall_back<T>)
-           : n <= F::Large::N  ? kernel_on<F::Large>(fall_back<T>)
+    return n <= F::Small::N    ? kernel_on<F::Small>(fall_back<T>, fall_back<T>)
+           : n <= F::Medium::N ? kernel_on<F::Medium>(fall_back<T>, fall_back<T>)
+           : n <= F::Large::N  ? kernel_on<F::Large>(fall_back<T>, fall_back<T>)
                                : Kernel{};
 }
 

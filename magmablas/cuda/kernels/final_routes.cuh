@@ -2,6 +2,7 @@
 // These alone declare a fresh matrix singular, inaccurate or not finite.
 #pragma once
 
+#include "cuda/device/checked.cuh"
 #include "cuda/device/worklist.cuh"
 #include "cuda/engines/global/engine.cuh"
 #include "cuda/engines/global/lu.cuh"
@@ -54,10 +55,11 @@ BFLY_DEVICE void take_final_routes(const Problem &problem, int64_t k, int64_t s)
 #pragma unroll 1
     for (;; route++) {
         const bool last = route == BFLY_ROUTE_COMPLETE_PIVOTING;
-        progress.outcome = finite ? factor_pivoted(problem, factors, s, last) : BFLY_NOT_FINITE;
-        if (progress.outcome == BFLY_SOLVED) {
-            GlobalEngine<T> engine(problem, {problem, factors, route, false}, s, Origin::fresh,
-                                   last);
+        const int outcome = finite ? factor_pivoted(problem, factors, s, last) : BFLY_NOT_FINITE;
+        progress.outcome = bfly_worse(progress.outcome, outcome);
+        if (outcome == BFLY_SOLVED) {
+            GlobalEngine<T, true> engine(problem, {problem, factors, route, false}, s,
+                                         Origin::fresh, last);
             solve_checked(problem, engine, progress);
         }
         if (!bfly_has_answer(progress.outcome))
@@ -67,7 +69,7 @@ BFLY_DEVICE void take_final_routes(const Problem &problem, int64_t k, int64_t s)
             break;
     }
     if (threadIdx.x == 0) {
-        *factors.status = {route, progress.outcome};
+        *factors.status = progress.status(route);
         problem.report(s, progress, route);
     }
 }

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
     const bool mixed = problem.route == BFLY_ROUTE_RBT;
     const int outcome = preparation.write_evenly(mixed) ? BFLY_SOLVED : preparation.run(mixed);
     if (threadIdx.x == 0)
-        *factors.status = {problem.route, outcome};
+        *factors.status = {problem.route, outcome, 0};
     if (origin == Origin::fresh_with_columns)
         GlobalEngine<T>(problem, {problem, factors, problem.route, false}, s, origin, false)
             .enter_first_round();
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         const Factors<T> factors = problem.factors<T>(k);
         const FactorStatus status = *factors.status;
         Progress progress = problem.resume(s);
-        progress.outcome = bfly_inherited_outcome(status.outcome);
+        progress.inherit(status);
         __syncthreads();
         if (bfly_can_reuse(problem.check, status.outcome)) {
             GlobalEngine<T> engine(problem,
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
             return;
         problem.report(s, progress, status.route);
         if (problem.factoring)
-            factors.status->outcome = progress.outcome;
+            *factors.status = progress.status(status.route);
     });
 }
 

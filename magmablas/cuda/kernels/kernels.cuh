@@ -22,8 +22,8 @@ enum class Family {
 
 struct Kernel {
     void (*solver)(Problem);
-    // For a checked solve with one column of B. Fragments have a kernel for that alone, since the
-    // loop over columns costs registers.
+    // For a checked solve with one column of B. Small orders and fragments have a kernel for that
+    // alone, since the loop over columns costs registers.
     void (*single_rhs)(Problem);
     void (*raw)(RawProblem);
     int order, unit;      // with padding, and the butterflies' unit; order 0 if there is no kernel

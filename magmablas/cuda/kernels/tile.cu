@@ -6,7 +6,7 @@
 
 namespace bfly::cuda {
 
-template <class G>
+template <class G, bool SingleRhs>
 __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     strip_solver(const __grid_constant__ Problem problem) {
     allow_next_launch();
@@ -14,27 +14,28 @@ __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     const int64_t own = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
     const int64_t k = min(own, problem.job.count - 1), s = bfly_job_system(&problem.job, k);
     __shared__ SharedTables<G> tables;
-    StripEngine<G> engine(problem, team, tables, s);
+    StripEngine<G, SingleRhs> engine(problem, team, tables, s);
     engine.factor(k);
     Progress progress;
     solve_checked(problem, engine, progress, k == own);
-    if (problem.factoring && progress.column > 0)
-        engine.save(problem.factors<typename G::T>(k), {problem.route, progress.outcome});
+    if (engine.attempt().storing && progress.column > 0)
+        engine.save(problem.factors<typename G::T>(k), progress.status(problem.route));
     if (k == own && team.p == 0)
         problem.report(s, progress, problem.route);
 }
 
-template <class G, TileFactors Kind>
+template <class G, TileFactors Kind, bool SingleRhs>
 __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     tile_solver(const __grid_constant__ Problem problem) {
     if constexpr (Kind == TileFactors::pivoted) {
-        pivot_all<G>(problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
+        pivot_all<G, SingleRhs>(
+            problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
     } else {
         allow_next_launch();
         const Team<G> team{Team<G>::shared_store()};
         const int64_t k = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
-        solve_in_tiles<G, Kind>(problem, team, min(k, problem.job.count - 1),
-                                k < problem.job.count);
+        solve_in_tiles<G, Kind, SingleRhs>(problem, team, min(k, problem.job.count - 1),
+                                           k < problem.job.count);
     }
 }
 
@@ -61,17 +62,20 @@ template <bfly_type Type, Family F, int Row> static Kernel kernel_of_row() {
         constexpr int registers =
             F == Family::pivoted_tiles ? row.pivoted_registers : row.registers;
         using G = Grid<T, row.order, row.p, row.q, registers, row.unroll>;
+        // Small systems have a kernel for a single right-hand side on the route that they take
+        // first.
+        constexpr bool single = row.order <= BFLY_SINGLE_RHS_ORDER &&
+                                F == (Type == BFLY_S ? Family::pivoted_tiles : Family::unpivoted);
+        constexpr TileFactors kind = F == Family::unpivoted       ? TileFactors::unpivoted
+                                     : F == Family::pivoted_tiles ? TileFactors::pivoted
+                                                                  : TileFactors::stored;
         if constexpr (F == Family::unpivoted && row.strip_lanes > 0) {
             using S = Strips<T, row.order, row.strip_lanes, row.p, row.strip_registers>;
-            return kernel_on<S>(strip_solver<S>);
-        } else if constexpr (F == Family::unpivoted) {
-            return kernel_on<G>(tile_solver<G, TileFactors::unpivoted>);
-        } else if constexpr (F == Family::pivoted_tiles) {
-            return kernel_on<G>(tile_solver<G, TileFactors::pivoted>);
-        } else if constexpr (F == Family::stored_tiles) {
-            return kernel_on<G>(tile_solver<G, TileFactors::stored>);
+            return kernel_on<S>(strip_solver<S, false>, strip_solver<S, single>);
+        } else if constexpr (F <= Family::stored_tiles) {
+            return kernel_on<G>(tile_solver<G, kind, false>, tile_solver<G, kind, single>);
         } else if constexpr (row.has_raw_kernels) {
-            return kernel_on<G>(nullptr, tile_raw<G, F>);
+            return kernel_on<G>(nullptr, nullptr, tile_raw<G, F>);
         } else {
             return {};
         }

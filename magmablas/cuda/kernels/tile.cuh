@@ -1,6 +1,7 @@
 // Takes systems through the tile engine.
 #pragma once
 
+#include "cuda/device/checked.cuh"
 #include "cuda/device/worklist.cuh"
 #include "cuda/engines/tile/engine.cuh"
 #include "cuda/kernels/kernels.cuh"
@@ -8,19 +9,23 @@
 namespace bfly::cuda {
 
 // What the host needs to launch a kernel on this grid.
-template <class G> Kernel kernel_on(void (*solver)(Problem), void (*raw)(RawProblem) = nullptr) {
-    return {solver, solver, raw, G::N, G::P, G::threads, G::teams, G::teams * store_stride<G>()};
+template <class G>
+Kernel kernel_on(void (*solver)(Problem), void (*single_rhs)(Problem),
+                 void (*raw)(RawProblem) = nullptr) {
+    return {solver, single_rhs, raw,      G::N,
+            G::P,   G::threads, G::teams, G::teams * store_stride<G>()};
 }
 
 // Takes the job's k-th system as far as this kernel can. A team that is not `active` only keeps
 // in step.
-template <class G, TileFactors Kind>
+template <class G, TileFactors Kind, bool SingleRhs>
 BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int64_t k,
                                 bool active) {
     using T = typename G::T;
-    using Engine = TileEngine<G, Kind>;
+    using Engine = TileEngine<G, Kind, SingleRhs>;
     const int64_t s = bfly_job_system(&problem.job, k);
-    Progress progress = Kind == TileFactors::pivoted && active ? problem.resume(s) : Progress{};
+    Progress progress =
+        Kind == TileFactors::pivoted && !SingleRhs && active ? problem.resume(s) : Progress{};
     int route = problem.route;
     bool usable = true;
     if (bfly_view_present(&problem.job.b) && team.q == 0 && team.p * G::R < problem.n)
@@ -29,7 +34,7 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
         restore_factors(team, problem.factors<T>(k), problem.job.transposed);
         const FactorStatus status = *problem.factors<T>(k).status;
         route = status.route;
-        progress.outcome = bfly_inherited_outcome(status.outcome);
+        progress.inherit(status);
         usable = bfly_can_reuse(problem.check, status.outcome);
         if (active && !bfly_has_answer(status.outcome) && team.thread == 0)
             give_up<T>(problem, s, progress, 0, 1, [](bool c) { return c; });
@@ -39,17 +44,18 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
     Engine engine(problem, team, s, route);
     solve_checked(problem, engine, progress, active && usable);
     if (active && engine.attempt().storing && progress.column > 0)
-        engine.save(problem.factors<T>(k), {route, progress.outcome});
+        engine.save(problem.factors<T>(k), progress.status(route));
     if (active && team.thread == 0)
         problem.report(s, progress, route);
 }
 
 // Takes each system of the list through partial pivoting.
-template <class G> BFLY_DEVICE void pivot_all(const Problem &problem, const Worklist &list) {
+template <class G, bool SingleRhs = false>
+BFLY_DEVICE void pivot_all(const Problem &problem, const Worklist &list) {
     const Team<G> team{Team<G>::shared_store()};
     for (int at = team.number(); team.any_in_step(at < list.size()); at += team.count()) {
-        solve_in_tiles<G, TileFactors::pivoted>(problem, team, list[min(at, list.size() - 1)],
-                                                at < list.size());
+        solve_in_tiles<G, TileFactors::pivoted, SingleRhs>(
+            problem, team, list[min(at, list.size() - 1)], at < list.size());
         team.sync();
     }
 }

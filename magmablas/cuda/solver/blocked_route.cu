@@ -19,6 +19,7 @@ bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
         else if (view->data)
             view->data = bfly_view_matrix(view, first, bfly_scalar_size(type));
     job.info += first;
+    job.errors = job.errors ? job.errors + first : nullptr;
     job.details = job.details ? job.details + first : nullptr;
     return job;
 }

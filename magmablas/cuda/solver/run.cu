@@ -37,10 +37,15 @@ int window_for(const Problem &problem, int least, int64_t windows) {
     return static_cast<int>(std::min<int64_t>(share * least, max_window));
 }
 
+auto solver_of(const Kernel &kernel, const Problem &problem) {
+    const bool single = problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
+    return single ? kernel.single_rhs : kernel.solver;
+}
+
 bfly_status run_tiles(const Solver &solver, const Kernel &kernel, Problem problem) {
     problem.window = window_for(problem, kernel.systems, solver.card.sms * windows_per_sm);
     return launch(solver.context, launch_shape(kernel, problem.job.count, problem.window),
-                  kernel.solver, problem);
+                  solver_of(kernel, problem), problem);
 }
 
 bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem problem) {
@@ -54,8 +59,7 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
     if (stage.large)
         shape.blocks.x = std::min<int64_t>(
             shape.blocks.x, problem.only_pending ? (stage.blocks - 1) | 1 : stage.blocks);
-    const bool single = problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
-    return launch(solver.context, shape, single ? kernel.single_rhs : kernel.solver, problem);
+    return launch(solver.context, shape, solver_of(kernel, problem), problem);
 }
 
 template <class... Extra>

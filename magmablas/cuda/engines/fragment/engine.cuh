@@ -1,11 +1,11 @@
-// The fragment engine, as device/checked.cuh describes an engine. Lane 4 g + t speaks for slot t.
+// The fragment engine, as device/engine.cuh describes an engine. Lane 4 g + t speaks for slot t.
 //
 // A System holds the block LU of one scaled matrix: -D^-1 on the diagonal, -L below it and U above
 // it. Each of its warps has `runs` consecutive fragments of every vector, from fragment first().
 // One that `holds_rhs` has the single column of B in its shared memory.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "cuda/device/engine.cuh"
 #include "cuda/device/fragment.cuh"
 
 namespace bfly::cuda {
@@ -30,10 +30,11 @@ template <class System> class FragmentEngine {
 
     // Of the lane's slot.
     Vector b_, t_, y_;
-    T x_[R];
     int exponent_; // of b's scale
     bool zero_;    // whether b is all zeros
-    Real probed_;  // after a residual, by slot: ||y||, ||A||, and the largest pivot squared
+    // After a residual, by slot: ||y||, ||A||, the largest pivot squared, and the largest entry of
+    // the diagonal fragments' inverses.
+    float probed_;
 
     BFLY_DEVICE int row(int r) const { return own_row(system_.first() + r); }
     BFLY_DEVICE bool inside(int r) const { return r + 1 < R || row(r) < problem_.n; }
@@ -76,12 +77,13 @@ template <class System> class FragmentEngine {
     }
 
     // A row of A times C y, and of |A| times the weights of common/rule.h and times C.
-    struct Products {
-        V sum;
+    template <class Total> struct Products {
+        Total sum;
         Real bound, size;
     };
 
-    BFLY_DEVICE void multiply_all(const Real (&weight)[R], Products (&rows)[R]) const {
+    template <class Total>
+    BFLY_DEVICE void multiply_all(const Real (&weight)[R], Products<Total> (&rows)[R]) const {
         Slot<double> *const x = system_.vectors, *const weights = x + system_.fragments();
 #pragma unroll
         for (int r = 0; r < R; r++) {
@@ -97,12 +99,13 @@ template <class System> class FragmentEngine {
                 sum.add(a, x[j].transposed());
                 accumulate(bound, {{abs1(a.at[0]), abs1(a.at[1])}}, weights[j].transposed());
             });
-            rows[r] = {V(sum.total()), Real(bound.at[0]), Real(bound.at[1])};
+            rows[r] = {Total(sum.total()), Real(bound.at[0]), Real(bound.at[1])};
         }
     }
 
     // The same for one column, which in single precision is quicker without converting A.
-    BFLY_DEVICE void multiply_one(int column, const Real (&weight)[R], Products (&rows)[R]) const {
+    BFLY_DEVICE void multiply_one(int column, const Real (&weight)[R],
+                                  Products<V> (&rows)[R]) const {
         struct alignas(16) Entry {
             V x;
             Real weight, scale;
@@ -130,28 +133,64 @@ template <class System> class FragmentEngine {
     }
 
     // The weights of common/rule.h, times C.
-    BFLY_DEVICE void weigh(Real (&weight)[R], float slack) const {
+    BFLY_DEVICE void weigh(Real (&weight)[R], Weights weights) const {
 #pragma unroll
         for (int r = 0; r < R; r++)
             weight[r] = abs1(y_[r] * col_scale(r));
-        if (slack == 0)
+        if (!rarely(weights.need_norms))
             return;
-        unsigned norms[] = {own_peak([&](int r) { return abs1(y_[r]); }),
-                            own_peak([&](int r) { return weight[r]; })};
-        system_.across_warps(norms);
+        const KnownWeights<Real> known = weights.given(norms(y_), [&] { return rhs_norms(); });
 #pragma unroll
         for (int r = 0; r < R; r++)
-            weight[r] = bfly_weight(slack, weight[r], from_key<Real>(norms[0]) * col_scale(r),
-                                    from_key<Real>(norms[1]));
+            weight[r] = known(weight[r], col_scale(r));
     }
 
-    BFLY_DEVICE float pivot_from(Real squared) const {
+    // t = b - A y. Returns the key of the lane's own error.
+    template <class Total> BFLY_DEVICE unsigned subtract(const Products<Total> (&rows)[R]) {
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            t_[r] = V(Total(b_[r]) - rows[r].sum * real_t<Total>(row_scale(r)));
+        return own_peak([&](int r) {
+            return error_ratio(abs1(t_[r]), rows[r].bound * row_scale(r) + abs1(b_[r]));
+        });
+    }
+
+    BFLY_DEVICE Norms<Real> norms(const Vector &v) const {
+        unsigned of_scales = 0;
+#pragma unroll 1
+        for (int j = threadIdx.x % warp_size; j < fragment_order * system_.fragments();
+             j += warp_size)
+            of_scales = max(of_scales, key(system_.col_scale[j])); // the padding's is the least
+        unsigned keys[] = {own_peak([&](int r) { return abs1(v[r]); }),
+                           own_peak([&](int r) { return abs1(v[r]) * col_scale(r); })};
+        system_.across_warps(keys);
+        return {from_key<Real>(keys[0]), from_key<Real>(keys[1]),
+                from_key<Real>(warp_max(of_scales))};
+    }
+
+    // Of b under R^-1.
+    BFLY_DEVICE Norms<Real> rhs_norms() const {
+        const auto size = [&](int r) { return inside(r) ? rough_reciprocal(row_scale(r)) : 0; };
+        return {from_key<Real>(column_peak(own_peak([&](int r) { return abs1(b_[r]); }))),
+                from_key<Real>(column_peak(own_peak([&](int r) { return abs1(b_[r]) * size(r); }))),
+                from_key<Real>(column_peak(own_peak(size)))};
+    }
+
+    template <class Value> BFLY_DEVICE Value unscaled(Value entry) const {
+        return entry * power_of_two<Real>(exponent_);
+    }
+
+    BFLY_DEVICE float pivot_from(float squared) const {
         return sqrtf(squared) * pivot_weight<T>(problem_.route);
     }
 
   public:
     static constexpr int slots = fragment_slots;
-    static constexpr bool single_rhs = System::single_rhs;
+    static constexpr bool single_rhs = System::single_rhs, has_rowwise = false;
+    // The tensor cores sum single precision in double. Real matrices are suspects or in doubt far
+    // more often than complex ones, whose kernel for one column has no registers to spare.
+    static constexpr bool has_adjoint = std::is_same_v<T, float>;
+    static constexpr bool has_wide_steps = has_adjoint || (!std::is_same_v<T, Wide> && !single_rhs);
 
     BFLY_DEVICE FragmentEngine(const Problem &problem, const System &system, int64_t number)
         : problem_(problem), system_(system), number_(number) {}
@@ -203,53 +242,87 @@ template <class System> class FragmentEngine {
         }
     }
 
-    BFLY_DEVICE void improve(Round, int, bool open) {
+    BFLY_DEVICE void improve(Round round, int, bool open) {
         system_.apply_inverse(t_);
+        add(round, open);
+    }
+
+    BFLY_DEVICE void add(Round, bool open) {
 #pragma unroll
         for (int r = 0; r < R; r++)
             if (open && inside(r))
                 y_[r] = V(T(y_[r] + t_[r])); // what is tested is what will be stored
     }
 
-    BFLY_DEVICE float measure(Round round, float slack) {
+    BFLY_DEVICE float measure(Round round, Weights weights) {
         Real weight[R];
-        Products rows[R];
-        weigh(weight, slack);
+        Products<V> rows[R];
+        weigh(weight, weights);
         system_.sync();
         if constexpr (std::is_same_v<V, Wide>)
             multiply_all(weight, rows);
         else
             round.width == 1 ? multiply_one(round.probing, weight, rows)
                              : multiply_all(weight, rows);
-#pragma unroll
-        for (int r = 0; r < R; r++)
-            t_[r] = b_[r] - rows[r].sum * row_scale(r);
         const unsigned probed = own_peak(
             [&](int r) { return slot() == 0 ? abs1(y_[r]) : rows[r].size * row_scale(r); });
-        unsigned keys[] = {own_peak([&](int r) {
-                               return error_ratio(abs1(t_[r]),
-                                                  rows[r].bound * row_scale(r) + abs1(b_[r]));
-                           }),
-                           slot() < 2 ? probed : system_.pivot_key};
+        const unsigned inverse =
+            key(Real(from_key<double>(warp_max(system_.pivots.largest_inverse))));
+        unsigned keys[] = {subtract(rows), slot() < 2    ? probed
+                                           : slot() == 2 ? system_.pivots.largest_square
+                                                         : inverse};
         system_.across_warps(keys);
         probed_ = from_key<Real>(keys[1]);
         return from_key<float>(keys[0]);
     }
 
+    BFLY_DEVICE float measure_wide(Round, Weights weights) {
+        Real weight[R];
+        Products<Wide> rows[R];
+        weigh(weight, weights);
+        system_.sync();
+        multiply_all(weight, rows);
+        return from_key<float>(column_peak(subtract(rows)));
+    }
+
+    BFLY_DEVICE Norms<Real> correct(Round) {
+        system_.apply_inverse(t_);
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            t_[r] = inside(r) ? t_[r] : V(0);
+        return norms(t_);
+    }
+
     BFLY_DEVICE float largest_pivot() const {
-        return pivot_from(from_key<Real>(column_peak(system_.pivot_key)));
+        return pivot_from(from_key<Real>(column_peak(system_.pivots.largest_square)));
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
-        const float probed = probed_;
-        return {shuffle(probed, 1), pivot_from(shuffle(probed, 2)), shuffle(probed, 0)};
+        const float weight = pivot_weight<T>(problem_.route);
+        return {shuffle(probed_, 1), weight * rough_reciprocal(shuffle(probed_, 3)),
+                pivot_from(shuffle(probed_, 2)), shuffle(probed_, 0)};
     }
 
-    BFLY_DEVICE int unscale(Round) {
+    BFLY_DEVICE float inverse_row_norm() const {
+        constexpr unsigned rows = 256;
+        unsigned best = 0;
 #pragma unroll
         for (int r = 0; r < R; r++)
-            x_[r] = T(y_[r] * col_scale(r) * power_of_two<Real>(exponent_));
-        return range_outcome<real_t<T>>(column_peak(own_peak([&](int r) { return x_[r]; })), zero_);
+            best = max(best, key(y_[r]) / rows * rows + row(r));
+        const int place = shuffle(column_peak(best), 0) % rows;
+        Vector unit;
+#pragma unroll
+        for (int r = 0; r < R; r++)
+            unit[r] = V(row(r) == place ? 1 : 0);
+        return system_.transposed_solution_norm(unit);
+    }
+
+    BFLY_DEVICE Norms<Real> answer_norms(Round) const {
+        return norms(y_);
+    }
+
+    BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
+        return range_outcome<real_t<T>>(key(real_t<T>(unscaled(of_y.scaled))), zero_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {
@@ -258,7 +331,7 @@ template <class System> class FragmentEngine {
 #pragma unroll
         for (int r = 0; r < R; r++, at += fragment_order * answer.row)
             if (wanted && inside(r))
-                *at = conj_if(problem_.job.conjugate, x_[r]);
+                *at = conj_if(problem_.job.conjugate, T(unscaled(y_[r] * col_scale(r))));
     }
 };
 

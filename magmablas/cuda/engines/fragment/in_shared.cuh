@@ -47,7 +47,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
     Real *const row_scale = reinterpret_cast<Real *>(vectors + 2 * count_);
     Real *const col_scale = row_scale + order_;
     short *const origin = reinterpret_cast<short *>(col_scale + order_);
-    unsigned pivot_key = 0;
+    PivotKeys pivots;
 
   private:
     const int spilled_slots_ = spilled_borders_ * spilled_borders_;
@@ -91,8 +91,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
                     below = diagonal_ = converted<Wide>(own[2 * k].load());
             }
             if (warp_ == k) {
-                pivot_key =
-                    invert_negated(diagonal_, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                pivots.invert(diagonal_, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
                 in_transit.store(diagonal_);
             } else {
                 // Row k of U. The idle warps before k help out: warp k - d updates fragment k + d.
@@ -144,6 +143,34 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
         return -t;
     }
 
+    // -L^-T U^-T t. It is rare, so every step simply has a barrier.
+    BFLY_DEVICE Wide substitute_transposed(Wide t) const {
+        Slot<double> *const given = vectors, *const solved = vectors + count_;
+        VectorSum<Wide> sum = {{{t, Wide(0)}}};
+        __syncthreads();
+#pragma unroll 1
+        for (int k = 0; k < count_; k++) {
+            if (warp_ == k) {
+                given[k].store(parts(sum.total()));
+                __syncwarp();
+                sum = VectorSum<Wide>{}.add(transposed(diagonal_), given[k].transposed());
+                solved[k].store(parts(sum.total()));
+            }
+            __syncthreads();
+            if (warp_ > k)
+                sum.add(slot(k, warp_).transposed(), solved[k].transposed());
+        }
+#pragma unroll 1
+        for (int k = count_ - 1; k >= 0; k--) {
+            if (warp_ == k)
+                given[k].store(parts(sum.total()));
+            __syncthreads();
+            if (warp_ < k)
+                sum.add(slot(k, warp_).transposed(), given[k].transposed());
+        }
+        return sum.total();
+    }
+
     // Puts the vectors in shared memory, and returns a reader of the lane's column.
     BFLY_DEVICE auto share(Work t) const {
         auto *const all = reinterpret_cast<Work(*)[fragment_slots]>(vectors);
@@ -152,8 +179,8 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
         return [all](int i) { return all[i][lane_pair()]; };
     }
 
-    // The lane's entry of M_U t, or of M_V^T t.
-    template <bool Back> BFLY_DEVICE Work mixed(Work t) const {
+    // The lane's entry of M t, or of M^T t, for the butterfly of the rows or of the columns.
+    template <bool Back> BFLY_DEVICE Work mixed(Work t, bool columns = Back) const {
         const auto column = share(t);
         const int unit = problem_.unit,
                   run = (row_ >= unit) + (row_ >= 2 * unit) + (row_ >= 3 * unit);
@@ -161,7 +188,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
 #pragma unroll
         for (int r = 0; r < partners; r++)
             v[r] = column(row_ + unit * (r - run));
-        mix_vector<Back>(v, problem_.butterfly<Work>(Back), row_ - unit * run);
+        mix_vector<Back>(v, problem_.butterfly<Work>(columns), row_ - unit * run);
         return run == 0 ? v[0] : run == 1 ? v[1] : run == 2 ? v[2] : v[3];
     }
 
@@ -228,6 +255,24 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
             for (int j = 0; j < batch && first + j < count_; j++)
                 visit(first + j, a[j]);
         }
+    }
+
+    // ||A^-T t||_1, in which the order of the rows plays no part.
+    BFLY_DEVICE Real transposed_solution_norm(Work (&t)[runs]) const {
+        const bool mixing = problem_.route == BFLY_ROUTE_RBT;
+        if (mixing)
+            t[0] = mixed<false>(t[0], true);
+        t[0] = Work(substitute_transposed(t[0]));
+        if (mixing)
+            t[0] = mixed<true>(t[0], false);
+        __syncthreads();
+        const auto column = share(t[0]);
+        Real sum = 0;
+#pragma unroll 1
+        for (int i = lane_row(); i < order_; i += f)
+            sum += abs1(column(i));
+        __syncthreads();
+        return column_sum(sum);
     }
 
     BFLY_DEVICE void apply_inverse(Work (&t)[runs]) const {

@@ -117,9 +117,8 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
             for (int j = k + 1; j < F; j++)
                 upper(k, j).store(k == 0 ? lu_[k][j] : converted<Held>(caught_up(k, j)));
             inverse_[k] = caught_up(k, k);
-            pivot_key = max(pivot_key, invert_negated(inverse_[k], scratch,
-                                                      k + 1 < F ? fragment_order
-                                                                : problem_.n - k * fragment_order));
+            pivots.invert(inverse_[k], scratch,
+                          k + 1 < F ? fragment_order : problem_.n - k * fragment_order);
             __syncwarp();
             if (k + 1 == F)
                 break;
@@ -164,10 +163,34 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
         }
     }
 
+    // t = -L^-T U^-T t.
+    BFLY_DEVICE void substitute_transposed(Work (&t)[F]) const {
+        VectorSum<Wide> sum[F];
+#pragma unroll
+        for (int k = 0; k < F; k++)
+            sum[k] = {{{t[k], Wide(0)}}};
+#pragma unroll
+        for (int k = 0; k < F; k++) {
+            sum[k] = VectorSum<Wide>{}.add(transposed(inverse_[k]), operand(k, sum[k].total()));
+            const Plane x = operand(F + k, sum[k].total());
+#pragma unroll
+            for (int i = k + 1; i < F; i++)
+                sum[i].add(upper(k, i).transposed(), x);
+        }
+#pragma unroll
+        for (int k = F - 1; k >= 0; k--) {
+            t[k] = Work(sum[k].total());
+            const Plane x = operand(k, sum[k].total());
+#pragma unroll
+            for (int i = k - 1; i >= 0; i--)
+                sum[i].add(transposed(lu_[k][i]), x);
+        }
+    }
+
   public:
     Slot<double> *const vectors = store_.vectors;
     Real *const row_scale = store_.row_scale, *const col_scale = store_.col_scale;
-    unsigned pivot_key = 0;
+    PivotKeys pivots;
 
     BFLY_DEVICE WarpSystem(const Problem &problem, Store &store, int64_t s)
         : problem_(problem), store_(store) {
@@ -207,6 +230,20 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
 #pragma unroll
         for (int j = 0; j < F; j++)
             visit(j, given(i, j));
+    }
+
+    // ||A^-T t||_1.
+    BFLY_DEVICE Real transposed_solution_norm(Work (&t)[F]) const {
+        if (problem_.route == BFLY_ROUTE_RBT)
+            mix_vector<false>(t, butterfly(true), lane_row());
+        substitute_transposed(t);
+        if (problem_.route == BFLY_ROUTE_RBT)
+            mix_vector<true>(t, butterfly(false), lane_row());
+        Real sum = 0;
+#pragma unroll
+        for (int k = 0; k < F; k++)
+            sum += abs1(t[k]);
+        return column_sum(sum);
     }
 
     BFLY_DEVICE void apply_inverse(Work (&t)[F]) const {

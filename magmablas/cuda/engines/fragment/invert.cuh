@@ -57,4 +57,16 @@ BFLY_DEVICE unsigned invert_negated(Fragment<wide_t<V>> &d, Slot<V> &scratch,
     }
 }
 
+// What the inversions have shown of the pivots, in one lane.
+struct PivotKeys {
+    unsigned largest_square = 0;
+    unsigned largest_inverse = 0; // among the lane's entries of the inverses
+
+    template <class V>
+    BFLY_DEVICE void invert(Fragment<wide_t<V>> &d, Slot<V> &scratch, int steps = fragment_order) {
+        largest_square = max(largest_square, invert_negated(d, scratch, steps));
+        largest_inverse = max(largest_inverse, max(key(d.at[0]), key(d.at[1])));
+    }
+};
+
 } // namespace bfly::cuda

@@ -1,9 +1,10 @@
-// The global engine, as device/checked.cuh describes an engine. All threads work on all of a
+// The global engine, as device/engine.cuh describes an engine. All threads work on all of a
 // round's vectors, which lie in the thread block's scratch: its columns first, then the probe.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/global/inverse.cuh"
+#include "cuda/engines/global/residual.cuh"
 
 namespace bfly::cuda {
 
@@ -12,7 +13,8 @@ template <class T> BFLY_DEVICE float largest_pivot(const Factors<T> &factors, in
         block_max(n, 0U, [&](int k) { return key(abs1(factors.lu(k, k))); }));
 }
 
-template <class T> class GlobalEngine {
+// Only the final routes make pivoted factors, and so only they ask for the adjoint.
+template <class T, bool Pivots = false> class GlobalEngine {
     using Real = real_t<T>;
     static constexpr int W = global_slots;
 
@@ -27,9 +29,12 @@ template <class T> class GlobalEngine {
     const Matrix<T> y_ = inverse_.vectors(1), r_ = inverse_.vectors(2);
     // The real part of an entry is a weight w of common/rule.h.
     const Matrix<T> weight_ = inverse_.vectors(3);
+    const Matrix<T> noise_ = inverse_.vectors(4); // |r| + eps (|A| |y| + |b|), by a wide residual
 
-    int first_;  // the round's first column
-    int *scale_; // per column of the round, the exponent that scales it; in shared memory
+    int first_;      // the round's first column
+    int *scale_;     // per column of the round, the exponent that scales it; in shared memory
+    int col_top_;    // the exponent of ||C||
+    int answer_top_; // that of ||C y||, once its norms are taken
     int probe_vector_;
     float size_ = 0; // ||A|| of the scaled matrix, once a residual has been formed
 
@@ -52,64 +57,74 @@ template <class T> class GlobalEngine {
             scale_[c] = scale_exponent(largest);
     }
 
-    // The exponent of ||C y||.
-    BFLY_DEVICE int answer_exponent(int c) const {
-        return block_max(n_, zero_exponent,
-                         [&](int j) { return exponent(y_(j, c)) + col_exponent_[j]; });
-    }
-
-    BFLY_DEVICE void set_weights(int c, float slack) const {
-        const Real y_norm = slack > 0 ? norm([&](int j) { return abs1(y_(j, c)); }) : 0;
-        const int x_exponent = slack > 0 ? answer_exponent(c) : 0;
-        for (int j = threadIdx.x; j < n_; j += blockDim.x)
-            weight_(j, c) = T(bfly_weight(slack, abs1(y_(j, c)), y_norm,
-                                          shifted(Real(1), x_exponent - col_exponent_[j])));
-    }
-
-    // Sums a few terms at a time, and compensates the sum of those sums: in one long chain, terms
-    // that are all alike would round all one way, and fail a good answer.
-    template <int Width>
-    BFLY_DEVICE void multiply_row(Matrix<T> a, int i, int width, T (&sum)[W], Real (&bound)[W],
-                                  Real &row_sum) const {
-        constexpr int terms = 8, loads = Width > 1 || sizeof(T) > 8 ? terms : 2 * terms;
-        const int row_exponent = row_exponent_[i];
-        T carry[Width] = {};
-        const auto add_term = [&](T entry, int j, bool settle) {
-            entry = equilibrated(entry, row_exponent + col_exponent_[j]);
-            row_sum += abs1(entry);
-#pragma unroll
-            for (int c = 0; c < Width; c++) {
-                carry[c] = bfly::fma(entry, y_(j, min(c, width - 1)), carry[c]);
-                bound[c] += abs1(entry) * bfly::real(weight_(j, min(c, width - 1)));
-                if (settle) {
-                    const T before = sum[c];
-                    sum[c] = before + carry[c];
-                    carry[c] = carry[c] - (sum[c] - before);
-                }
-            }
-        };
-        int first = 0;
-        for (; first + loads <= n_; first += loads) {
-            T entry[loads];
-            load_row(entry, &a(i, first), a.col);
-#pragma unroll
-            for (int k = 0; k < loads; k++)
-                add_term(entry[k], first + k, k % terms == terms - 1);
+    // The norms of the vector of the thread's slot under the scaling 2^scale(j), which is taken in
+    // the unit 2^unit. The exponent of the scaled norm itself, which no real need hold, goes to
+    // `top`.
+    template <class Scale>
+    BFLY_DEVICE Norms<Real> norms(Round round, Matrix<T> v, Scale scale, int unit, int &top) const {
+        constexpr int keys = 3, lift = -2 * zero_exponent;
+        __shared__ unsigned partial[streaming_threads_in_all / warp_size][keys][W];
+        const int c = max(0, min(own_vector(round), round.width - 1));
+        unsigned peak[keys] = {};
+        for (int j = threadIdx.x / W; j < n_; j += blockDim.x / W) {
+            peak[0] = max(peak[0], key(abs1(v(j, c))));
+            peak[1] = max(peak[1], key(abs1(equilibrated(v(j, c), scale(j) - unit))));
+            peak[2] = max(peak[2], static_cast<unsigned>(exponent(v(j, c)) + scale(j) + lift));
         }
-#pragma unroll 1
-        for (; first < n_; first++)
-            add_term(a(i, first), first, true);
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < keys; k++)
+            if (peak[k] = across_lanes<W, warp_size>(peak[k], Max{}); threadIdx.x % warp_size < W)
+                partial[threadIdx.x / warp_size][k][slot()] = peak[k];
+        __syncthreads();
+        for (unsigned warp = 0; warp < blockDim.x / warp_size; warp++)
+#pragma unroll
+            for (int k = 0; k < keys; k++)
+                peak[k] = max(peak[k], partial[warp][k][slot()]);
+        top = static_cast<int>(peak[2]) - lift;
+        return {from_key<Real>(peak[0]), from_key<Real>(peak[1]), 1};
     }
 
-    // BFLY_SOLVED if column c of x is in range, else the outcome.
-    BFLY_DEVICE int column_range(int c) const {
-        const int of_y = answer_exponent(c);
-        if (line_outcome(of_y) != BFLY_SOLVED || problem_.factoring)
-            return line_outcome(of_y) == BFLY_NOT_FINITE ? BFLY_NOT_FINITE : BFLY_SOLVED;
-        const int of_x = of_y - scale_[c];
-        return of_x > Format<Real>::bias       ? BFLY_NOT_FINITE
-               : of_x < 1 - Format<Real>::bias ? BFLY_INACCURATE
-                                               : BFLY_SOLVED;
+    // Under C.
+    BFLY_DEVICE Norms<Real> norms(Round round, Matrix<T> v, int &top) const {
+        return norms(
+            round, v, [&](int j) { return +col_exponent_[j]; }, col_top_, top);
+    }
+
+    // Of b under R^-1, while b is in the place of r.
+    BFLY_DEVICE Norms<Real> rhs_norms(Round round) const {
+        const auto scale = [&](int i) { return -row_exponent_[i]; };
+        int top;
+        return norms(round, r_, scale, block_max(n_, zero_exponent, scale), top);
+    }
+
+    // Writes the weights, and b in the place of r. Each thread serves its own slot. With no column
+    // in the round, the probe stands in for one.
+    BFLY_DEVICE ScaledSystem<T> prepare_residual(Round round, Weights weights) const {
+        const int c = round.width > 0 ? own_vector(round) : slot();
+        const int end = c >= 0 && c < max(round.width, 1) ? n_ : 0;
+        for (int j = threadIdx.x / W; j < end; j += blockDim.x / W) {
+            r_(j, c) = round.width > 0 ? rhs(j, c) : T(0);
+            weight_(j, c) = T(abs1(y_(j, c)));
+        }
+        if (weights.need_norms) {
+            int top;
+            const KnownWeights<Real> known =
+                weights.given(norms(round, y_, top), [&] { return rhs_norms(round); });
+            for (int j = threadIdx.x / W; j < end; j += blockDim.x / W)
+                weight_(j, c) =
+                    T(bfly_weight(known.attempt, known.slack, abs1(y_(j, c)), known.of_y,
+                                  shifted(Real(1), top - col_exponent_[j])));
+        }
+        __syncthreads();
+        return {matrix_of<T>(problem_.job.a, system_),
+                row_exponent_,
+                col_exponent_,
+                y_.data,
+                weight_.data,
+                r_.data,
+                n_,
+                problem_.order};
     }
 
     // Gives the inverse what a step of refinement solves for.
@@ -137,7 +152,8 @@ template <class T> class GlobalEngine {
 
   public:
     static constexpr int slots = W;
-    static constexpr bool single_rhs = false;
+    static constexpr bool single_rhs = false, has_wide_steps = true, has_adjoint = Pivots;
+    static constexpr bool has_rowwise = true;
 
     BFLY_DEVICE GlobalEngine(const Problem &problem, const GlobalInverse<T> &inverse,
                              int64_t system, Origin origin, bool last)
@@ -178,6 +194,7 @@ template <class T> class GlobalEngine {
         __shared__ int scale[W];
         scale_ = scale;
         first_ = round.first_column;
+        col_top_ = block_max(n_, zero_exponent, [&](int j) { return +col_exponent_[j]; });
         for (int c = 0; c < round.width; c++)
             scale_rhs(c);
     }
@@ -186,50 +203,61 @@ template <class T> class GlobalEngine {
         const unsigned changing = vectors_where(round, open);
         if (!half_done_)
             enter(round, step);
-        inverse_.solve(vectors(round, step), half_done_, [&](int j, int c, T value) {
-            if (changing >> c & 1)
-                y_(j, c) = step == 0 ? value : y_(j, c) + value;
-        });
+        inverse_.solve(
+            vectors(round, step), half_done_,
+            [&](int j, int c, T value) {
+                if (changing >> c & 1)
+                    y_(j, c) = step == 0 ? value : y_(j, c) + value;
+            },
+            round.probing && step == 0);
         half_done_ = false;
         probe_vector_ = round.width;
     }
 
-    // One pass over A serves all columns, and finds ||A|| too. With no column it takes the probe.
-    BFLY_DEVICE float measure(Round round, float slack) {
-        const Matrix<T> a = matrix_of<T>(problem_.job.a, system_);
-        const int width = round.width;
-        for (int c = 0; c < max(width, 1); c++)
-            set_weights(c, slack);
-        __syncthreads();
-        unsigned worst[W] = {}, size = 0;
-        for (int i = threadIdx.x; i < n_; i += blockDim.x) {
-            T sum[W] = {};
-            Real bound[W] = {}, row_sum = 0;
-            if (width <= 1)
-                multiply_row<1>(a, i, 1, sum, bound, row_sum);
-            else
-                multiply_row<W>(a, i, width, sum, bound, row_sum);
-            size = max(size, key(row_sum));
-#pragma unroll
-            for (int c = 0; c < W; c++)
-                if (c < width) {
-                    const T b = rhs(i, c);
-                    r_(i, c) = b - sum[c];
-                    const Real residual = abs1(b - sum[c]);
-                    worst[c] = max(worst[c],
-                                   key(residual == 0
-                                           ? 0.0F
-                                           : static_cast<float>(residual / (bound[c] + abs1(b)))));
-                }
+    // One pass over A serves all columns, and finds ||A|| too.
+    BFLY_DEVICE float measure(Round round, Weights weights) {
+        const ScaledSystem<T> system = prepare_residual(round, weights);
+        const ResidualMeasures measures =
+            round.width <= 1 ? find_residuals<1>(system, round.width, own_vector(round))
+                             : find_residuals<W>(system, round.width, own_vector(round));
+        size_ = measures.norm;
+        return measures.error;
+    }
+
+    BFLY_DEVICE float measure_wide(Round round, Weights weights) const {
+        const ScaledSystem<T> system = prepare_residual(round, weights);
+        float own = 0;
+#pragma unroll 1
+        for (int c = 0; c < round.width; c++) {
+            const float error = find_wide_residual(system, c, problem_.rule.eps, &noise_(0, c));
+            own = c == own_vector(round) ? error : own;
         }
-        size_ = from_key<Real>(across_block(size, Max{}));
-        unsigned own = 0;
-#pragma unroll
-        for (int c = 0; c < W; c++)
-            if (c < width)
-                if (const unsigned error = across_block(worst[c], Max{}); c == own_vector(round))
-                    own = error;
-        return from_key<float>(own);
+        return own;
+    }
+
+    // t takes the place of r.
+    BFLY_DEVICE Norms<Real> correct(Round round) const {
+        solve_in_place(inverse_, r_, round.width);
+        int top;
+        return norms(round, r_, top);
+    }
+
+    // Scaling by exponents is exact, but for entries of A and b that end below the normal range.
+    BFLY_DEVICE Norms<Real> solve_rowwise(Round round) {
+        const Real underflow =
+            (answer_norms(round).plain + 1024) * from_key<Real>(normal_key<Real>);
+        const T *probe = static_cast<const T *>(problem_.probe);
+        const int c = own_vector(round);
+        for (int i = threadIdx.x / W; i < n_ && round.solves(slot()); i += blockDim.x / W)
+            r_(i, c) = probe[i] * (bfly::real(noise_(i, c)) + underflow);
+        return correct(round);
+    }
+
+    BFLY_DEVICE void add(Round round, bool open) const {
+        const int c = own_vector(round);
+        for (int j = threadIdx.x / W; j < n_ && open; j += blockDim.x / W)
+            y_(j, c) = y_(j, c) + r_(j, c);
+        __syncthreads();
     }
 
     BFLY_DEVICE float largest_pivot() const {
@@ -238,16 +266,38 @@ template <class T> class GlobalEngine {
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
         const float solution = norm([&](int j) { return abs1(y_(j, probe_vector_)); });
-        return {size_, largest_pivot(), solution};
+        const float smallest = from_key<Real>(
+            ~block_max(n_, 0U, [&](int k) { return ~key(abs1(inverse_.factors.lu(k, k))); }));
+        return {size_, smallest * static_cast<float>(pivot_weight<T>(inverse_.route)),
+                largest_pivot(), solution};
     }
 
-    // Only judges the range: store() scales.
-    BFLY_DEVICE int unscale(Round round) const {
-        int own = BFLY_SOLVED;
-        for (int c = 0; c < round.width; c++)
-            if (const int outcome = column_range(c); c == own_vector(round))
-                own = outcome;
-        return own;
+    BFLY_DEVICE float inverse_row_norm() const {
+        const int place = block_max(
+            n_, 0U, [&](int j) { return key(y_(j, probe_vector_)) / BFLY_MAX_N * BFLY_MAX_N + j; });
+        const Matrix<T> v = noise_; // which is free until the wide steps
+        for (int i = threadIdx.x; i < n_; i += blockDim.x)
+            v(i, 0) = T(i == place % BFLY_MAX_N ? 1 : 0);
+        solve_in_place<T>({problem_, inverse_.factors, inverse_.route, true}, v, 1);
+        Real sum = 0;
+        for (int i = threadIdx.x; i < n_; i += blockDim.x)
+            sum += abs1(v(i, 0));
+        return across_block(sum, Sum{});
+    }
+
+    BFLY_DEVICE Norms<Real> answer_norms(Round round) {
+        return norms(round, y_, answer_top_);
+    }
+
+    // The trial vector's answer is never unscaled.
+    BFLY_DEVICE int range(Round round, Norms<Real>) const {
+        const int of_y = line_outcome(answer_top_);
+        if (of_y != BFLY_SOLVED || problem_.factoring || !round.solves(slot()))
+            return of_y == BFLY_NOT_FINITE ? BFLY_NOT_FINITE : BFLY_SOLVED;
+        const int of_x = answer_top_ - scale_[own_vector(round)];
+        return of_x > Format<Real>::bias       ? BFLY_NOT_FINITE
+               : of_x < 1 - Format<Real>::bias ? BFLY_INACCURATE
+                                               : BFLY_SOLVED;
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

@@ -51,9 +51,11 @@ template <class T> struct GlobalInverse {
     }
 
     // Then solves, with U alone if `half_done`, and calls out(j, c, value) with the result.
-    template <class Out> BFLY_DEVICE void solve(int width, bool half_done, Out out) const {
+    template <class Out>
+    BFLY_DEVICE void solve(int width, bool half_done, Out out, bool ends_with_probe = false) const {
         const Matrix<T> t = vectors(0);
-        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done);
+        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done,
+                             ends_with_probe);
         mix<true>(t, width);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)
@@ -62,5 +64,14 @@ template <class T> struct GlobalInverse {
         __syncthreads();
     }
 };
+
+// v = A^-1 v, or A^-T v, for `width` vectors. It serves the rare steps, so it is a function, and
+// takes none of its caller's registers.
+template <class T>
+__device__ __noinline__ void solve_in_place(const GlobalInverse<T> inverse, Matrix<T> v,
+                                            int width) {
+    inverse.enter(width, [&](int i, int c) { return v(i, c); });
+    inverse.solve(width, false, [&](int j, int c, T value) { v(j, c) = value; });
+}
 
 } // namespace bfly::cuda

@@ -13,7 +13,7 @@ namespace bfly::cuda {
 constexpr int max_global_threads = 256;
 constexpr int streaming_threads_in_all = 512; // on an SM, of prepare and solve_factored
 constexpr int global_slots = 4;               // vectors that a thread block solves for at a time
-constexpr int scratch_arrays = 4;             // of that many vectors, in a thread block's scratch
+constexpr int scratch_arrays = 5;             // of that many vectors, in a thread block's scratch
 constexpr int raw_columns = 8;    // right-hand sides that a thread block of getrs solves at a time
 constexpr int pivoted_panel = 16; // columns that it factors between updates
 constexpr size_t max_panel_bytes = 40 << 10; // of shared memory for them

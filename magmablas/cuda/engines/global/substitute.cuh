@@ -1,6 +1,7 @@
 // Substitution with factors in global memory, by one block at any size.
 #pragma once
 
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/global/shapes.cuh"
 
 namespace bfly::cuda {
@@ -96,10 +97,13 @@ BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int
 // substitution with all indices reversed.
 template <class T>
 BFLY_DEVICE void substitute_in_global(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width,
-                                      bool half_done = false) {
+                                      bool half_done = false, bool ends_with_probe = false) {
     __syncthreads();
 #pragma unroll 1
     for (int sweep = 0; sweep < 2; sweep++) {
+        for (int i = threadIdx.x; !is_complex_v<T> && sweep == 1 && ends_with_probe && i < n;
+             i += blockDim.x)
+            t(i, width - 1) = raised_if(true, t(i, width - 1));
         if (sweep == 1 || !half_done)
             solve_lower(lu, transposed == (sweep == 1), n, t, width);
         lu = {&lu(n - 1, n - 1), -lu.row, -lu.col};

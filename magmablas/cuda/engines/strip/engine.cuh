@@ -1,9 +1,9 @@
-// The strip engine, as device/checked.cuh describes an engine: the smallest orders, without
+// The strip engine, as device/engine.cuh describes an engine: the smallest orders, without
 // pivoting. The factors never leave their registers, and the caller's matrix waits in shared memory
 // for the residuals.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/strip/copy.cuh"
 #include "cuda/engines/strip/lu.cuh"
 #include "cuda/engines/strip/mix.cuh"
@@ -31,7 +31,7 @@ template <class G> struct SharedTables {
     }
 };
 
-template <class G> class StripEngine {
+template <class G, bool SingleRhs> class StripEngine {
     using T = typename G::T;
     using Real = typename G::Real;
     static constexpr int N = G::N, R = G::R;
@@ -44,9 +44,10 @@ template <class G> class StripEngine {
     Store<G> &store_ = team_.store;
     const StripCopy<G> copy_{team_, problem_.n};
     const bool mixed_ = problem_.route == BFLY_ROUTE_RBT;
-    const bool has_b_ = bfly_view_present(&problem_.job.b);
+    const bool has_b_ = SingleRhs || bfly_view_present(&problem_.job.b);
+    const bool factoring_ = !SingleRhs && problem_.factoring;
     StripLu<G> lu_{team_};
-    float norm_, largest_pivot_;
+    float norm_;
     int column_ = 0; // the next to load: the same in all teams, since the warp copies for them all
     Vector b_, t_, y_;
     RhsScale<G> scale_;
@@ -99,7 +100,7 @@ template <class G> class StripEngine {
             finish_copies();
             __syncwarp();
         }
-        if (problem_.factoring)
+        if (factoring_)
             load_fixed(b_, tables_.trial);
         else
 #pragma unroll
@@ -107,13 +108,32 @@ template <class G> class StripEngine {
                 b_[i] = has_b_ && !is_padding(i)
                             ? conj_if(problem_.job.conjugate, store_.vector(team_.row(i)))
                             : T(!has_b_ && team_.row(i) == column_ ? 1 : 0);
-        scale_ = {team_, b_, !problem_.factoring, [&](int i) { return team_.row(i); }};
+        scale_ = {team_, b_, !factoring_, [&](int i) { return team_.row(i); }};
         column_++;
+    }
+
+    // Turns |A| |y| into |A| w, with C y in the store. It is seldom needed, so it stays rolled.
+    BFLY_DEVICE void add_slack(Real (&bound)[R], Weights weights) const {
+        const KnownWeights<Real> weight = weights.given(answer_norms({}), [&] {
+            return rhs_norms(team_, b_, problem_.n, [&](int i) { return team_.row(i); });
+        });
+#pragma unroll 1
+        for (int j = 0; j < problem_.n; j++) {
+            const Real entry = abs1(store_.vector(j));
+            const Real more = weight(entry, store_.col_scale[j]) - entry;
+#pragma unroll
+            for (int i = 0; i < R; i++)
+                bound[i] += abs1(store_.augmented[team_.row(i)][j]) * more;
+        }
+    }
+
+    BFLY_DEVICE float pivot_with(unsigned bits) const {
+        return from_key<Real>(bits) * pivot_weight<T>(problem_.route);
     }
 
   public:
     static constexpr int slots = 1;
-    static constexpr bool single_rhs = false;
+    static constexpr bool single_rhs = SingleRhs, has_wide_steps = false, has_adjoint = false;
 
     BFLY_DEVICE StripEngine(const Problem &problem, const Team<G> &team, SharedTables<G> &tables,
                             int64_t system)
@@ -129,7 +149,7 @@ template <class G> class StripEngine {
             butterfly(false).mix_rows(lu_.a);
             butterfly(true).mix_columns(lu_.a);
         }
-        largest_pivot_ = lu_.factor() * pivot_weight<T>(problem_.route);
+        lu_.factor();
         team_.sync();
     }
 
@@ -146,7 +166,7 @@ template <class G> class StripEngine {
         return true;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
-        return {false, false, problem_.check, problem_.factoring};
+        return {false, false, SingleRhs || problem_.check, factoring_};
     }
 
     // With one slot, all threads of a team have the same scalars.
@@ -175,7 +195,7 @@ template <class G> class StripEngine {
     BFLY_DEVICE void improve(Round round, int, bool open) {
         if (mixed_)
             butterfly(false).template mix<false>(t_);
-        lu_.substitute(t_);
+        lu_.substitute(t_, round.probing);
         if (mixed_)
             butterfly(true).template mix<true>(t_);
 #pragma unroll
@@ -185,7 +205,7 @@ template <class G> class StripEngine {
     }
 
     // Long rows are summed in two chains.
-    BFLY_DEVICE float measure(Round, float) {
+    BFLY_DEVICE float measure(Round, Weights weights) {
         constexpr int chains = N > 8 ? 2 : 1;
 #pragma unroll
         for (int i = 0; i < R; i++)
@@ -199,6 +219,8 @@ template <class G> class StripEngine {
             chain = j < chains ? mul(a, x) : bfly::fma(a, x, chain);
             bound[i] = ::fma(abs1(a), abs1(x), bound[i]);
         });
+        if (rarely(weights.need_norms))
+            add_slack(bound, weights);
         team_.sync();
         return from_key<float>(team_.peak([&](int i) {
             const Real scale = store_.row_scale[team_.row(i)];
@@ -208,22 +230,29 @@ template <class G> class StripEngine {
     }
 
     BFLY_DEVICE float largest_pivot() const {
-        return largest_pivot_;
+        return pivot_with(lu_.largest);
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
         const float solution = team_.norm([&](int i) { return abs1(t_[i]); });
-        return {norm_, largest_pivot_, solution};
+        return {norm_, pivot_with(lu_.smallest), largest_pivot(), solution};
     }
 
-    BFLY_DEVICE int unscale(Round) {
-        return scale_.undo(team_, y_, !problem_.factoring, [&](int i) { return team_.row(i); });
+    BFLY_DEVICE Norms<Real> answer_norms(Round) const {
+        const auto unknown = [&](int i) { return team_.row(i); };
+        return norms_of(team_, y_, largest_scale(team_, N, unknown), unknown);
+    }
+
+    // The trial vector's answer is never unscaled.
+    BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
+        return scale_.range(factoring_ ? of_y.plain : of_y.scaled);
     }
 
     BFLY_DEVICE void store(Round, bool wanted) const {
 #pragma unroll
         for (int i = 0; i < R; i++)
-            store_.vector(team_.row(i)) = conj_if(problem_.job.conjugate, y_[i]);
+            store_.vector(team_.row(i)) = conj_if(
+                problem_.job.conjugate, scale_.undone(y_[i] * store_.col_scale[team_.row(i)]));
         copy_.store_column(matrix_of<T>(problem_.job.x, system_), column_ - 1, wanted);
     }
 };

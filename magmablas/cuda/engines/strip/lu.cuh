@@ -4,6 +4,7 @@
 // so that register indices are constants.
 #pragma once
 
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/strip/team.cuh"
 
 namespace bfly::cuda {
@@ -16,13 +17,15 @@ template <class G> struct StripLu {
     T a[R][N];
     T pivot_inverse[R];
 
-    // Turns a into L and U, and returns the magnitude of the largest pivot.
-    BFLY_DEVICE typename G::Real factor() {
-        unsigned largest = 0;
+    unsigned smallest = ~0U, largest = 0; // the keys of the pivots' magnitudes
+
+    // Turns a into L and U.
+    BFLY_DEVICE void factor() {
 #pragma unroll
         for (int k = 0; k < N; k++) {
             const int I = k / P, owner = k % P;
             const T pivot = shuffle(a[I][k], owner, P), inverse = quick_reciprocal(pivot);
+            smallest = min(smallest, key(abs1(pivot)));
             largest = max(largest, key(abs1(pivot)));
             if (owner == 0 || team.p == owner)
                 pivot_inverse[I] = inverse;
@@ -45,11 +48,10 @@ template <class G> struct StripLu {
                     a[i][j] = minus_product(a[i][j], a[i][k], u);
             }
         }
-        return from_key<typename G::Real>(largest);
     }
 
     // t = U^-1 L^-1 t.
-    BFLY_DEVICE void substitute(T (&t)[R]) const {
+    BFLY_DEVICE void substitute(T (&t)[R], bool is_probe) const {
 #pragma unroll
         for (int k = 0; k < N - 1; k++) {
             const int I = k / P, owner = k % P;
@@ -60,6 +62,9 @@ template <class G> struct StripLu {
             for (int i = I + 1; i < R; i++)
                 t[i] = minus_product(t[i], a[i][k], x);
         }
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            t[i] = raised_if(is_probe, t[i]);
 #pragma unroll
         for (int k = N - 1; k >= 0; k--) {
             const int I = k / P, owner = k % P;

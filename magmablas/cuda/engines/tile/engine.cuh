@@ -1,8 +1,9 @@
-// The tile engine, as device/checked.cuh describes an engine. Its factors are in a team's store,
+// The tile engine, as device/engine.cuh describes an engine. Its factors are in a team's store,
 // and each group of the team is a slot.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "cuda/device/engine.cuh"
+#include "cuda/device/wide_sum.cuh"
 #include "cuda/engines/tile/residual.cuh"
 #include "cuda/engines/tile/scale.cuh"
 #include "cuda/engines/tile/stored.cuh"
@@ -11,7 +12,7 @@ namespace bfly::cuda {
 
 enum class TileFactors { unpivoted, pivoted, stored };
 
-template <class G, TileFactors Kind> class TileEngine {
+template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
     using T = typename G::T;
     using Real = typename G::Real;
     static constexpr int R = G::R;
@@ -29,7 +30,10 @@ template <class G, TileFactors Kind> class TileEngine {
     const int64_t system_;
     const int route_;
     HeldMatrix<G> matrix_{team_};
+    const bool checked_ = SingleRhs || problem_.check;
+    const bool factoring_ = !SingleRhs && !stored && problem_.factoring;
     Vector b_, t_, y_;
+    Real y_norm_, x_norm_; // ||y|| and ||C y||
     RhsScale<G> scale_;
 
     // Where entry i of a thread's vector stands before the factors, and after them.
@@ -54,18 +58,11 @@ template <class G, TileFactors Kind> class TileEngine {
         matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
     }
 
-    BFLY_DEVICE Real y_norm() const {
-        return team_.norm([&](int i) { return abs1(y_[i]); });
-    }
-
     // Puts C y in the group's vector, and C w beside it.
-    BFLY_DEVICE void publish(float slack) const {
-        constexpr bool has_slack = pivots || stored;
-        const Real of_y = has_slack ? y_norm() : 0;
-        const Real of_x =
-            has_slack
-                ? team_.norm([&](int i) { return abs1(y_[i]) * store_.col_scale[unknown(i)]; })
-                : 0;
+    BFLY_DEVICE void publish(Weights weights) const {
+        const KnownWeights<Real> weight = weights.given(answer_norms({}), [&] {
+            return rhs_norms(team_, b_, problem_.n, [&](int i) { return equation(i); });
+        });
         if constexpr (G::size > 1)
             __syncwarp();
 #pragma unroll
@@ -73,19 +70,43 @@ template <class G, TileFactors Kind> class TileEngine {
             const int at = unknown(i);
             const Real scale = store_.col_scale[at], entry = abs1(y_[i] * scale);
             store_.vector[team_.q][at] = y_[i] * scale;
-            store_.bound[team_.q][at] =
-                has_slack ? bfly_weight(slack, entry, of_y * scale, of_x) : entry;
+            store_.bound[team_.q][at] = weights.need_norms ? weight(entry, scale) : entry;
         }
+    }
+
+    // t = A^-1 t.
+    BFLY_DEVICE void apply_inverse(Round round, bool is_probe) {
+        const bool mixed = !pivots && route_ == BFLY_ROUTE_RBT;
+        if (!warp_has_slot(round))
+            return;
+        if (mixed)
+            mix_vector<false>(t_, butterfly(false), team_.p);
+        substitute(team_, t_, is_probe);
+        if (mixed)
+            mix_vector<true>(t_, butterfly(true), team_.p);
+    }
+
+    BFLY_DEVICE Norms<Real> norms(const Vector &v) const {
+        return norms_of(team_, v, store_.largest_scale, [&](int i) { return unknown(i); });
+    }
+
+    BFLY_DEVICE Real pivot_size(int i) const {
+        return abs1(store_.lu(team_.row(i), team_.row(i)));
     }
 
   public:
     static constexpr int slots = G::Q;
-    static constexpr bool single_rhs = false;
+    static constexpr bool single_rhs = SingleRhs, has_rowwise = false;
+    static constexpr bool has_wide_steps = pivots || stored, has_adjoint = pivots;
 
     BFLY_DEVICE TileEngine(const Problem &problem, const Team<G> &team, int64_t system, int route)
         : problem_(problem), team_(team), system_(system), route_(route) {
-        if (keeps_matrix && problem_.check)
+        if (keeps_matrix && checked_)
             load_matrix();
+        if (const Real top = largest_scale(team_, problem_.n, [&](int i) { return unknown(i); });
+            team_.thread == 0)
+            store_.largest_scale = top;
+        team_.sync();
     }
 
     // Loads, scales, mixes and factors system s into the team's store.
@@ -117,8 +138,8 @@ template <class G, TileFactors Kind> class TileEngine {
         return !stored;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
-        return {stored ? route_ >= BFLY_ROUTE_PARTIAL_PIVOTING : pivots, false, problem_.check,
-                !stored && problem_.factoring};
+        return {stored ? route_ >= BFLY_ROUTE_PARTIAL_PIVOTING : pivots, false, checked_,
+                factoring_};
     }
 
     BFLY_DEVICE bool any(bool condition) const {
@@ -135,8 +156,8 @@ template <class G, TileFactors Kind> class TileEngine {
     // loads.
     BFLY_DEVICE void load(Round round) {
         const int column = round.column(slot());
-        const bool given = round.solves(slot()) && !problem_.factoring;
-        const bool identity = given && !bfly_view_present(&problem_.job.b);
+        const bool given = round.solves(slot()) && !factoring_;
+        const bool identity = !SingleRhs && given && !bfly_view_present(&problem_.job.b);
         const T *from =
             static_cast<const T *>(round.probing && slot() == 0 ? problem_.probe : problem_.trial);
         int64_t step = 1;
@@ -163,24 +184,24 @@ template <class G, TileFactors Kind> class TileEngine {
     }
 
     BFLY_DEVICE void improve(Round round, int, bool open) {
-        const bool mixed = !pivots && route_ == BFLY_ROUTE_RBT;
-        if (warp_has_slot(round)) {
-            if (mixed)
-                mix_vector<false>(t_, butterfly(false), team_.p);
-            substitute(team_, t_);
-            if (mixed)
-                mix_vector<true>(t_, butterfly(true), team_.p);
-        }
+        apply_inverse(round, !stored && round.probing && slot() == 0);
+        add(round, open);
+    }
+
+    BFLY_DEVICE void add(Round, bool open) {
 #pragma unroll
         for (int i = 0; i < R; i++)
             if (open && unknown(i) < problem_.n)
                 y_[i] = y_[i] + t_[i];
+        const Norms<Real> of_y = norms(y_);
+        y_norm_ = of_y.plain;
+        x_norm_ = of_y.scaled;
     }
 
-    BFLY_DEVICE float measure(Round round, float slack) {
+    BFLY_DEVICE float measure(Round round, Weights weights) {
         if (!keeps_matrix)
             load_matrix();
-        publish(slack);
+        publish(weights);
         team_.sync();
         const int end = slots == 1 ? 1 : warp_max(round.probing + round.width);
 #pragma unroll 1
@@ -197,22 +218,89 @@ template <class G, TileFactors Kind> class TileEngine {
         }));
     }
 
+    // Each group reads A for itself, a column at a time, which takes little code and few registers.
+    BFLY_DEVICE float measure_wide(Round round, Weights weights) {
+        if (!warp_has_slot(round))
+            return 0;
+        publish(weights);
+        if constexpr (G::size > 1)
+            __syncwarp();
+        const Matrix<T> a = matrix_of<T>(problem_.job.a, system_);
+        WideSum<T> sum[R];
+        Real bound[R] = {};
+#pragma unroll 1
+        for (int j = 0; j < problem_.n; j++)
+#pragma unroll
+            for (int i = 0; i < R; i++) {
+                const T entry = equation(i) < problem_.n ? a(equation(i), j) : T(0);
+                sum[i].add(entry, store_.vector[team_.q][j]);
+                bound[i] += abs1(entry) * store_.bound[team_.q][j];
+            }
+        return from_key<float>(team_.peak([&](int i) {
+            const Real scale = store_.row_scale[equation(i)];
+            t_[i] = sum[i].taken_from(b_[i], scale);
+            return error_ratio(abs1(t_[i]), bound[i] * scale + abs1(b_[i]));
+        }));
+    }
+
+    BFLY_DEVICE Norms<Real> correct(Round round) {
+        apply_inverse(round, false);
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            t_[i] = unknown(i) < problem_.n ? t_[i] : T(0);
+        if (keeps_matrix) // again, so that its registers are free meanwhile
+            load_matrix();
+        return norms(t_);
+    }
+
     BFLY_DEVICE float largest_pivot() const {
-        return team_.norm([&](int i) { return abs1(store_.lu(team_.row(i), team_.row(i))); }) *
-               pivot_weight<T>(route_);
+        return team_.norm([&](int i) { return pivot_size(i); }) * pivot_weight<T>(route_);
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
-        const float solution = y_norm();
+        const float solution = y_norm_;
         if (slots > 1 && team_.thread == 0)
             store_.probe_solution = solution;
         matrix_.sum_rows();
         const float norm = team_.norm([&](int i) { return store_.row_sum[team_.row(i)]; });
-        return {norm, largest_pivot(), slots > 1 ? store_.probe_solution : solution};
+        unsigned smallest = ~0U;
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            smallest = min(smallest, key(pivot_size(i)));
+        return {norm,
+                static_cast<float>(from_key<Real>(~team_.group_max(~smallest)) *
+                                   pivot_weight<T>(route_)),
+                largest_pivot(), slots > 1 ? store_.probe_solution : solution};
     }
 
-    BFLY_DEVICE int unscale(Round) {
-        return scale_.undo(team_, y_, !problem_.factoring, [&](int i) { return unknown(i); });
+    // The probe's solution is in the first group.
+    BFLY_DEVICE float inverse_row_norm() const {
+        constexpr unsigned last_row = 127;
+        T *const v = store_.vector[0];
+        unsigned best = 0;
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            best = max(best, (key(y_[i]) | last_row) - team_.row(i));
+        const int place = last_row - (team_.group_max(best) & last_row);
+#pragma unroll
+        for (int i = 0; i < R && slot() == 0; i++)
+            v[team_.row(i)] = T(team_.row(i) == place ? 1 : 0);
+        substitute_transposed(team_, v);
+        Real sum = 0;
+#pragma unroll
+        for (int i = 0; i < R; i++)
+            sum += abs1(v[team_.row(i)]);
+        team_.sync();
+        return across_lanes<1, G::P>(sum, Sum{});
+    }
+
+    BFLY_DEVICE Norms<Real> answer_norms(Round) const {
+        return {y_norm_, x_norm_, store_.largest_scale};
+    }
+
+    // The trial vector's answer is never unscaled.
+    BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
+        return scale_.range(factoring_ ? of_y.plain : of_y.scaled);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {
@@ -221,8 +309,9 @@ template <class G, TileFactors Kind> class TileEngine {
         const Matrix<T> x = matrix_of<T>(problem_.job.x, system_);
 #pragma unroll
         for (int i = 0; i < R; i++)
-            if (unknown(i) < problem_.n)
-                x(unknown(i), round.column(slot())) = conj_if(problem_.job.conjugate, y_[i]);
+            if (const int j = unknown(i); j < problem_.n)
+                x(j, round.column(slot())) =
+                    conj_if(problem_.job.conjugate, scale_.undone(y_[i] * store_.col_scale[j]));
     }
 };
 

@@ -9,6 +9,7 @@
 
 #include <type_traits>
 
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/tile/team.cuh"
 
 namespace bfly::cuda {
@@ -202,9 +203,36 @@ BFLY_DEVICE void sweep(const Team<G> &team, typename G::T (&t)[G::R]) {
 }
 
 // t = U^-1 L^-1 t for each group's vector. Every lane of a warp takes part.
-template <class G> BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R]) {
+template <class G>
+BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R], bool is_probe = false) {
     sweep<true, 0>(team, t);
+#pragma unroll
+    for (int i = 0; i < G::R; i++)
+        t[i] = raised_if(is_probe, t[i]);
     sweep<false, G::R - 1>(team, t);
+}
+
+// v = L^-T U^-T v for one vector in shared memory, by the whole team. It is rare, so its loops stay
+// rolled. It starts and ends in sync.
+template <class G> BFLY_DEVICE void substitute_transposed(const Team<G> &team, typename G::T *v) {
+    Store<G> &store = team.store;
+#pragma unroll 1
+    for (int k = 0; k < G::N; k++) {
+        team.sync();
+        const auto known = mul(v[k], store.pivot_inverse[k]);
+#pragma unroll 1
+        for (int i = k + 1 + team.thread; i < G::N; i += G::size)
+            v[i] = minus_product(v[i], store.lu(k, i), known);
+    }
+    team.sync();
+    for_each_index(team, [&](int k) { v[k] = mul(v[k], store.pivot_inverse[k]); });
+#pragma unroll 1
+    for (int k = G::N - 1; k >= 0; k--) {
+        team.sync();
+#pragma unroll 1
+        for (int i = team.thread; i < k; i += G::size)
+            v[i] = minus_product(v[i], store.lu(k, i), v[k]);
+    }
 }
 
 // Brings LAPACK's factors of order n into the store, as substitute() needs them. If `lu` is a

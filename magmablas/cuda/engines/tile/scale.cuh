@@ -3,6 +3,7 @@
 // system down to the global engine.
 #pragma once
 
+#include "cuda/device/engine.cuh"
 #include "cuda/engines/tile/team.cuh"
 
 namespace bfly::cuda {
@@ -74,6 +75,32 @@ BFLY_DEVICE typename G::Real scale_columns(const Team<G> &team, typename G::T (&
     return from_key<typename G::Real>(largest);
 }
 
+// ||C||, where entry i of a group's vector belongs to column unknown(i) of the n.
+template <class G, class Index>
+BFLY_DEVICE typename G::Real largest_scale(const Team<G> &team, int n, Index unknown) {
+    return team.norm([&](int i) { return unknown(i) < n ? team.store.col_scale[unknown(i)] : 0; });
+}
+
+// The norms of such a vector.
+template <class G, class Index>
+BFLY_DEVICE Norms<typename G::Real> norms_of(const Team<G> &team, const typename G::T (&v)[G::R],
+                                             typename G::Real of_scales, Index unknown) {
+    return {team.norm([&](int i) { return abs1(v[i]); }),
+            team.norm([&](int i) { return abs1(v[i]) * team.store.col_scale[unknown(i)]; }),
+            of_scales};
+}
+
+// The norms of a group's b under R^-1, where entry i belongs to row equation(i) of the n.
+template <class G, class Index>
+BFLY_DEVICE Norms<typename G::Real> rhs_norms(const Team<G> &team, const typename G::T (&b)[G::R],
+                                              int n, Index equation) {
+    const auto size = [&](int i) {
+        return equation(i) < n ? rough_reciprocal(team.store.row_scale[equation(i)]) : 0;
+    };
+    return {team.norm([&](int i) { return abs1(b[i]); }),
+            team.norm([&](int i) { return abs1(b[i]) * size(i); }), team.norm(size)};
+}
+
 // The scale of a group's right-hand side. The plan's own vectors, which are not `given`, belong to
 // the scaled system as they are.
 template <class G> class RhsScale {
@@ -105,14 +132,14 @@ template <class G> class RhsScale {
             b[i] = b[i] * scale;
     }
 
-    // Turns y, whose entry i belongs to column unknown(i), into x. Returns its outcome so far.
-    template <class Index>
-    BFLY_DEVICE int undo(const Team<G> &team, Vector &y, bool given, Index unknown) const {
-        const Real scale = power_of_two<Real>(exponent_);
-#pragma unroll
-        for (int i = 0; i < G::R && given; i++)
-            y[i] = y[i] * team.store.col_scale[unknown(i)] * scale;
-        return range_outcome<Real>(team.peak([&](int i) { return y[i]; }), zero_);
+    // Given ||C y||.
+    BFLY_DEVICE int range(Real norm) const {
+        return range_outcome<Real>(key(undone(norm)), zero_);
+    }
+
+    // An entry of x from that of C y.
+    template <class T> BFLY_DEVICE T undone(T entry) const {
+        return entry * power_of_two<Real>(exponent_);
     }
 };
 

@@ -39,6 +39,7 @@ template <class G> struct Store {
     Real bound[G::Q][pitch]; // per group: the weights w, then |A| w
     Real row_scale[N], col_scale[N];
     Real row_sum[N];      // of the scaled matrix
+    Real largest_scale;   // of the columns
     float probe_solution; // its norm, from the group that has it
     unsigned char row_origin[N], col_origin[N], swap[N];
 

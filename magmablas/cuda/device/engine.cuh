@@ -1,0 +1,104 @@
+// What an engine is. It holds the factors of a scaled matrix in its own way, does the arithmetic,
+// and decides nothing.
+//
+// It solves for `slots` vectors at a time, in a round. Each of its threads speaks for one slot, and
+// holds that slot's scalars. It offers the following, and all its threads make each call:
+//
+//   slots, slot()               the slots of a round, and the thread's own
+//   single_rhs                  whether it serves only a checked solve with one column of B
+//   fresh()                     whether its factors are yet to be judged
+//   attempt()                   what the Rule must know of the route
+//   any(c), largest(key)        over the threads of the system
+//   any_in_step(c)              over all threads that must branch together, of one system or
+//   several load(round)                 b = the slot's scaled column, or the probe; t = b; y = 0
+//   improve(round, step, open)  t = A^-1 t; if open, y += t
+//   measure(round, weights)     t = b - A y; returns the error of the residual test
+//   measure_factors()           once the probe is solved, and any columns beside it are measured
+//   largest_pivot()             in its place, where there is no probe
+//   answer_norms(round)         of y
+//   range(round, norms)         BFLY_SOLVED if x is in range, or else the outcome
+//   store(round, wanted)        writes x, which is C y with b's scale undone
+//
+// An engine hands down the systems that need one of these abilities, unless it has that:
+//
+//   has_wide_steps    measure_wide(round, weights)  as measure(), in twice the precision
+//                     correct(round)                t = A^-1 t; returns its norms
+//                     add(round, open)              if open, y += t
+//   has_rowwise       solve_rowwise(round)          t = e of the Rule's rowwise estimate; its norms
+//   has_adjoint       inverse_row_norm()            the 1-norm of row j of A^-1, where z_j is
+//   largest
+#pragma once
+
+#include "cuda/device/problem.cuh"
+
+namespace bfly::cuda {
+
+// Columns of B, from first_column on, in consecutive slots. The probe, if there, has slot 0.
+struct Round {
+    int first_column, width;
+    bool probing;
+
+    BFLY_DEVICE bool solves(int slot) const { return slot >= probing && slot < probing + width; }
+    BFLY_DEVICE int column(int slot) const { return first_column + slot - probing; }
+};
+
+// The probe shares the round that would not be full anyway.
+__host__ __device__ inline int round_width(int slots, int columns_left, bool probing) {
+    return probing ? columns_left % slots : min(columns_left, slots);
+}
+
+// Of the scaled matrix, and the same in all threads of the system.
+struct FactorMeasures {
+    float norm, smallest_pivot, largest_pivot;
+    float probe_solution; // ||z||
+};
+
+// Of a slot's vector v. C may be taken in any unit.
+template <class Real> struct Norms {
+    Real plain, scaled; // ||v|| and ||C v||
+    Real of_scales;     // ||C||
+
+    BFLY_DEVICE float skew() const { return error_ratio(plain * of_scales, scaled); }
+};
+
+// The weights of a slot's residual test, once the norms of its y are known.
+template <class Real> struct KnownWeights {
+    bfly_attempt attempt;
+    Real slack, of_y, of_x;
+
+    // c_j w_j, from |c_j y_j| and c_j.
+    BFLY_DEVICE Real operator()(Real entry, Real scale) const {
+        return bfly_weight(attempt, slack, entry, of_y * scale, of_x);
+    }
+};
+
+struct Weights {
+    bool need_norms;     // the same in all threads that are in step. Without them w = |y|
+    bool need_rhs_norms; // likewise the same
+    bool loose;          // whether this slot's have slack
+    const bfly_rule *rule;
+    bfly_attempt attempt;
+    int step;
+    float condition;
+
+    // rhs_norms() gives those of b under R^-1.
+    template <class Real, class RhsNorms>
+    BFLY_DEVICE KnownWeights<Real> given(Norms<Real> y, RhsNorms rhs_norms) const {
+        const float of_b = rarely(need_rhs_norms) ? rhs_norms().skew() : 1;
+        const float skew = y.skew() * (attempt.pivoted ? 1 : of_b);
+        const float slack = loose ? bfly_slack(rule, attempt, step, condition, skew) : 0;
+        return {attempt, slack, y.plain, y.scaled};
+    }
+};
+
+// An entry of L^-1 p on its way to U^-1, if the vector is the probe.
+template <class T> BFLY_DEVICE T raised_if(bool is_probe, T z) {
+    if constexpr (is_complex_v<T>) {
+        return z;
+    } else {
+        const T least = is_probe ? BFLY_LEAST_PROBE_ENTRY : 0;
+        return ::fabs(z) < least ? ::copysign(least, z) : z;
+    }
+}
+
+} // namespace bfly::cuda
