@@ -7,19 +7,22 @@
 #include "staging.h"
 
 enum { MAX_JOB_COUNT = 1 << 22 }; /* bounds the info that stands in for the caller's */
+enum { SMALL_BYTES = 16 << 10 };  /* of a workspace that is quicker on the stack than allocated */
 enum { MATRIX, RHS, SOLUTION, INFO, OPERANDS };
 
 typedef struct {
     bfly_spec spec;
     void *solver;
     void *workspace;
+    void *small;     /* on the CPU, SMALL_BYTES that can be the workspace */
     int *spare_info; /* in the workspace's allocation */
     int *flagged;    /* pinned: whether any system was not solved */
     int nrhs;
 } engine;
 
 static void stop(bfly_queue *queue, engine *e) {
-    bfly_free(queue, e->workspace);
+    if (e->workspace != e->small)
+        bfly_free(queue, e->workspace);
     if (e->solver)
         bfly_queue_backend(queue)->solver->destroy(e->solver);
     e->workspace = e->solver = NULL;
@@ -33,7 +36,11 @@ static bfly_status start(bfly_queue *queue, engine *e, const bfly_spec *spec) {
     e->solver = solver;
     e->spec = *spec;
     size_t bytes = bfly_aligned(ops->workspace_bytes(solver));
-    BFLY_TRY(bfly_malloc(queue, &e->workspace, bytes + (size_t)spec->count * sizeof(int)));
+    size_t with_info = bytes + (size_t)spec->count * sizeof(int);
+    if (e->small && with_info <= SMALL_BYTES)
+        e->workspace = e->small;
+    else
+        BFLY_TRY(bfly_malloc(queue, &e->workspace, with_info));
     e->spare_info = (void *)((char *)e->workspace + bytes);
     return BFLY_SUCCESS;
 }
@@ -70,7 +77,8 @@ static bfly_status solve(bfly_queue *queue, engine *e, const bfly_operand *opera
 
 static bfly_status solve_on_cpu(const bfly_spec *spec, const bfly_operand *operands) {
     int flagged = 0;
-    engine e = {.flagged = &flagged};
+    _Alignas(BFLY_ALIGNMENT) char small[SMALL_BYTES];
+    engine e = {.small = small, .flagged = &flagged};
     bfly_status status = start(NULL, &e, spec);
     if (status == BFLY_SUCCESS)
         status = solve(NULL, &e, operands);
