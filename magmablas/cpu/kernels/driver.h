@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cpu/kernels/records.h"
-#include "cpu/kernels/tiny.h"
+#include "cpu/kernels/tiny_stored.h"
 #include "cpu/kernels/unpivoted.h"
 
 /* A group on its way along a route. */
@@ -398,9 +398,9 @@ static set use_factors(worker *w, group *g, const factors *f, set members, bool 
 }
 
 /* The Rule is not the same for pivoted factors as for others, so each kind takes its turn. */
-INLINE set use_each_kind(worker *w, group *g, const factors *f) {
-    const set pivoted = members_of(g) & where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING);
-    const set others = members_of(g) & ~pivoted;
+INLINE set use_each_kind(worker *w, group *g, const factors *f, set members) {
+    const set pivoted = members & where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING);
+    const set others = members & ~pivoted;
     return (pivoted ? use_factors(w, g, f, pivoted, true) : 0) |
            (others ? use_factors(w, g, f, others, false) : 0);
 }
@@ -410,6 +410,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
     start_worker(&w, task, memory);
     const bfly_job *job = w.job;
     const bool checked = bfly_view_present(&job->a) && w.task->spec->check;
+    const bool tiny = checked && is_tiny_stored(&w);
     factors f;
     /* Whether f, and the equations of a shared matrix, are as the last group left them. */
     bool ready = false;
@@ -417,6 +418,9 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
         for (; k < end; k += SYSTEMS) {
             group g;
             start_group(&g, k, end);
+            const set left = tiny ? solve_tiny_stored(&w, &g) : members_of(&g);
+            if (!left)
+                continue;
             expect_group(&w, k + SYSTEMS, end);
             if (!ready) {
                 void *storage = storage_to_read(&w, &g);
@@ -433,7 +437,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
                 load_as_factored(&a, w.n, &f, &w.equations);
             }
             w.own.route = NO_ROUTE;
-            await_partial_pivoting(&w, &g, use_each_kind(&w, &g, &f));
+            await_partial_pivoting(&w, &g, use_each_kind(&w, &g, &f, left));
             ready = job->shared_factors && w.own.route == NO_ROUTE;
         }
     }

@@ -90,30 +90,35 @@ INLINE void start_tiny_column(int n, const factors *f, vec *b, vec *y) {
     }
 }
 
-/* Replaces b by x = C y, and raises the findings to its own. Returns the systems in which it is
- * accepted and no suspect, and both have a safe size, since nothing else scales them. */
-INLINE set finish_tiny_column(const checker *c, int n, vec *b, const vec *y, findings *found) {
-    const factors *f = c->f;
-    const equations *e = c->e;
-    vec r[TINY], x[TINY];
+/* Replaces b by x = C y. Returns the systems in which both have a safe size, since nothing else
+ * scales them. */
+INLINE set unscale_tiny_column(int n, const factors *f, vec *b, const vec *y) {
     vreal b_size = splat(0), x_size = splat(0);
+    UNROLLED_FOR (i, n) {
+        b_size += magnitude(get(b + i));
+        x_size += magnitude(get(y + i)) * f->cols.factor[i];
+        put(b + i, scaled(get(y + i), f->cols.factor[i]));
+    }
+    return where(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT));
+}
+
+/* The same, and raises the findings to x's own. Of those systems, returns the ones in which x is
+ * accepted and no suspect. */
+INLINE set finish_tiny_column(const checker *c, int n, vec *b, const vec *y, findings *found) {
+    const equations *e = c->e;
+    vec r[TINY];
     UNROLLED_FOR (i, n) {
         put(r + i, get(b + i));
         UNROLLED_FOR (k, n)
             put(r + i, minus_product(get(r + i), get(e->a + k * n + i), get(y + k)));
-        b_size += magnitude(get(b + i));
-        x_size += magnitude(get(y + i)) * f->cols.factor[i];
-        put(x + i, scaled(get(y + i), f->cols.factor[i]));
     }
     const answer_size size = size_of(c, n, y);
     const vreal error = error_bound(c, n, 0, &size, b, y, r);
     const vreal estimate = bfly_estimate(c->rule, c->condition, size.skew, error);
     found->error = larger(found->error, error);
     found->estimate = larger(found->estimate, estimate);
-    UNROLLED_FOR (i, n)
-        put(b + i, get(x + i));
-    return where(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT)) &
-           bfly_accepts(c->rule, c->how, 0, error) & ~bfly_is_suspect(c->rule, estimate);
+    return unscale_tiny_column(n, c->f, b, y) & bfly_accepts(c->rule, c->how, 0, error) &
+           ~bfly_is_suspect(c->rule, estimate);
 }
 
 /* Fetches the group of matrices from number k on, if they are packed. */
@@ -145,6 +150,18 @@ INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
     else
         scale_matrices(&o, n, f, e, balanced);
     return f->extreme;
+}
+
+INLINE void report_tiny(const bfly_job *job, const group *g, set solved, const findings *found) {
+    if (solved == EVERY && g->is_run && !job->index && !job->details && !job->errors) {
+        UNROLLED_FOR (l, SYSTEMS)
+            job->info[g->k[0] + l] = BFLY_SOLVED;
+        return;
+    }
+    EACH_MEMBER (l, solved)
+        report_system(job, g->k[l], BFLY_SOLVED,
+                      (bfly_detail){(float)found->error[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0},
+                      found->estimate[l]);
 }
 
 INLINE set solve_tiny_order(worker *w, const group *g, int n) {
@@ -190,15 +207,7 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
         store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);
     else
         store_columns(w, n, g, members_of(g) & ~odd, 0, job->nrhs, x);
-    if (!odd && g->is_run && !job->index && !job->details && !job->errors) {
-        UNROLLED_FOR (l, SYSTEMS)
-            job->info[g->k[0] + l] = BFLY_SOLVED;
-        return 0;
-    }
-    EACH_MEMBER (l, members_of(g) & ~odd)
-        report_system(job, g->k[l], BFLY_SOLVED,
-                      (bfly_detail){(float)found.error[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0},
-                      found.estimate[l]);
+    report_tiny(job, g, members_of(g) & ~odd, &found);
     return members_of(g) & odd;
 }
 
