@@ -10,12 +10,14 @@ set(stand_ins ${CMAKE_CURRENT_SOURCE_DIR}/include)
 add_library(bfly_emulator STATIC block.cpp device.cpp launch.cpp memory.cpp trigonometry.cpp)
 target_include_directories(bfly_emulator PRIVATE ${stand_ins} ${PROJECT_SOURCE_DIR}/magmablas)
 target_compile_options(bfly_emulator PRIVATE -O3 -fvisibility=hidden -fno-plt ${fma})
-target_link_libraries(bfly_emulator PRIVATE Boost::context Threads::Threads stdc++ m ${CMAKE_DL_LIBS})
+target_link_libraries(bfly_emulator PRIVATE
+  Boost::context Threads::Threads stdc++ m ${CMAKE_DL_LIBS})
 target_link_options(bfly_emulator INTERFACE
   -fsanitize=alignment LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/shared.ld)
 
 add_library(bfly_emulated_cublas SHARED cublas.cpp)
-target_include_directories(bfly_emulated_cublas PRIVATE ${stand_ins} ${PROJECT_SOURCE_DIR}/magmablas)
+target_include_directories(bfly_emulated_cublas PRIVATE
+  ${stand_ins} ${PROJECT_SOURCE_DIR}/magmablas)
 target_compile_options(bfly_emulated_cublas PRIVATE -O2)
 set_target_properties(bfly_emulated_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION 0)
 
