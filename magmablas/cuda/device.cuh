@@ -7,6 +7,8 @@
 
 #include <cuda_runtime.h>
 
+#include "common/fp_mode.h"
+
 namespace bfly::cuda {
 
 // cuCtxGetCurrent and cuCtxSetCurrent, which do nothing where there is no driver.
@@ -48,7 +50,8 @@ inline int current_device() {
     return device;
 }
 
-// Makes a device current for a scope. A failure shows in the first CUDA call within it.
+// Makes a device current for a scope. A failure shows in the first CUDA call within it. The driver
+// computes in floating point even as it allocates, so the scope is in the default mode too.
 class OnDevice {
   public:
     explicit OnDevice(int device)
@@ -59,11 +62,13 @@ class OnDevice {
     ~OnDevice() {
         if (switched_)
             DriverContext::make_current(previous_);
+        bfly_fp_leave(&callers_mode_);
     }
     OnDevice(const OnDevice &) = delete;
     OnDevice &operator=(const OnDevice &) = delete;
 
   private:
+    const bfly_fp_state callers_mode_ = bfly_fp_enter();
     void *previous_;
     bool switched_;
 };
