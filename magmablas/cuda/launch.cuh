@@ -11,7 +11,7 @@ namespace bfly::cuda {
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 constexpr int64_t max_blocks = 0x7fffffff;     // of grid.x
-constexpr size_t max_static_shared = 24 << 10; // bytes, in any kernel
+constexpr size_t max_static_shared = 28 << 10; // bytes, in any kernel
 
 template <class Int> __host__ __device__ constexpr Int ceil_div(Int a, Int b) {
     return (a + b - 1) / b;
