@@ -29,13 +29,20 @@ template <class T> struct ScaledSystem {
         const auto take = [&](T entry, int j, int k) {
             visit(equilibrated(entry, of_row + in_global(col_exponent + j)), j, k);
         };
+        // Each batch is loaded in the turn before its own, or ptxas would spread the loads among
+        // the sums, and leave few in flight.
+        T entry[Loads] = {};
+        if (Loads <= n)
+            load_row(entry, &a(i, 0), a.col);
         int first = 0;
-        for (; first + Loads <= n; first += Loads) {
-            T entry[Loads];
-            load_row(entry, &a(i, first), a.col);
+#pragma unroll 1
+        while (first + Loads <= n) {
 #pragma unroll
             for (int k = 0; k < Loads; k++)
                 take(entry[k], first + k, k);
+            first += Loads;
+            if (first + Loads <= n)
+                load_row(entry, &a(i, first), a.col);
         }
 #pragma unroll 1
         for (; first < n; first++)
