@@ -20,7 +20,7 @@ namespace {
 constexpr int default_shared_bytes = 48 << 10;
 
 struct Kernel {
-    int max_dynamic_bytes = default_shared_bytes;
+    int max_dynamic_bytes = 0; // until it is set
     bool launched = false;
 };
 
@@ -66,7 +66,9 @@ cudaError_t launch(const cudaLaunchConfig_t &config, Call call) {
     Kernel &kernel = kernels[call.kernel];
     if (!call.kernel || !is_valid(config.gridDim, config.blockDim))
         return cudaErrorInvalidConfiguration;
-    if (config.dynamicSmemBytes > static_cast<size_t>(kernel.max_dynamic_bytes))
+    const bool opted_in = kernel.max_dynamic_bytes > 0;
+    const size_t limit = opted_in ? card()->shared_bytes : default_shared_bytes;
+    if (config.dynamicSmemBytes > (opted_in ? size_t(kernel.max_dynamic_bytes) : limit))
         return cudaErrorLaunchOutOfResources;
     if (!std::exchange(kernel.launched, true)) {
         log_launch(call.kernel);
@@ -80,8 +82,8 @@ cudaError_t launch(const cudaLaunchConfig_t &config, Call call) {
                 run_block(call, config.dynamicSmemBytes);
     // The kernel has at least as much static shared memory as it wrote.
     const size_t static_bytes = poison_static_shared();
-    const bool fits = static_bytes <= default_shared_bytes &&
-                      static_bytes + config.dynamicSmemBytes <= size_t(card()->shared_bytes);
+    const bool fits =
+        static_bytes <= default_shared_bytes && static_bytes + config.dynamicSmemBytes <= limit;
     return fits ? cudaSuccess : cudaErrorLaunchOutOfResources;
 }
 

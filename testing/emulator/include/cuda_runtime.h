@@ -101,8 +101,11 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
 
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 struct cudaFuncAttributes {
-    size_t sharedSizeBytes; // 0, since a kernel's static shared memory shows only when it runs
-    int maxDynamicSharedSizeBytes, ptxVersion, binaryVersion;
+    // A kernel's static shared memory shows only when it runs. So the first of these is 0, and so
+    // is the second until it is set: no launch may count on what the first leaves of 48 KiB.
+    size_t sharedSizeBytes;
+    int maxDynamicSharedSizeBytes;
+    int ptxVersion, binaryVersion;
 };
 enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
 struct cudaLaunchAttribute {

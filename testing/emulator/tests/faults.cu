@@ -162,6 +162,7 @@ void limits() {
     expect(passed, [] { return launch(1024, 48 << 10, broadcast, 0U, 0U, true); });
     expect("that shape", [] { return launch(1025, 4, broadcast, 0U, 0U, true); });
     expect(too_much, [] { return launch(1, 49 << 10, broadcast, 0U, 0U, true); });
+    expect(too_much, [] { return launch(threads, 48 << 10, read_static<float>, true); });
     for (const bfly_card &card : bfly_cards) {
         const auto at_limit = [] { return launch_with_most_shared(0, false); };
         const auto past_limit = [] { return launch_with_most_shared(1, false); };
