@@ -17,6 +17,7 @@ from bfly import _core
 Array: TypeAlias = Any
 Solve: TypeAlias = Callable[[Array, Array], Array]
 ROUNDS = 7
+BATCHES_PER_ROUND = 10
 CALLS_PER_ROUND = 1000  # of the smallest system
 JUDGED_SYSTEMS = 1000
 
@@ -128,7 +129,7 @@ def print_batches(peer: Peer, dtype: str, orders: list[int]) -> None:
         figures = []
         for way in peer.ways.values():
             ours, theirs = (
-                seconds(peer, partial(way(solve), a, b)) / count * 1e9
+                seconds(peer, partial(way(solve), a, b), BATCHES_PER_ROUND) / count * 1e9
                 for solve in (bfly.solve, peer.solve)
             )
             figures.append(f"{ours:9.2f}{theirs:9.2f}{theirs / ours:6.1f}")

@@ -16,7 +16,6 @@ ANTENNAS, SNAPSHOTS, SCENES, STEPS = 8, 12, 256, 60
 SIGNAL, JAMMER = 3.0, 30.0  # amplitudes, beside noise of 1
 
 device = sys.argv[1] if len(sys.argv) > 1 else "cuda" if bfly.device_count() else "cpu"
-torch.set_default_device(device)
 torch.manual_seed(0)
 
 
@@ -29,10 +28,13 @@ def draw_scenes() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     signal = SIGNAL * steering(0.02 * torch.randn(SCENES))
     jammer = JAMMER * steering(0.3 + 0.6 * torch.rand(SCENES))
     sent = torch.randn(SCENES, 2 + ANTENNAS, SNAPSHOTS, dtype=torch.complex64)
-    return signal * sent[:, :1] + jammer * sent[:, 1:2] + sent[:, 2:], signal, jammer
+    heard = signal * sent[:, :1] + jammer * sent[:, 1:2] + sent[:, 2:]
+    return heard.to(device), signal.to(device), jammer.to(device)
 
 
 network = torch.nn.Sequential(torch.nn.Linear(1, 8), torch.nn.Tanh(), torch.nn.Linear(8, 1))
+network.to(device)
+identity, ahead = torch.eye(ANTENNAS).to(device), steering(torch.zeros(1)).to(device)
 
 
 @torch.compile(fullgraph=True)
@@ -40,8 +42,7 @@ def decibels(heard: torch.Tensor, signal: torch.Tensor, jammer: torch.Tensor) ->
     """The mean ratio of the signal to the jammer and the noise, after beamforming."""
     covariance = heard @ heard.mH / SNAPSHOTS
     loading = network(heard.abs().mean((1, 2))[:, None].log()).exp()[:, None]
-    ahead = torch.ones(ANTENNAS, 1, dtype=torch.complex64)
-    w = bfly.solve(covariance + loading * torch.eye(ANTENNAS), ahead)
+    w = bfly.solve(covariance + loading * identity, ahead)
     wanted, unwanted = (w.mH @ signal).abs() ** 2, (w.mH @ jammer).abs() ** 2 + (w.mH @ w).real
     return 10 * (wanted / unwanted).log10().mean()
 

@@ -138,7 +138,7 @@ def test_a_good_solve_after_a_singular_one_while_debugging(framework, setting):
     with getattr(jax, setting)(True):
         with pytest.raises((np.linalg.LinAlgError, FloatingPointError)):
             bfly.solve(a[2], b)
-        assert bfly.solve(a[0], b).tolist() == [0.25, 0.5]
+        assert_close(framework.get(bfly.solve(a[0], b)), np.array([0.25, 0.5]), 2)
 
 
 @pytest.mark.parametrize("n", [3, 40])

@@ -156,3 +156,22 @@ def test_details_of_bad_systems_come_without_an_error(framework):
 def test_a_factorization_cannot_be_pickled(framework):
     with pytest.raises(TypeError, match="cannot pickle"):
         pickle.dumps(bfly.factor(framework.put(np.eye(2))))
+
+
+def test_the_tolerance_bounds_the_estimated_error(framework):
+    """The first system has condition 1e4, which costs single precision about four digits."""
+    u, v = np.linalg.qr(values((2, 2, 20, 20), "float64"))[0]
+    a = (u * np.array([np.logspace(0, -4, 20), np.ones(20)])[:, None] @ v).astype("float32")
+    b = values((2, 20, 1), "float32")
+    exact = np.linalg.solve(a.astype(float), b)
+    given_a, given_b = framework.put(a), framework.put(b)
+    for tolerance in None, 1e-6:
+        factors, _ = bfly.factor(given_a, tolerance=tolerance, return_info=True)
+        for x, details in (
+            bfly.solve(given_a, given_b, tolerance=tolerance, return_details=True),
+            factors.solve(given_b, return_details=True),
+        ):
+            error = abs(framework.get(x) - exact).max((1, 2)) / abs(exact).max((1, 2))
+            estimate = framework.get(details.error)
+            assert not framework.get(details.info).any()
+            assert (estimate <= (tolerance or 1e-2)).all() and (error <= 10 * estimate).all()

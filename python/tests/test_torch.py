@@ -119,7 +119,7 @@ def test_strict_programs_raise(framework, way, factored):
 
     a, b = framework.put(with_each_outcome()), framework.put(np.ones((2, 2, 1)))
     program = WAYS[way](function, a[[0, 0]], b)
-    assert framework.get(program(a[[0, 0]], b)).ravel().tolist() == [0.25, 0.5] * 2
+    assert_close(framework.get(program(a[[0, 0]], b)).ravel(), np.array([0.25, 0.5] * 2), 2)
     with pytest.raises(RuntimeError, match="of 2 systems, 1 ill-conditioned"):
         program(a[:2], b)
 
@@ -180,10 +180,10 @@ def test_an_exported_program_loads_in_another_process(framework, tmp_path):
     script = """
         import sys, torch, bfly
         a = torch.eye(2, dtype=torch.float64, device=sys.argv[2])
-        print(torch.export.load(sys.argv[1]).module()(2 * a, a).tolist())
+        print(torch.export.load(sys.argv[1]).module()(2 * a, a).allclose(a / 2))
     """
     printed = run_script(script, str(tmp_path / "solve.pt2"), str(a.device))
-    assert printed == "[[0.5, 0.0], [0.0, 0.5]]"
+    assert printed == "True"
 
 
 def test_a_factorization_enters_and_leaves_compiled_code(framework):
@@ -323,11 +323,11 @@ def test_the_first_call_may_be_compiled_and_needs_no_private_calls(framework):
 
         a = torch.tensor([[0.0, 2], [4, 0]], device=sys.argv[1])
         x = torch.compile(bfly.inv, fullgraph=True, backend="aot_eager")(a)
-        print(x.tolist(), bfly.solve(a, a).tolist())
+        print((a @ x @ a).allclose(a, atol=1e-5), bfly.solve(a, a @ a).allclose(a, atol=1e-5))
         try:
             bfly.inv(0 * a)
         except torch.linalg.LinAlgError as error:
             print(error)
     """
     printed = run_script(script, str(framework.put(np.ones(1)).device))
-    assert printed == "[[0.0, 0.25], [0.5, 0.0]] [[1.0, 0.0], [0.0, 1.0]]\nthe system is singular"
+    assert printed == "True True\nthe system is singular"

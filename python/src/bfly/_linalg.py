@@ -153,11 +153,10 @@ def factor(
     """A Factorization of the matrices of a, as they are now. Options and outcomes are those of
     solve; method and tolerance also hold for the Factorization's solves."""
     request = _request("factor", method, tolerance, return_details)
-    kind, a = _matrices(a)
-    a = kind.copy(a)
-    results = _run_checked(request, (kind.detach(a),), return_info, strict)
+    results = _run_checked(request, (a,), return_info, strict)
+    kind, a = _matrices(a)  # while the device works
     records, *outcomes = results if return_info or return_details else (results,)
-    factors = Factorization(a, records, _request("solve", method, tolerance, False))
+    factors = Factorization(kind.copy(a), records, _request("solve", method, tolerance, False))
     return (factors, *outcomes) if outcomes else factors
 
 
@@ -208,7 +207,7 @@ def _run_converted(request: Request, a: Array, *more: Array) -> list[Array]:
     """The general route, which also says what is wrong with the arguments."""
     if request.task != "solve":
         kind, a = _matrices(a)
-        return kind.run(request, (a,))
+        return kind.run(request, (kind.detach(a) if request.task == "factor" else a,))
     b, *records = more
     kind, arrays = gather(a=a, b=b)
     a, b = arrays.values()
