@@ -146,6 +146,18 @@ static void empty_work(bfly_type type) {
     check_empty(type, N, 1, 0);
 }
 
+static void unknown_card(void) {
+    static const char name[] = "BFLY_SCHEDULE_AS";
+    bfly_plan *plan = NULL;
+    if (!test.gpu || getenv(name)) {
+        test_skip("needs a GPU that makes its own choices");
+        return;
+    }
+    setenv(name, "v100", 1);
+    INVALID(bfly_plan_create(&plan, test.queue, BFLY_D, N, 1, COUNT, NULL), name);
+    unsetenv(name);
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"bad_sizes", .per_type = bad_sizes},
@@ -156,6 +168,7 @@ int main(int argc, char **argv) {
         {"bad_factors", .once = bad_factors},
         {"largest_order", .per_type = largest_order},
         {"empty_work", .per_type = empty_work},
+        {"unknown_card", .once = unknown_card},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

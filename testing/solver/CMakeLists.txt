@@ -12,6 +12,16 @@ endforeach()
 bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)
 bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)
 
+# On a real card, the stages that it would never take by itself. The emulator has those cards.
+if(BFLY_HAVE_CUDA)
+  foreach(card a100 t4)
+    foreach(name solve factors)
+      bfly_register_test(${name}_as_${card} test_${name} BACKENDS gpu ARGS --quick)
+      set_property(TEST ${name}_as_${card}_gpu APPEND PROPERTY ENVIRONMENT BFLY_SCHEDULE_AS=${card})
+    endforeach()
+  endforeach()
+endif()
+
 # Real systems, in the double precision in which they were made.
 if(BFLY_WORKLOADS)
   file(GLOB workloads CONFIGURE_DEPENDS ${BFLY_WORKLOADS}/*.npy)
