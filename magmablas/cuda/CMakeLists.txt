@@ -1,5 +1,5 @@
-# The CUDA back end. The solver's kernels are compiled once per type and family, so that they build in
-# parallel.
+# The CUDA back end. The solver's kernels are compiled once per type and family, so that they build
+# in parallel.
 
 function(bfly_add_cuda name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEFINITIONS")

@@ -158,11 +158,12 @@ template <class Engine> class CheckedSolve {
                 inaccurate = inaccurate && !bfly_is_accurate(rule_, own.estimate);
                 norms = engine_.answer_norms(round);
             }
-        const int outcome = !own.accepted || own.blurred || (inaccurate && !may_flag())
-                                ? BFLY_INACCURATE
-                            : inaccurate || singular_ ? BFLY_ILL_CONDITIONED
-                                                      : BFLY_SOLVED;
+        int outcome = inaccurate || singular_ ? BFLY_ILL_CONDITIONED : BFLY_SOLVED;
+        if (!own.accepted || own.blurred || (inaccurate && !may_flag()))
+            outcome = BFLY_INACCURATE;
         const int of_range = engine_.range(round, norms);
+        if (attempt_.last && of_range != BFLY_SOLVED)
+            own.estimate = INFINITY;
         return wanted ? bfly_worse(outcome, of_range) : BFLY_SOLVED;
     }
 

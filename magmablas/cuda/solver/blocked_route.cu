@@ -1,6 +1,7 @@
-// Takes a batch along the blocked route, in rounds of as many systems as the workspace holds. Each
-// round is shared between two streams: memory would idle while diagonal leaves are factored and as
-// each kernel ends, and one stream's kernels fill the gaps in the other's.
+// Takes a batch through the global engine and the blocked LU, in rounds of as many systems as the
+// workspace holds. Each round is shared between two streams: memory would idle while diagonal
+// leaves are factored and as each kernel ends, and one stream's kernels fill the gaps in the
+// other's.
 #include "cuda/solver/blocked_route.cuh"
 
 namespace bfly::cuda {
