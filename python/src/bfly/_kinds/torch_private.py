@@ -44,8 +44,14 @@ current_stream: Callable[[int], int] = getattr(
 
 def allocator(device: int, shape: Shape, dtype: str) -> Callable[[], Array]:
     element = getattr(torch, dtype)
-    # The private call takes half the time, but cannot be told a device.
-    if device != CPU and _empty_strided_cuda and torch.cuda.device_count() == 1:
+    # The private call takes half the time, but cannot be told a device. Nor does it fill memory for
+    # use_deterministic_algorithms, which matters to the unwritten padding of stored factors.
+    if (
+        device != CPU
+        and dtype != "uint8"
+        and _empty_strided_cuda
+        and torch.cuda.device_count() == 1
+    ):
         strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
         return partial(_empty_strided_cuda, shape, strides, element)
     place = torch.device("cpu") if device == CPU else torch.device("cuda", device)
