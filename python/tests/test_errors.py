@@ -224,3 +224,9 @@ def test_units_are_refused():
         bfly.solve([[2.0]] * units.km, [6.0] * units.m)
     with pytest.raises(TypeError, match="b has units"):
         bfly.solve([[2.0]], [[6.0] * units.m])
+
+
+def test_an_unusable_card_is_explained():
+    absent = bfly.device_count()
+    with pytest.raises(RuntimeError, match=f"CUDA device {absent}( is unusable)?: "):
+        bfly._core.record_size(absent, bfly._core.Type["float32"], 2)
