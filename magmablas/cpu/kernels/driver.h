@@ -28,8 +28,9 @@ INLINE void start_attempt(attempt *t, worker *w, group *g, set members, const fa
     t->check.f = f;
     t->check.e = &w->equations;
     t->check.how = how;
-    if (how.checked)
-        t->check.largest_col = largest_factor(w->n, &f->cols);
+    t->check.unscaled = f == &w->own.f && w->equations.balanced;
+    t->check.largest_col =
+        t->check.unscaled || !how.checked ? splat(1) : largest_factor(w->n, &f->cols);
     t->group = g;
     t->live = members;
     t->passed = 0;

@@ -118,8 +118,10 @@ INLINE int scale_exponent(const factors *f, const scaling *s, int i, unsigned l)
 
 /* Readies L^-1 p for U^-1, as the Rule asks. */
 INLINE void raise_probe(int n, bool pivoted, vec *z) {
+    if (BFLY_COMPLEX)
+        return;
     const int first = pivoted ? 0 : n - 1;
-    for (int v = (int)vector_of(first); !BFLY_COMPLEX && v < height_of(n); v++) {
+    for (int v = (int)vector_of(first); v < height_of(n); v++) {
         const vreal old = z[v].part[RE],
                     size = larger(splat(BFLY_LEAST_PROBE_ENTRY), absolute(old));
         const vreal raised = (vreal)((vwhole)size | ((vwhole)old ^ (vwhole)absolute(old)));

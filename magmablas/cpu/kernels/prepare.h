@@ -10,8 +10,10 @@
  * bounded by this. */
 enum { MODERATE_LIMIT = 1 << 24 };
 
-/* In real single precision the probe has no margin to spare, so every matrix is scaled. */
-enum { ALWAYS_SCALED = !BFLY_COMPLEX && !BFLY_DOUBLE };
+/* Among so many small matrices as a group of real single has, one is nearly always unbalanced. */
+INLINE bool is_worth_measuring(int n) {
+    return BFLY_COMPLEX || BFLY_DOUBLE || n >= 8;
+}
 
 /* The least and the largest of some norms. */
 typedef struct {
@@ -113,16 +115,20 @@ OUTLINED set route_pass(int n, const factors *f, const equations *e, bool fill) 
     return fill ? pass_matrices(n, f, e, NULL, COPY) : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
 }
 
+OUTLINED bool scale_any_order(const outside *from, int n, factors *f, equations *e, set balanced) {
+    return scale_matrices(from, n, f, e, balanced);
+}
+
 /* Loads and scales the caller's matrices, into the equations and the factors. */
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
     const bool filled = e->balanced; /* in vain, if these matrices turn out to need scaling */
     load(from, n, 0, n, e->a);
     e->has_peaks = false;
-    const set balanced = ALWAYS_SCALED ? 0 : route_pass(n, f, e, filled);
+    const set balanced = is_worth_measuring(n) ? route_pass(n, f, e, filled) : 0;
     e->balanced = balanced == EVERY;
     if (e->balanced)
         leave_unscaled(n, f, e);
-    if (e->balanced ? !filled : !scale_matrices(from, n, f, e, balanced))
+    if (e->balanced ? !filled : !scale_any_order(from, n, f, e, balanced))
         route_pass(n, f, e, true);
 }
 

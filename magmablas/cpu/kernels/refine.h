@@ -34,15 +34,27 @@ INLINE set test_column(const checker *c, int n, const columns_in_work *s, int j,
                        set members, bool bounding) {
     const vec *b = s->b + j * pitch_of(n), *y = s->y + j * pitch_of(n);
     vec *r = s->r + j * pitch_of(n);
-    const answer_size size = size_of(c, n, y);
-    vreal error = bounding ? error_bound(c, n, step, &size, b, y, r) : splat(INFINITY);
-    const set open = members & ~bfly_accepts(c->rule, c->how, step, error);
-    if (open) {
-        weigh(c, n, step, &size, b, y, s->weights);
-        error = blend(mask_of(open), weighted_error(n, c->e->a, b, y, s->weights, r), error);
-    }
     findings *found = s->found + j;
-    const vreal estimate = bfly_estimate(c->rule, c->condition, size.skew, error);
+    vreal error = splat(INFINITY), estimate = error;
+    set open = members;
+    if (bounding) {
+        const answer_size size = size_of(c, n, y);
+        error = error_bound(c, n, step, &size, b, y, r);
+        estimate = bfly_estimate(c->rule, c->condition, size.skew,
+                                 n > LEAST_WEIGHT_ORDER ? normwise_error(c, n, &size, r) : error);
+        open &= ~bfly_accepts(c->rule, c->how, step, error);
+    }
+    if (open) {
+        const set wanting =
+            c->how.pivoted
+                ? open
+                : open & bfly_wants_slack(c->rule, c->how, step, step > 0 ? found->error : error);
+        const vreal skew = weigh(c, n, step, wanting, b, y, s->weights);
+        const vreal weighted = weighted_error(n, c->e->a, b, y, s->weights, r);
+        const vreal from_weighted = bfly_estimate(c->rule, c->condition, skew, weighted);
+        error = bounding ? blend(mask_of(open), weighted, error) : weighted;
+        estimate = bounding ? blend(mask_of(open), from_weighted, estimate) : from_weighted;
+    }
     found->error = step == 0 ? error : blend(mask_of(members), error, found->error);
     found->estimate = step == 0 ? estimate : blend(mask_of(members), estimate, found->estimate);
     return open & ~bfly_accepts(c->rule, c->how, step, error);
@@ -50,8 +62,8 @@ INLINE set test_column(const checker *c, int n, const columns_in_work *s, int j,
 
 /* Takes the columns from `first` to before `end` through a step, each in the systems where it has
  * failed so far. */
-OUTLINED void take_step(const checker *c, int n, const columns_in_work *s, int step, set *failed,
-                        int first, int end, bool bounding) {
+INLINE void take_step(const checker *c, int n, const columns_in_work *s, int step, set *failed,
+                      int first, int end, bool bounding) {
     const ptrdiff_t at = first * pitch_of(n);
     if (step > 0)
         apply_inverse(c->f, n, s->r + at, s->r + at, end - first, false);

@@ -12,6 +12,7 @@ typedef struct {
     const factors *f;
     equations *e;
     bfly_attempt how;
+    bool unscaled; /* C is known to be I, so every skew is 1 */
 } checker;
 
 INLINE vreal largest_factor(int n, const scaling *s) {
@@ -40,7 +41,8 @@ INLINE answer_size size_of(const checker *c, int n, const vec *y) {
     }
     norm = largest_row(norm);
     callers_norm = smaller(largest_row(callers_norm), splat(REAL_MAX));
-    return (answer_size){norm, callers_norm, ratio(norm, callers_norm) * c->largest_col};
+    return (answer_size){norm, callers_norm,
+                         larger(splat(1), ratio(norm, callers_norm) * c->largest_col)};
 }
 
 /* The weight of an entry of y whose column is scaled by `col`, a power of two. */
@@ -61,17 +63,21 @@ INLINE vreal row_skew(const factors *f, int n, const vec *b) {
     return ratio(largest_row(norm), largest_row(callers_norm)) * largest_row(largest);
 }
 
-INLINE void weigh(const checker *c, int n, int step, const answer_size *size, const vec *b,
-                  const vec *y, vreal *w) {
-    if (bfly_is_componentwise(c->how, step)) {
+/* The weights, with slack in the systems that want it, as pivoted ones must. Returns the skew. */
+INLINE vreal weigh(const checker *c, int n, int step, set wanting, const vec *b, const vec *y,
+                   vreal *w) {
+    if (!wanting) {
         for (int v = 0; v < height_of(n); v++)
             w[v] = magnitude(get(y + v));
-        return;
+        return c->unscaled ? splat(1) : size_of(c, n, y).skew;
     }
-    const vreal skew = c->how.pivoted ? size->skew : size->skew * row_skew(c->f, n, b);
+    const answer_size size = size_of(c, n, y);
+    const vreal skew = c->how.pivoted ? size.skew : size.skew * row_skew(c->f, n, b);
     const vreal slack = bfly_slack(c->rule, c->how, step, c->condition, skew);
+    const vreal given = blend(mask_of(wanting), slack, splat(0));
     for (int v = 0; v < height_of(n); v++)
-        w[v] = weight_of(c, size, slack, magnitude(get(y + v)), c->f->cols.factor[v]);
+        w[v] = weight_of(c, &size, given, magnitude(get(y + v)), c->f->cols.factor[v]);
+    return size.skew;
 }
 
 /* ---- The error itself ----------------------------------------------------------------------- */
@@ -115,8 +121,8 @@ INLINE maximum residual_tile(int n, const vec *a, const vec *b, const vec *y, co
 }
 
 /* r = b - A y. Returns its error with the weights w. */
-OUTLINED vreal weighted_error(int n, const vec *a, const vec *b, const vec *y, const vreal *w,
-                              vec *r) {
+INLINE vreal weighted_error(int n, const vec *a, const vec *b, const vec *y, const vreal *w,
+                            vec *r) {
     const int h = RESIDUAL_HEIGHT;
     maximum error = no_maximum();
     int v = 0;
@@ -176,6 +182,16 @@ INLINE vreal error_bound(const checker *c, int n, int step, const answer_size *s
         error = including(error, error_ratio(get(r + v), d, get(b + v)));
     }
     return maximum_of(error);
+}
+
+/* ||r|| / (||A|| ||y||). The estimate needs no more, and a bound on the error may be far more. */
+INLINE vreal normwise_error(const checker *c, int n, const answer_size *size, const vec *r) {
+    vreal norm = splat(0), residual = splat(0);
+    for (int v = 0; v < height_of(n); v++) {
+        norm = larger(norm, c->e->row_norms[v]);
+        residual = larger(residual, magnitude(get(r + v)));
+    }
+    return ratio(largest_row(residual), largest_row(norm) * size->norm);
 }
 
 #endif

@@ -136,7 +136,7 @@ INLINE vreal scale_strip(int n, const factors *f, const equations *e, vmask bala
 
 /* Scales the loaded matrices of the systems that are not balanced. Returns whether that has also
  * started the factors and found the norms of the rows. */
-OUTLINED bool scale_matrices(const outside *from, int n, factors *f, equations *e, set balanced) {
+INLINE bool scale_matrices(const outside *from, int n, factors *f, equations *e, set balanced) {
     vmask extreme = scale_rows(n, f, e, mask_of(balanced));
     vreal smallest = splat(1);
     f->cols.factor[height_of(n) - 1] = splat(1);

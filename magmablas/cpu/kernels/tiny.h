@@ -144,7 +144,7 @@ INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
     outside o;
     locate_group(&o, w->job, &w->job->a, g);
     load(&o, n, 0, n, e->a);
-    const set balanced = ALWAYS_SCALED ? 0 : pass_matrices(n, f, e, NULL, ONLY_MEASURE);
+    const set balanced = is_worth_measuring(n) ? pass_matrices(n, f, e, NULL, ONLY_MEASURE) : 0;
     if (balanced == EVERY)
         leave_unscaled(n, f, e);
     else
@@ -185,12 +185,12 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
     const bfly_attempt how = {.pivoted = true, .checked = true};
     const vreal gain = probe_gain(&w->constants, n, false, z);
     const bfly_verdict verdict = bfly_judge_factors(rule, how, d.norm, d.smallest, d.largest, gain);
-    const checker c = {bfly_condition(how, d.norm, d.smallest, d.largest, gain),
-                       largest_factor(n, &f->cols),
-                       rule,
-                       f,
-                       e,
-                       how};
+    const checker c = {.condition = bfly_condition(how, d.norm, d.smallest, d.largest, gain),
+                       .largest_col = largest_factor(n, &f->cols),
+                       .rule = rule,
+                       .f = f,
+                       .e = e,
+                       .how = how};
     odd |= d.zero | d.not_finite | verdict.refused | verdict.doubtful;
     if (odd == EVERY) /* which also keeps compilers from putting off the probe */
         return members_of(g);

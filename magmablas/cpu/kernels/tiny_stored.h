@@ -59,13 +59,12 @@ INLINE set solve_tiny_stored_order(const worker *w, const group *g, int n) {
     start_tiny_column(n, &f, b, y);
     solve_with_tiny(n, &t, y, 1);
 
-    const answer_size size = size_of(&c, n, y);
     vreal weights[TINY];
     vec r[TINY];
-    weigh(&c, n, 0, &size, b, y, weights);
+    const vreal skew = weigh(&c, n, 0, EVERY, b, y, weights);
     findings found = {.error =
                           maximum_of(residual_tile(n, a, b, y, weights, r, 0, n, no_maximum()))};
-    found.estimate = bfly_estimate(c.rule, c.condition, size.skew, found.error);
+    found.estimate = bfly_estimate(c.rule, c.condition, skew, found.error);
     solved &= unscale_tiny_column(n, &f, b, y) & bfly_accepts(c.rule, c.how, 0, found.error) &
               ~bfly_is_suspect(c.rule, found.estimate);
 
