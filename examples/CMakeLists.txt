@@ -30,7 +30,7 @@ set_tests_properties(first_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "^CPU")
 
 set(samples ${CMAKE_CURRENT_SOURCE_DIR}/matrix_market/samples)
 set(tiny "(0\\.00e\\+00|[0-9.]+e-(1[5-9]|[2-9][0-9]))")
-set(solved "outcome: +solved\n.*backward error: ${tiny}")
+set(solved "outcome: +solved\n.*backward error: ${tiny}\nerror estimate: [0-9.]+e")
 set(flagged "outcome: +(singular|ill-conditioned)\n")
 expect_output(solve_mtx_complex solve_mtx 0 "complex\n.*${solved}.*: +${tiny}"
               ${samples}/hermitian.mtx)

@@ -51,27 +51,34 @@ static void *upload(bfly_queue *queue, const mtx_matrix *M, bfly_type type) {
 
 /* Returns the outcome. X holds one double for each real entry, and two for each complex one. */
 static int solve(bfly_queue *queue, bfly_type type, const mtx_matrix *A, const mtx_matrix *B,
-                 double *X, size_t x_bytes, bfly_detail *detail) {
+                 double *X, size_t x_bytes, bfly_detail *detail, float *estimate) {
     void *dA = upload(queue, A, type);
     void *dX = upload(queue, B, type);
     int *dinfo = on_queue(queue, NULL, sizeof *dinfo);
     bfly_detail *ddetail = on_queue(queue, NULL, sizeof *ddetail);
+    float *destimate = on_queue(queue, NULL, sizeof *destimate);
 
     bfly_plan *plan = NULL;
     check(bfly_plan_create(&plan, queue, type, A->rows, B->columns, 1, NULL));
     const bfly_batch in_place = bfly_strided(dX, 0, (int64_t)B->rows * B->columns);
-    check(bfly_solve(plan, BFLY_NO_TRANS, bfly_strided(dA, 0, (int64_t)A->rows * A->rows), in_place,
-                     in_place, dinfo, ddetail, 1, NULL));
+    const bfly_call call = {
+        sizeof call,        .A = bfly_strided(dA, 0, (int64_t)A->rows * A->rows),
+        .B = in_place,      .X = in_place,
+        .count = 1,         .info = dinfo,
+        .details = ddetail, .errors = destimate};
+    check(bfly_run(plan, &call));
 
     int info = 0;
     check(bfly_copy(queue, X, dX, x_bytes));
     check(bfly_copy(queue, &info, dinfo, sizeof info));
     check(bfly_copy(queue, detail, ddetail, sizeof *detail));
+    check(bfly_copy(queue, estimate, destimate, sizeof *estimate));
     bfly_plan_destroy(plan);
     bfly_free(queue, dA);
     bfly_free(queue, dX);
     bfly_free(queue, dinfo);
     bfly_free(queue, ddetail);
+    bfly_free(queue, destimate);
     return info;
 }
 
@@ -105,7 +112,9 @@ int main(int argc, char **argv) {
     double *X = allocate(1, x_bytes);
 
     bfly_detail detail;
-    const int info = solve(queue, parts == 2 ? BFLY_Z : BFLY_D, &A, &B, X, x_bytes, &detail);
+    float estimate = NAN;
+    const int info =
+        solve(queue, parts == 2 ? BFLY_Z : BFLY_D, &A, &B, X, x_bytes, &detail, &estimate);
 
     printf("matrix:         %d x %d, %s\n", A.rows, A.rows, parts == 2 ? "complex" : "real");
     printf("device:         %s\n", bfly_queue_name(queue));
@@ -114,6 +123,7 @@ int main(int argc, char **argv) {
     if (info != BFLY_SINGULAR && info != BFLY_NOT_FINITE) {
         printf("refinements:    %d\n", detail.refinements);
         printf("backward error: %.2e\n", detail.backward_error);
+        printf("error estimate: %.2e\n", estimate);
         if (argc == 3)
             print_solution(X, parts, B.rows, B.columns);
         else

@@ -1,4 +1,5 @@
-/* Solves a batch of random complex systems in one call, and prints the residuals beside LAPACK's.
+/* Solves a batch of random complex systems and prints the backward errors beside LAPACK's, with
+ * bfly's estimates of the error in X.
  *
  *     solve_random [cpu|gpu] [N [COUNT [NRHS]]] */
 #include <float.h>
@@ -80,6 +81,32 @@ static double lapack_error(int n, int nrhs, const float complex *A, const float 
     return error;
 }
 
+/* X takes the place of B in the queue's memory. */
+static void solve(bfly_queue *queue, int n, int nrhs, int count, const float complex *A,
+                  const float complex *B, float complex *X, int *info, float *estimates) {
+    const int64_t a_length = (int64_t)n * n, b_length = (int64_t)n * nrhs;
+    void *dA = on_queue(queue, A, count * a_length * sizeof *A);
+    void *dX = on_queue(queue, B, count * b_length * sizeof *B);
+    const bfly_call call = {sizeof call,
+                            .A = bfly_strided(dA, 0, a_length),
+                            .B = bfly_strided(dX, 0, b_length),
+                            .X = bfly_strided(dX, 0, b_length),
+                            .count = count,
+                            .info = on_queue(queue, NULL, count * sizeof *info),
+                            .errors = on_queue(queue, NULL, count * sizeof *estimates)};
+    bfly_plan *plan = NULL;
+    check(bfly_plan_create(&plan, queue, BFLY_C, n, nrhs, count, NULL));
+    check(bfly_run(plan, &call));
+    check(bfly_copy(queue, X, dX, count * b_length * sizeof *X));
+    check(bfly_copy(queue, info, call.info, count * sizeof *info));
+    check(bfly_copy(queue, estimates, call.errors, count * sizeof *estimates));
+    bfly_plan_destroy(plan);
+    bfly_free(queue, dA);
+    bfly_free(queue, dX);
+    bfly_free(queue, call.info);
+    bfly_free(queue, call.errors);
+}
+
 int main(int argc, char **argv) {
     bfly_queue *queue = open_queue(&argc, &argv, 0, 3, "[N [COUNT [NRHS]]]");
     const int n = argument(argc, argv, 1, "N", DEFAULT_N, BFLY_MAX_N);
@@ -92,26 +119,30 @@ int main(int argc, char **argv) {
     float complex *B = random_matrices(count, b_length);
     float complex *X = allocate(count, b_length * sizeof *X);
     int *info = allocate(count, sizeof *info);
+    float *estimates = allocate(count, sizeof *estimates);
 
-    check(bfly_cgesv_batched(queue, n, nrhs, A, B, X, info, count));
+    solve(queue, n, nrhs, count, A, B, X, info, estimates);
 
     printf("%d complex single systems, n = %d, nrhs = %d, on %s\n\n", count, n, nrhs,
            bfly_queue_name(queue));
-    printf("%8s  %-16s %12s %12s\n", "system", "outcome", "bfly's error", "LAPACK's");
-    double worst = 0, lapack_worst = 0;
+    printf("%8s  %-16s %14s %12s %15s\n", "system", "outcome", "backward error", "LAPACK's",
+           "error estimate");
+    double worst = 0, lapack_worst = 0, worst_estimate = 0;
     int solved = 0;
     for (int k = 0; k < count; k++) {
         const float complex *a = A + k * a_length, *b = B + k * b_length;
         const double error = backward_error(n, nrhs, a, b, X + k * b_length);
         const double reference = lapack_error(n, nrhs, a, b);
         if (k < SYSTEMS_SHOWN)
-            printf("%8d  %-16s %12.2e %12.2e\n", k, bfly_info_name(info[k]), error, reference);
+            printf("%8d  %-16s %14.2e %12.2e %15.2e\n", k, bfly_info_name(info[k]), error,
+                   reference, estimates[k]);
         worst = worse(worst, error);
         lapack_worst = worse(lapack_worst, reference);
+        worst_estimate = worse(worst_estimate, estimates[k]);
         solved += info[k] == BFLY_SOLVED;
     }
     const double bound = fmax(16, 4 * sqrt(n)) * FLT_EPSILON / 2;
-    printf("%8s  %-16s %12.2e %12.2e\n\n", "worst", "", worst, lapack_worst);
+    printf("%8s  %-16s %14.2e %12.2e %15.2e\n\n", "worst", "", worst, lapack_worst, worst_estimate);
     printf("%d solved and %d flagged; bfly promises a backward error of at most %.2e\n", solved,
            count - solved, bound);
 
@@ -119,6 +150,7 @@ int main(int argc, char **argv) {
     free(B);
     free(X);
     free(info);
+    free(estimates);
     bfly_queue_destroy(queue);
     return worst <= bound ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -61,12 +61,15 @@ enum {
     BFLY_ERROR_DEVICE = -5     /* CUDA or cuBLAS reported an error */
 };
 
-/* info[i], about one system. With eps the unit roundoff and |z| = |re z| + |im z|, the backward
- * error of a column x is eta = ||b - Ax|| / (||A|| ||x|| + ||b||) in the infinity norm. */
+/* info[i], about one system. With eps the unit roundoff, |z| = |re z| + |im z| and infinity norms,
+ * a column x has the backward error eta = ||b - Ax|| / (||A|| ||x|| + ||b||), and the error
+ * ||x - exact x|| / ||exact x||. A system is solved if
+ *   - eta <= max(16, 4 sqrt(n)) eps in every column,
+ *   - the estimated error of every column is at most the tolerance of bfly_options, and
+ *   - A is not singular to working precision. */
 enum {
-    BFLY_SOLVED = 0, /* eta <= max(16, 4 sqrt(n)) eps in every column; no sign of singularity */
-    BFLY_ILL_CONDITIONED, /* eta is as small, but A is singular or nearly so: few digits are right
-                           */
+    BFLY_SOLVED = 0,
+    BFLY_ILL_CONDITIONED, /* eta is as small, but one of the other two does not hold */
     BFLY_INACCURATE, /* no route met the bound, or the answer underflows; X is the best found */
     BFLY_SINGULAR,   /* a zero row, a zero column, or a zero pivot under pivoting; X is NaN */
     BFLY_NOT_FINITE, /* NaN or Inf in the input, or the answer overflows; X is NaN */
@@ -210,11 +213,12 @@ typedef struct {
     uint64_t seed;    /* of the butterflies */
     const int *sizes; /* for mixed sizes: each system's order, 0 to n; host memory, copied */
     bfly_method method;
-    int max_refinements;  /* on each route, 0 to BFLY_MAX_REFINEMENTS */
+    int max_refinements;  /* on each route, to reach eta: 0 to BFLY_MAX_REFINEMENTS */
     int skip_check;       /* nonzero: no probe and no residual; finite answers are BFLY_UNCHECKED */
     int caller_workspace; /* nonzero: the plan allocates no workspace, and every run is given one */
     /* The largest estimated error of a solved column: at least 4 eps, or 0 for the default, which
-     * is 1e-2 in single and 1e-4 in double precision. Refinement buys the digits. */
+     * is 1e-2 in single and 1e-4 in double precision. Up to 10 more steps of refinement, on
+     * residuals in twice the precision, buy the digits. */
     double tolerance;
 } bfly_options;
 enum { BFLY_MAX_REFINEMENTS = 10 };
@@ -236,7 +240,7 @@ typedef struct {
      * rounding of the residual. NaN if X is NaN or unchecked. */
     float backward_error;
     int16_t route;
-    int16_t refinements; /* the most steps that a column of X took */
+    int16_t refinements; /* the most steps that a column of X took, of both kinds */
 } bfly_detail;
 
 /* A plan fixes a queue, a type, sizes and options. The functions that run one neither allocate nor
@@ -308,8 +312,9 @@ BFLY_API bfly_status bfly_factors_wrap(bfly_factors **factors, const bfly_plan *
                                        void *records);
 BFLY_API size_t bfly_plan_record_size(const bfly_plan *plan);
 
-/* Factors A, and tests the factors on a right-hand side of its own: info is that solve's outcome.
- * A matrix that fails the probe or the residual test gets pivoted factors. */
+/* Factors A, and tests the factors on a right-hand side of its own, for eta alone. So info is
+ * BFLY_ILL_CONDITIONED only if A is singular to working precision; each solve judges its own
+ * digits. A matrix that fails the probe or the residual test gets pivoted factors. */
 BFLY_API bfly_status bfly_factor(const bfly_plan *plan, bfly_batch A, bfly_factors *factors,
                                  int *info, bfly_detail *details, void *workspace);
 
