@@ -7,7 +7,7 @@
 typedef struct test_exact test_exact;
 
 /* Factors op(A), which is packed, column-major and finite, of order 1 or more. */
-test_exact *test_exact_create(bfly_type type, bfly_op op, int n, const void *A);
+test_exact *test_exact_create(bfly_type type, bfly_op op, int order, const void *A);
 void test_exact_destroy(test_exact *exact);
 
 /* Finds x for this b, with an error far below `accuracy`, which is at least 2^-60. Fails if A is
