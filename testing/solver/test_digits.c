@@ -200,6 +200,26 @@ static void repeated_point(bfly_type type) {
     trial_destroy(&t);
 }
 
+/* With b = A x, only the factors can show that A is singular. Each seed gives the probe another
+ * chance to miss that, which it would about once in 5,000 times. */
+static void unlucky_probes(void) {
+    enum { N = 64, SYSTEMS = 500, SEEDS = 60 };
+    if (test.quick || test.gpu || !test_wants(N)) {
+        test_skip("a long run, on the CPU");
+        return;
+    }
+    trial t = trial_create(BFLY_S, TEST_EQUAL_COLUMNS, N, 1, SYSTEMS);
+    trial_draw_products(&t, 0);
+    t.options.method = BFLY_METHOD_RBT;
+    for (; t.options.seed < SEEDS; t.options.seed++) {
+        trial_run(&t);
+        for (int k = 0; k < t.count; k++)
+            CHECK(t.info[k] != BFLY_SOLVED, "system %d is solved with seed %d", k,
+                  (int)t.options.seed);
+    }
+    trial_destroy(&t);
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"known_systems", .per_type = known_systems},
@@ -207,6 +227,7 @@ int main(int argc, char **argv) {
         {"singular", .per_type = singular},
         {"badly_scaled", .per_type = badly_scaled},
         {"repeated_point", .per_type = repeated_point},
+        {"unlucky_probes", .once = unlucky_probes},
         {"full_accuracy", .per_type = full_accuracy},
         {"estimates", .per_type = estimates},
     };
