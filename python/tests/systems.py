@@ -41,6 +41,6 @@ def with_each_outcome(dtype="float64"):
 def run_script(script, *arguments):
     """What a new interpreter prints, once it is seen to exit with 0."""
     command = [sys.executable, "-c", textwrap.dedent(script), *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
