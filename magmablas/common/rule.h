@@ -44,6 +44,8 @@ typedef struct bfly_rule {
     float unpivoted_doubt; /* likewise */
     float small_pivot;     /* likewise without pivoting, for ||A|| over the smallest pivot */
     float singular;        /* likewise, above which A is singular to working precision */
+    float plainly_sound;   /* a condition number, up to which no gain can be a matter of luck */
+    float row_to_gain;     /* what the 1-norm of a row of the inverse gives a typical probe */
     float suspect_error;   /* an estimate above it is not believed: the error is measured */
     float tolerance;
 } bfly_rule;
@@ -70,6 +72,8 @@ static inline bfly_rule bfly_rule_for(const bfly_spec *spec, bool double_factors
         rule.unpivoted_doubt = fminf(by_order, double_factors ? 0x1p-7F : 0x1p-10F);
         rule.small_pivot = double_factors ? 8 * rule.unpivoted_doubt : by_order;
     }
+    rule.plainly_sound = spec->type == BFLY_S && !double_factors ? (float)spec->n : INFINITY;
+    rule.row_to_gain = 0.5F / sqrtf((float)spec->n);
     /* Singular matrices show from about 1 on. This leaves room for what a matrix of condition 2^-6
      * / eps can gain by going unscaled, and by |re| + |im| as the modulus. */
     rule.singular = bfly_is_complex(spec->type) ? 0x1p-2F : 0x1p-3F;
@@ -109,6 +113,20 @@ BFLY_DECISION bfly_measure bfly_least_balanced(bfly_measure largest) {
 /* Whether the largest pivot is so far past ||A|| that partial pivoting proves nothing. */
 BFLY_DECISION bfly_set bfly_has_grown(bfly_measure norm, bfly_measure largest_pivot) {
     return BFLY_UNLESS(largest_pivot <= norm * 16);
+}
+
+/* Without pivoting, real single precision has so few digits to spare that a chance cancellation in
+ * z hides one singular matrix in 10^4. So unless the matrix is plainly sound, its gain is found
+ * anew before it is judged, from the 1-norm of row j of (L U)^-1, where z_j is the largest entry of
+ * z. */
+BFLY_DECISION bfly_set bfly_may_be_luck(const bfly_rule *rule, bfly_attempt attempt,
+                                        bfly_measure norm, bfly_measure gain) {
+    return attempt.pivoted ? 0 : BFLY_WHERE(norm * gain > rule->plainly_sound);
+}
+
+BFLY_DECISION bfly_measure bfly_gain_without_luck(const bfly_rule *rule, bfly_measure gain,
+                                                  bfly_measure row_norm) {
+    return BFLY_LARGER(gain, row_norm * rule->row_to_gain);
 }
 
 /* An estimate of ||A|| ||A^-1|| from below. Stored factors keep it. Under pivoting, growth counts

@@ -91,8 +91,8 @@ INLINE void judge_factors(worker *w, int n, const attempt *t, vec *z) {
     const diagonal *d = &own->diagonal;
     const checker *c = &t->check;
     vreal gain = z ? probe_gain(&w->constants, n, own->f.mixed, z) : splat(0);
-    if (z && !c->how.pivoted)
-        gain = gain_without_luck(n, &own->f.lu, d->norm, gain, z, w->columns.r);
+    if (z)
+        gain = gain_without_luck(c->rule, c->how, n, &own->f.lu, d->norm, gain, z, w->columns.r);
     const bfly_verdict verdict =
         bfly_judge_factors(c->rule, c->how, d->norm, d->smallest, d->largest, gain);
     const set doubtful = verdict.doubtful & ~verdict.refused & ~(d->zero | d->not_finite);

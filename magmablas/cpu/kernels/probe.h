@@ -84,15 +84,14 @@ OUTLINED vreal inverse_row_norm(int n, const triangles *t, vec *z, vec *w) {
     return norm;
 }
 
-/* Without pivoting, real single precision has so few digits to spare that a chance cancellation in
- * z hides one singular matrix in 10^4. So unless the matrix is plainly sound, the gain is raised to
- * what a row of the inverse gives a typical probe. z and w are overwritten. */
-INLINE vreal gain_without_luck(int n, const triangles *t, vreal norm, vreal gain, vec *z, vec *w) {
-    const vmask unsure = norm * gain > splat((real)n);
-    if (BFLY_COMPLEX || BFLY_DOUBLE || !where(unsure))
+/* The gain by which factors are judged. z and w are overwritten. */
+INLINE vreal gain_without_luck(const bfly_rule *rule, bfly_attempt how, int n, const triangles *t,
+                               vreal norm, vreal gain, vec *z, vec *w) {
+    const set unsure = bfly_may_be_luck(rule, how, norm, gain);
+    if (!unsure)
         return gain;
-    const vreal typical = inverse_row_norm(n, t, z, w) * (real)(0.5 / sqrt(n));
-    return blend(unsure, larger(gain, typical), gain);
+    return blend(mask_of(unsure), bfly_gain_without_luck(rule, gain, inverse_row_norm(n, t, z, w)),
+                 gain);
 }
 
 #endif

@@ -89,24 +89,29 @@ template <class Engine> class CheckedSolve {
     }
 
     BFLY_DEVICE void judge(FactorMeasures m) {
-        const auto condition = [&](float gain) {
-            return bfly_condition(attempt_, m.norm, m.smallest_pivot, m.largest_pivot, gain);
+        const auto verdict = [&](float gain) {
+            progress_.condition =
+                bfly_condition(attempt_, m.norm, m.smallest_pivot, m.largest_pivot, gain);
+            return bfly_judge_factors(rule_, attempt_, m.norm, m.smallest_pivot, m.largest_pivot,
+                                      gain);
         };
         const float gain = m.probe_solution * problem_.probe_scale;
-        const bfly_verdict verdict =
-            bfly_judge_factors(rule_, attempt_, m.norm, m.smallest_pivot, m.largest_pivot, gain);
-        active_ = active_ && !verdict.refused && (Engine::has_adjoint || !verdict.doubtful);
-        progress_.condition = condition(gain);
-        if constexpr (Engine::has_adjoint)
-            if (const bool asked = active_ && verdict.doubtful;
-                rarely(engine_.any_in_step(asked))) {
-                const float row_norm = engine_.inverse_row_norm();
-                if (!asked)
-                    return;
-                progress_.condition = condition(from_key<float>(max(key(gain), key(row_norm))));
+        const bfly_verdict first = verdict(gain);
+        active_ = active_ && !first.refused && (Engine::has_adjoint || !first.doubtful);
+        if constexpr (Engine::has_adjoint) {
+            const bool asked =
+                active_ && (first.doubtful || bfly_may_be_luck(rule_, attempt_, m.norm, gain));
+            if (!rarely(engine_.any_in_step(asked)))
+                return;
+            const float row_norm = engine_.inverse_row_norm();
+            if (asked && first.doubtful) {
+                verdict(from_key<float>(max(key(gain), key(row_norm))));
                 singular_ = bfly_is_singular(rule_, progress_.condition);
                 active_ = may_flag() || !singular_;
+            } else if (asked) {
+                active_ = !verdict(bfly_gain_without_luck(rule_, gain, row_norm)).refused;
             }
+        }
     }
 
     BFLY_DEVICE Weights weights(int step, bool loose) const {

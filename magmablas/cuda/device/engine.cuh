@@ -9,8 +9,8 @@
 //   fresh()                     whether its factors are yet to be judged
 //   attempt()                   what the Rule must know of the route
 //   any(c), largest(key)        over the threads of the system
-//   any_in_step(c)              over all threads that must branch together, of one system or
-//   several load(round)                 b = the slot's scaled column, or the probe; t = b; y = 0
+//   any_in_step(c)              over all threads that branch together, of one system or several
+//   load(round)                 b = the slot's scaled column, or the probe; t = b; y = 0
 //   improve(round, step, open)  t = A^-1 t; if open, y += t
 //   measure(round, weights)     t = b - A y; returns the error of the residual test
 //   measure_factors()           once the probe is solved, and any columns beside it are measured
@@ -19,14 +19,14 @@
 //   range(round, norms)         BFLY_SOLVED if x is in range, or else the outcome
 //   store(round, wanted)        writes x, which is C y with b's scale undone
 //
-// An engine hands down the systems that need one of these abilities, unless it has that:
+// A system that needs one of these abilities is handed down by an engine that lacks it. An engine
+// that factors real single precision must have the last.
 //
-//   has_wide_steps    measure_wide(round, weights)  as measure(), in twice the precision
-//                     correct(round)                t = A^-1 t; returns its norms
-//                     add(round, open)              if open, y += t
-//   has_rowwise       solve_rowwise(round)          t = e of the Rule's rowwise estimate; its norms
-//   has_adjoint       inverse_row_norm()            the 1-norm of row j of A^-1, where z_j is
-//   largest
+//   has_wide_steps  measure_wide(round, weights)  as measure(), in twice the precision
+//                   correct(round)                t = A^-1 t; returns its norms
+//                   add(round, open)              if open, y += t
+//   has_rowwise     solve_rowwise(round)          the norms of e in the Rule's rowwise estimate
+//   has_adjoint     inverse_row_norm()            the 1-norm of A^-1's row where z is largest
 #pragma once
 
 #include "cuda/device/problem.cuh"
@@ -91,12 +91,12 @@ struct Weights {
     }
 };
 
-// An entry of L^-1 p on its way to U^-1, if the vector is the probe.
-template <class T> BFLY_DEVICE T raised_if(bool is_probe, T z) {
+// An entry of L^-1 p on its way to U^-1, if it is one of the probe's that the Rule raises.
+template <class T> BFLY_DEVICE T raised_if(bool wanted, T z) {
     if constexpr (is_complex_v<T>) {
         return z;
     } else {
-        const T least = is_probe ? BFLY_LEAST_PROBE_ENTRY : 0;
+        const T least = wanted ? BFLY_LEAST_PROBE_ENTRY : 0;
         return ::fabs(z) < least ? ::copysign(least, z) : z;
     }
 }

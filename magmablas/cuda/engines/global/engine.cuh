@@ -13,7 +13,7 @@ template <class T> BFLY_DEVICE float largest_pivot(const Factors<T> &factors, in
         block_max(n, 0U, [&](int k) { return key(abs1(factors.lu(k, k))); }));
 }
 
-// Only the final routes make pivoted factors, and so only they ask for the adjoint.
+// Pivots says whether fresh factors are pivoted, as those of the final routes are.
 template <class T, bool Pivots = false> class GlobalEngine {
     using Real = real_t<T>;
     static constexpr int W = global_slots;
@@ -152,7 +152,8 @@ template <class T, bool Pivots = false> class GlobalEngine {
 
   public:
     static constexpr int slots = W;
-    static constexpr bool single_rhs = false, has_wide_steps = true, has_adjoint = Pivots;
+    static constexpr bool single_rhs = false, has_wide_steps = true,
+                          has_adjoint = Pivots || std::is_same_v<T, float>;
     static constexpr bool has_rowwise = true;
 
     BFLY_DEVICE GlobalEngine(const Problem &problem, const GlobalInverse<T> &inverse,
@@ -200,6 +201,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
     }
 
     BFLY_DEVICE void improve(Round round, int step, bool open) {
+        const int raised = Pivots ? problem_.order : problem_.order - n_ + 1;
         const unsigned changing = vectors_where(round, open);
         if (!half_done_)
             enter(round, step);
@@ -209,7 +211,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
                 if (changing >> c & 1)
                     y_(j, c) = step == 0 ? value : y_(j, c) + value;
             },
-            round.probing && step == 0);
+            round.probing && step == 0 ? raised : 0);
         half_done_ = false;
         probe_vector_ = round.width;
     }

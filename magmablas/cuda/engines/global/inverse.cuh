@@ -52,10 +52,9 @@ template <class T> struct GlobalInverse {
 
     // Then solves, with U alone if `half_done`, and calls out(j, c, value) with the result.
     template <class Out>
-    BFLY_DEVICE void solve(int width, bool half_done, Out out, bool ends_with_probe = false) const {
+    BFLY_DEVICE void solve(int width, bool half_done, Out out, int raised = 0) const {
         const Matrix<T> t = vectors(0);
-        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done,
-                             ends_with_probe);
+        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done, raised);
         mix<true>(t, width);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)

@@ -133,7 +133,8 @@ template <class G, bool SingleRhs> class StripEngine {
 
   public:
     static constexpr int slots = 1;
-    static constexpr bool single_rhs = SingleRhs, has_wide_steps = false, has_adjoint = false;
+    static constexpr bool single_rhs = SingleRhs, has_wide_steps = false,
+                          has_adjoint = std::is_same_v<T, float>;
 
     BFLY_DEVICE StripEngine(const Problem &problem, const Team<G> &team, SharedTables<G> &tables,
                             int64_t system)
@@ -195,7 +196,7 @@ template <class G, bool SingleRhs> class StripEngine {
     BFLY_DEVICE void improve(Round round, int, bool open) {
         if (mixed_)
             butterfly(false).template mix<false>(t_);
-        lu_.substitute(t_, round.probing);
+        lu_.substitute(t_, round.probing ? problem_.n - 1 : N);
         if (mixed_)
             butterfly(true).template mix<true>(t_);
 #pragma unroll
@@ -236,6 +237,14 @@ template <class G, bool SingleRhs> class StripEngine {
     BFLY_DEVICE FactorMeasures measure_factors() const {
         const float solution = team_.norm([&](int i) { return abs1(t_[i]); });
         return {norm_, pivot_with(lu_.smallest), largest_pivot(), solution};
+    }
+
+    BFLY_DEVICE float inverse_row_norm() const {
+        Vector unit;
+        unit_at_largest(team_, t_, unit);
+        if (mixed_)
+            butterfly(true).template mix<false>(unit);
+        return lu_.transposed_solution_norm(unit);
     }
 
     BFLY_DEVICE Norms<Real> answer_norms(Round) const {

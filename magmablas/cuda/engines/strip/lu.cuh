@@ -50,8 +50,8 @@ template <class G> struct StripLu {
         }
     }
 
-    // t = U^-1 L^-1 t.
-    BFLY_DEVICE void substitute(T (&t)[R], bool is_probe) const {
+    // t = U^-1 L^-1 t. A probe's entries are raised on the way, from a given row on.
+    BFLY_DEVICE void substitute(T (&t)[R], int raised_from) const {
 #pragma unroll
         for (int k = 0; k < N - 1; k++) {
             const int I = k / P, owner = k % P;
@@ -64,7 +64,7 @@ template <class G> struct StripLu {
         }
 #pragma unroll
         for (int i = 0; i < R; i++)
-            t[i] = raised_if(is_probe, t[i]);
+            t[i] = raised_if(team.row(i) >= raised_from, t[i]);
 #pragma unroll
         for (int k = N - 1; k >= 0; k--) {
             const int I = k / P, owner = k % P;
@@ -77,6 +77,31 @@ template <class G> struct StripLu {
             for (int i = 0; i < I; i++)
                 t[i] = minus_product(t[i], a[i][k], x);
         }
+    }
+
+    // ||L^-T U^-T t||_1. Each unknown is zero until it is found, so a sum may run down a whole
+    // column.
+    BFLY_DEVICE typename G::Real transposed_solution_norm(const T (&t)[R]) const {
+        const auto column_times = [&](int k, const T(&v)[R]) {
+            T sum = T(0);
+#pragma unroll
+            for (int i = 0; i < R; i++)
+                sum = bfly::fma(a[i][k], v[i], sum);
+            return across_lanes<1, P>(sum, Sum{});
+        };
+        T u[R] = {}, w[R] = {};
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            if (const T known = column_times(k, u); team.p == k % P)
+                u[k / P] = mul(t[k / P] - known, pivot_inverse[k / P]);
+        typename G::Real norm = 0;
+#pragma unroll
+        for (int k = N - 1; k >= 0; k--)
+            if (const T known = column_times(k, w); team.p == k % P) {
+                w[k / P] = u[k / P] - known;
+                norm += abs1(w[k / P]);
+            }
+        return across_lanes<1, P>(norm, Sum{});
     }
 };
 

@@ -81,7 +81,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
             return;
         if (mixed)
             mix_vector<false>(t_, butterfly(false), team_.p);
-        substitute(team_, t_, is_probe);
+        substitute(team_, t_, !is_probe ? G::N : pivots ? 0 : problem_.n - 1);
         if (mixed)
             mix_vector<true>(t_, butterfly(true), team_.p);
     }
@@ -97,7 +97,8 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
   public:
     static constexpr int slots = G::Q;
     static constexpr bool single_rhs = SingleRhs, has_rowwise = false;
-    static constexpr bool has_wide_steps = pivots || stored, has_adjoint = pivots;
+    static constexpr bool has_wide_steps = pivots || stored,
+                          has_adjoint = pivots || (!stored && std::is_same_v<T, float>);
 
     BFLY_DEVICE TileEngine(const Problem &problem, const Team<G> &team, int64_t system, int route)
         : problem_(problem), team_(team), system_(system), route_(route) {
@@ -228,7 +229,8 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         const Matrix<T> a = matrix_of<T>(problem_.job.a, system_);
         WideSum<T> sum[R];
         Real bound[R] = {};
-#pragma unroll 1
+        constexpr int unroll = sizeof(Real) == sizeof(float) ? 4 : 1; // double seldom comes here
+#pragma unroll unroll
         for (int j = 0; j < problem_.n; j++)
 #pragma unroll
             for (int i = 0; i < R; i++) {
@@ -275,16 +277,14 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
 
     // The probe's solution is in the first group.
     BFLY_DEVICE float inverse_row_norm() const {
-        constexpr unsigned last_row = 127;
         T *const v = store_.vector[0];
-        unsigned best = 0;
-#pragma unroll
-        for (int i = 0; i < R; i++)
-            best = max(best, (key(y_[i]) | last_row) - team_.row(i));
-        const int place = last_row - (team_.group_max(best) & last_row);
+        Vector unit;
+        unit_at_largest(team_, y_, unit);
+        if (!pivots && route_ == BFLY_ROUTE_RBT)
+            mix_vector<false>(unit, butterfly(true), team_.p);
 #pragma unroll
         for (int i = 0; i < R && slot() == 0; i++)
-            v[team_.row(i)] = T(team_.row(i) == place ? 1 : 0);
+            v[team_.row(i)] = unit[i];
         substitute_transposed(team_, v);
         Real sum = 0;
 #pragma unroll

@@ -202,13 +202,14 @@ BFLY_DEVICE void sweep(const Team<G> &team, typename G::T (&t)[G::R]) {
         sweep<Forward, Forward ? K + 1 : K - 1>(team, t);
 }
 
-// t = U^-1 L^-1 t for each group's vector. Every lane of a warp takes part.
+// t = U^-1 L^-1 t for each group's vector. Every lane of a warp takes part. A probe's entries are
+// raised on the way, from a given row on.
 template <class G>
-BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R], bool is_probe = false) {
+BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R], int raised_from = G::N) {
     sweep<true, 0>(team, t);
 #pragma unroll
     for (int i = 0; i < G::R; i++)
-        t[i] = raised_if(is_probe, t[i]);
+        t[i] = raised_if(team.row(i) >= raised_from, t[i]);
     sweep<false, G::R - 1>(team, t);
 }
 

@@ -177,6 +177,21 @@ template <class G, class Visit> BFLY_DEVICE void for_each_entry(const Team<G> &t
             visit(i, j, team.row(i), team.col(j));
 }
 
+// The unit vector of the place where a group's v is largest.
+template <class G>
+BFLY_DEVICE void unit_at_largest(const Team<G> &team, const typename G::T (&v)[G::R],
+                                 typename G::T (&unit)[G::R]) {
+    constexpr unsigned last_row = 127;
+    unsigned best = 0;
+#pragma unroll
+    for (int i = 0; i < G::R; i++)
+        best = max(best, (key(v[i]) | last_row) - team.row(i));
+    const int place = last_row - (team.group_max(best) & last_row);
+#pragma unroll
+    for (int i = 0; i < G::R; i++)
+        unit[i] = typename G::T(team.row(i) == place ? 1 : 0);
+}
+
 // Calls visit(i) for each i < N, spread over the team.
 template <class G, class Visit> BFLY_DEVICE void for_each_index(const Team<G> &team, Visit visit) {
 #pragma unroll
