@@ -50,9 +50,8 @@ static void judge_call(const trial *t, bfly_status status, bool with_info) {
         double eta = trial_error(t, k);
         all_solved = all_solved && good;
         CHECK(good ? eta <= bound : isnan(eta), "system %lld has eta %g", (long long)k, eta);
-        CHECK(!with_info ||
-                  outcome_allowed(t, k),
-              "system %lld has info %d", (long long)k, t->info[k]);
+        CHECK(!with_info || outcome_allowed(t, k), "system %lld has info %d", (long long)k,
+              t->info[k]);
     }
     CHECK(status == (all_solved ? BFLY_SUCCESS : BFLY_CHECK_INFO), "status %d: %s", status,
           bfly_last_error());
