@@ -73,14 +73,6 @@ def chemistry(rows: list[Row]) -> Table:
         yield [name, *(ratio(rows, suite="chemistry", job=job, device=d, n=n) for d, n in points)]
 
 
-def threads(rows: list[Row]) -> Table:
-    own = [r for r in rows if r.suite == "threads"]
-    counts = sorted({int(r.threads) for r in own}) or [2]
-    yield ["Threads", *map(str, counts)]
-    for name, job in ("bfly", "solve"), ("Plain arithmetic", "arithmetic"):
-        yield [name, *(ratio(own, job=job, threads=count) for count in counts)]
-
-
 def utilities(rows: list[Row]) -> Table:
     names = ("sin", "cos", "sincos", "conj_mul_div", "hash", "hash_offsets")
     yield ["Function", *(f"`{name}`" for name in names)]
@@ -102,7 +94,6 @@ TABLES = {
     "gpu-copies": partial(jobs, "gpu", COPIES),
     "cpu-solves": partial(solves, "cpu"),
     "cpu-jobs": partial(jobs, "cpu", CPU_JOBS),
-    "threads": threads,
     "chemistry": chemistry,
     "utilities": utilities,
 }

@@ -58,9 +58,7 @@ class TableTest(unittest.TestCase):
     def test_tables_find_their_rows_in_real_output(self):
         rows = self.bench("-tc", "-n4,8,16,32,64", "columns", "inverse", "factored", "fallback")
         rows += self.bench("-tc", "-n4,8,16,32,64", "small")
-        rows += self.bench("-tc", "-j2", "threads")
-        for name in "cpu-jobs", "threads":
-            self.assertNotIn(table.ABSENT, table.markdown(name, rows))
+        self.assertNotIn(table.ABSENT, table.markdown("cpu-jobs", rows))
 
     def test_files_are_timed_under_a_harmless_name(self):
         header = b"{'descr': '<f8', 'fortran_order': False, 'shape': (1, 2, 3), }\n"
