@@ -25,7 +25,7 @@ def __getattr__(name: str) -> ModuleType:
 
 def kind_of(x: object) -> Kind:
     """NumPy takes whatever the others do not."""
-    if type(x) is not ndarray:
+    if type(x) is not ndarray and type(x) is not list:
         for name, array_class in _ARRAY_CLASSES.items():
             if isinstance(x, getattr(sys.modules.get(name), array_class, ())):
                 kind: Kind = getattr(_PACKAGE, name).KIND

@@ -11,6 +11,8 @@ from .._rules import Array, Shape
 from .writable import WritableKind
 
 _RECORD_ALIGNMENT = 64  # that stored factors need, and NumPy does not give
+_SEQUENCES = (list, tuple)
+_NUMBERS = (float, int, complex)
 
 
 def _aligned_bytes(shape: Shape) -> Array:
@@ -21,9 +23,9 @@ def _aligned_bytes(shape: Shape) -> Array:
 
 def _refuse_losses(name: str, x: object) -> None:
     """Raises if x means more than its numbers, which are all that numpy.asarray keeps."""
-    if isinstance(x, list | tuple):
+    if isinstance(x, _SEQUENCES):
         for item in x:
-            if not isinstance(item, int | float | complex):
+            if not isinstance(item, _NUMBERS):
                 _refuse_losses(name, item)
     elif isinstance(x, np.ndarray) and np.any(getattr(x, "mask", False)):
         raise TypeError(f"{name} has masked entries: fill them first")
