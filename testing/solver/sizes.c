@@ -5,8 +5,9 @@
 #include "testing.h"
 
 enum {
-    SMALL = 13,       /* up to here every order is taken */
-    BEYOND = 200,     /* the tests of large systems choose their own orders */
+    SMALL = 13,   /* up to here every order is taken */
+    BEYOND = 200, /* the tests of large systems choose their own orders */
+    QUICK_LARGEST = 195,
     FIRST_SPILL = 112 /* the largest z whose fragments all fit an H100's shared memory */
 };
 
@@ -29,11 +30,12 @@ static bool ends_kernel(int n) {
 
 /* Quick runs take each kernel once: by turns where it has no padding, and where it has the most. */
 static bool is_quick_size(int n) {
-    int kernels_below = 0;
-    for (int order = 1; order < n; order++)
-        kernels_below += ends_kernel(order);
-    return n == 1 || ends_kernel(kernels_below % 2 ? n : n - 1) ||
-           n == BEYOND - 1; /* and one order above them all */
+    int kernels_below = 0, kernels_above = 0;
+    for (int order = 1; order < BEYOND; order++)
+        *(order < n ? &kernels_below : &kernels_above) += ends_kernel(order);
+    if (kernels_above == 0) /* one order serves for all the rest */
+        return n == QUICK_LARGEST;
+    return n == 1 || ends_kernel(kernels_below % 2 ? n : n - 1);
 }
 
 static bool is_size(int n) {
