@@ -7,7 +7,8 @@
     CHECK((long)(expression) == (value), "%s is %ld, not %d", #expression, (long)(expression),     \
           value)
 #define FIELD(type, member, offset, bytes)                                                         \
-    (FROZEN(offsetof(type, member), offset), FROZEN(sizeof(((type *)NULL)->member), bytes))
+    (FROZEN(offsetof(type, member), offset),                                                       \
+     FROZEN(sizeof(__typeof__(((type *)NULL)->member)), bytes))
 
 static void outcomes(void) {
     FROZEN(BFLY_SUCCESS, 0);
