@@ -35,6 +35,7 @@ static void judge_share(share sum) {
 
 /* A call of CALL_INVERT, or solves with and without stored factors. */
 static void check_family(bfly_type type, test_family family, bool invert) {
+    test.quick = test.quick && test.gpu; /* a share needs a sample, which the CPU can afford */
     for (int method = 0; method < (test.quick ? BFLY_METHOD_PIVOT : METHODS); method++) {
         share sum = {0, 0};
         for (int n = next_sample_size(2), turn = method; n && n <= 64;
