@@ -30,6 +30,12 @@ bfly_status bfly_check_op(bfly_op op) {
     return BFLY_SUCCESS;
 }
 
+bfly_status bfly_check_uplo(const char *name, bfly_uplo uplo) {
+    if ((unsigned)uplo > BFLY_UPPER)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "%s is %d, which is no bfly_uplo", name, (int)uplo);
+    return BFLY_SUCCESS;
+}
+
 /* ---- One operand ---------------------------------------------------------------------------- */
 
 bfly_view bfly_batch_view(bfly_batch batch, int64_t rows, int64_t cols) {

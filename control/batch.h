@@ -85,6 +85,17 @@ static inline bfly_view bfly_transposed(bfly_view view) {
     return (bfly_view){view.data, view.pointers, view.stride, view.col, view.row};
 }
 
+/* Back ends read lower triangles only. An upper one is the lower triangle of the transpose, which
+ * for a Hermitian matrix is its conjugate. */
+static inline bfly_view bfly_as_lower(bfly_view view, bfly_uplo uplo) {
+    return uplo == BFLY_UPPER ? bfly_transposed(view) : view;
+}
+
+/* Whether op(A) is the conjugate of the Hermitian matrix that such a view holds. */
+static inline bool bfly_lower_is_conjugate(bfly_type type, bfly_uplo uplo, bfly_op op) {
+    return bfly_is_complex(type) && (uplo == BFLY_UPPER) != (op == BFLY_TRANS);
+}
+
 /* The view of a batch from its matrix `first` on. */
 static inline bfly_view bfly_view_from(bfly_view view, int64_t first, size_t element_size) {
     if (view.data)
@@ -100,5 +111,6 @@ bfly_status bfly_check_count(const char *name, int64_t count);
 bfly_status bfly_check_order(const char *name, int n);
 bfly_status bfly_check_type(bfly_type type);
 bfly_status bfly_check_op(bfly_op op);
+bfly_status bfly_check_uplo(const char *name, bfly_uplo uplo);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks the arguments of the butterflies and of raw LU, and hands them to the back end. */
+/* Checks the arguments of the building blocks, and hands them to the back end. */
 #include "blocks.h"
 
 #include <math.h>
@@ -166,4 +166,43 @@ bfly_status bfly_getrs(bfly_queue *queue, bfly_type type, bfly_op op, int n, int
 bfly_status bfly_getri(bfly_queue *queue, bfly_type type, int n, bfly_batch LU, bfly_batch pivots,
                        bfly_batch X, int *info, int64_t count) {
     return substitute(queue, type, BFLY_NO_TRANS, true, n, n, LU, pivots, X, info, count);
+}
+
+/* ---- Cholesky ------------------------------------------------------------------------------- */
+
+/* If conj(A) = L L^H, then A = U^H U for U = L^T: the transposed view receives LAPACK's U. */
+bfly_status bfly_potrf(bfly_queue *queue, bfly_type type, bfly_uplo uplo, int n, bfly_batch A,
+                       int *info, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
+    BFLY_TRY(bfly_check_uplo("uplo", uplo));
+    BFLY_TRY(bfly_check_order("n", n));
+    BFLY_TRY(bfly_check_count("count", count));
+    if (n == 0 || count == 0)
+        return BFLY_SUCCESS;
+    bfly_operand operands[] = {
+        bfly_matrices("A", BFLY_IN | BFLY_OUT, A, bfly_scalar(type), n, n, count),
+        bfly_array("info", BFLY_OUT, info, BFLY_ELEMENT(int), 1, count),
+    };
+    BFLY_TRY(check_columns(queue, operands, BFLY_LENGTH(operands)));
+    return bfly_queue_backend(queue)->cholesky->potrf(
+        bfly_queue_context(queue), type, n, bfly_as_lower(operands[0].view, uplo), info, count);
+}
+
+bfly_status bfly_potrs(bfly_queue *queue, bfly_type type, bfly_uplo uplo, int n, int nrhs,
+                       bfly_batch factor, bfly_batch B, int64_t count) {
+    BFLY_DEFAULT_FP_MODE;
+    BFLY_TRY(bfly_check_uplo("uplo", uplo));
+    BFLY_TRY(bfly_check_order("n", n));
+    BFLY_TRY(bfly_check_count("nrhs", nrhs));
+    BFLY_TRY(bfly_check_count("count", count));
+    if (n == 0 || nrhs == 0 || count == 0)
+        return BFLY_SUCCESS;
+    bfly_operand operands[] = {
+        bfly_matrices("factor", BFLY_IN, factor, bfly_scalar(type), n, n, count),
+        bfly_matrices("B", BFLY_IN | BFLY_OUT, B, bfly_scalar(type), n, nrhs, count),
+    };
+    BFLY_TRY(check_columns(queue, operands, BFLY_LENGTH(operands)));
+    return bfly_queue_backend(queue)->cholesky->potrs(
+        bfly_queue_context(queue), type, bfly_lower_is_conjugate(type, uplo, BFLY_NO_TRANS), n,
+        nrhs, bfly_as_lower(operands[0].view, uplo), operands[1].view, count);
 }

@@ -21,4 +21,9 @@ bfly_status bfly_getrs(bfly_queue *queue, bfly_type type, bfly_op op, int n, int
 bfly_status bfly_getri(bfly_queue *queue, bfly_type type, int n, bfly_batch LU, bfly_batch pivots,
                        bfly_batch X, int *info, int64_t count);
 
+bfly_status bfly_potrf(bfly_queue *queue, bfly_type type, bfly_uplo uplo, int n, bfly_batch A,
+                       int *info, int64_t count);
+bfly_status bfly_potrs(bfly_queue *queue, bfly_type type, bfly_uplo uplo, int n, int nrhs,
+                       bfly_batch factor, bfly_batch B, int64_t count);
+
 #endif

@@ -34,6 +34,16 @@ bfly_status TYPED(getri_batched)(bfly_queue *queue, int n, bfly_batch LU, bfly_b
     return bfly_getri(queue, TYPE, n, LU, pivots, X, info, count);
 }
 
+bfly_status TYPED(potrf_batched)(bfly_queue *queue, bfly_uplo uplo, int n, bfly_batch A, int *info,
+                                 int64_t count) {
+    return bfly_potrf(queue, TYPE, uplo, n, A, info, count);
+}
+
+bfly_status TYPED(potrs_batched)(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                 bfly_batch factor, bfly_batch B, int64_t count) {
+    return bfly_potrs(queue, TYPE, uplo, n, nrhs, factor, B, count);
+}
+
 #undef TYPED
 #undef TYPE
 #undef T

@@ -107,6 +107,10 @@ static const char *difference(const bfly_systems *factors, const bfly_systems *p
         return "n";
     if (factors->seed != plan->seed)
         return "seed";
+    if (factors->hermitian != plan->hermitian)
+        return "structure";
+    if (factors->uplo != plan->uplo)
+        return "triangle";
     return same_sizes(factors, plan) ? NULL : "list of sizes";
 }
 

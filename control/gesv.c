@@ -18,6 +18,7 @@ typedef struct {
     int *spare_info; /* in the workspace's allocation */
     int *flagged;    /* pinned: whether any system was not solved */
     int nrhs;
+    bfly_uplo uplo; /* BFLY_LOWER for general matrices */
 } engine;
 
 static void stop(bfly_queue *queue, engine *e) {
@@ -54,9 +55,10 @@ static bfly_status solve_chunk(bfly_queue *queue, const bfly_view *views, int64_
     for (int64_t first = 0; first < count; first += e->spec.count) {
         bfly_job job = {.count = count - first < e->spec.count ? count - first : e->spec.count,
                         .nrhs = e->nrhs,
-                        .a = bfly_view_from(views[MATRIX], first, size),
+                        .a = bfly_as_lower(bfly_view_from(views[MATRIX], first, size), e->uplo),
                         .b = bfly_view_from(views[RHS], first, size),
                         .x = bfly_view_from(views[SOLUTION], first, size),
+                        .conjugate = bfly_lower_is_conjugate(e->spec.type, e->uplo, BFLY_NO_TRANS),
                         .info = info ? info + first : e->spare_info,
                         .workspace = e->workspace};
         BFLY_TRY(backend->solver->solve(e->solver, &job));
@@ -66,7 +68,9 @@ static bfly_status solve_chunk(bfly_queue *queue, const bfly_view *views, int64_
     return BFLY_SUCCESS;
 }
 
-static bfly_status solve(bfly_queue *queue, engine *e, const bfly_operand *operands) {
+static bfly_status solve(bfly_queue *queue, engine *e, bfly_uplo uplo,
+                         const bfly_operand *operands) {
+    e->uplo = uplo;
     e->nrhs = (int)operands[RHS].cols;
     *e->flagged = 0;
     bfly_status status = bfly_stage(queue, operands, OPERANDS, operands[RHS].count, solve_chunk, e);
@@ -75,13 +79,14 @@ static bfly_status solve(bfly_queue *queue, engine *e, const bfly_operand *opera
     return *e->flagged ? BFLY_CHECK_INFO : BFLY_SUCCESS;
 }
 
-static bfly_status solve_on_cpu(const bfly_spec *spec, const bfly_operand *operands) {
+static bfly_status solve_on_cpu(const bfly_spec *spec, bfly_uplo uplo,
+                                const bfly_operand *operands) {
     int flagged = 0;
     _Alignas(BFLY_ALIGNMENT) char small[SMALL_BYTES];
     engine e = {.small = small, .flagged = &flagged};
     bfly_status status = start(NULL, &e, spec);
     if (status == BFLY_SUCCESS)
-        status = solve(NULL, &e, operands);
+        status = solve(NULL, &e, uplo, operands);
     stop(NULL, &e);
     return status;
 }
@@ -92,7 +97,7 @@ static void release_engine(bfly_queue *queue, void *object) {
     bfly_free_pinned(queue, e->flagged);
 }
 
-static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec,
+static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec, bfly_uplo uplo,
                                    const bfly_operand *operands) {
     engine *e = bfly_queue_kept(queue, BFLY_KEPT_SOLVER, sizeof *e, release_engine);
     if (!e)
@@ -103,11 +108,11 @@ static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec,
         e->flagged = memory;
     }
     if (!e->workspace || e->spec.type != spec->type || e->spec.n != spec->n ||
-        e->spec.count < spec->count) {
+        e->spec.hermitian != spec->hermitian || e->spec.count < spec->count) {
         stop(queue, e);
         BFLY_TRY(start(queue, e, spec));
     }
-    return solve(queue, e, operands);
+    return solve(queue, e, uplo, operands);
 }
 
 static bfly_operand packed(const char *name, int use, const void *data, bfly_type type, int rows,
@@ -116,9 +121,11 @@ static bfly_operand packed(const char *name, int use, const void *data, bfly_typ
                          bfly_scalar(type), rows, cols, count);
 }
 
-static bfly_status gesv(bfly_queue *queue, bfly_type type, int n, int nrhs, const void *A,
-                        const void *B, void *X, int *info, int64_t count) {
+static bfly_status one_call(bfly_queue *queue, bfly_type type, bfly_structure structure,
+                            bfly_uplo uplo, int n, int nrhs, const void *A, const void *B, void *X,
+                            int *info, int64_t count) {
     BFLY_DEFAULT_FP_MODE;
+    BFLY_TRY(bfly_check_uplo("uplo", uplo));
     BFLY_TRY(bfly_check_order("n", n));
     BFLY_TRY(bfly_check_count("nrhs", nrhs));
     BFLY_TRY(bfly_check_count("count", count));
@@ -133,30 +140,53 @@ static bfly_status gesv(bfly_queue *queue, bfly_type type, int n, int nrhs, cons
     };
     BFLY_TRY(bfly_check_operands(queue, operands, OPERANDS));
 
-    const bfly_options defaults = BFLY_OPTIONS_INIT;
+    bfly_options options = BFLY_OPTIONS_INIT;
+    options.structure = structure;
     int64_t chunk = bfly_stage_chunk(operands, OPERANDS, count);
     bfly_spec spec =
-        bfly_spec_for(type, n, chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT, &defaults);
-    return bfly_queue_is_cpu(queue) ? solve_on_cpu(&spec, operands)
-                                    : solve_on_device(queue, &spec, operands);
+        bfly_spec_for(type, n, chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT, &options);
+    return bfly_queue_is_cpu(queue) ? solve_on_cpu(&spec, uplo, operands)
+                                    : solve_on_device(queue, &spec, uplo, operands);
 }
 
 bfly_status bfly_sgesv_batched(bfly_queue *queue, int n, int nrhs, const float *A, const float *B,
                                float *X, int *info, int64_t count) {
-    return gesv(queue, BFLY_S, n, nrhs, A, B, X, info, count);
+    return one_call(queue, BFLY_S, BFLY_GENERAL, BFLY_LOWER, n, nrhs, A, B, X, info, count);
 }
 
 bfly_status bfly_dgesv_batched(bfly_queue *queue, int n, int nrhs, const double *A, const double *B,
                                double *X, int *info, int64_t count) {
-    return gesv(queue, BFLY_D, n, nrhs, A, B, X, info, count);
+    return one_call(queue, BFLY_D, BFLY_GENERAL, BFLY_LOWER, n, nrhs, A, B, X, info, count);
 }
 
 bfly_status bfly_cgesv_batched(bfly_queue *queue, int n, int nrhs, const bfly_cfloat *A,
                                const bfly_cfloat *B, bfly_cfloat *X, int *info, int64_t count) {
-    return gesv(queue, BFLY_C, n, nrhs, A, B, X, info, count);
+    return one_call(queue, BFLY_C, BFLY_GENERAL, BFLY_LOWER, n, nrhs, A, B, X, info, count);
 }
 
 bfly_status bfly_zgesv_batched(bfly_queue *queue, int n, int nrhs, const bfly_cdouble *A,
                                const bfly_cdouble *B, bfly_cdouble *X, int *info, int64_t count) {
-    return gesv(queue, BFLY_Z, n, nrhs, A, B, X, info, count);
+    return one_call(queue, BFLY_Z, BFLY_GENERAL, BFLY_LOWER, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_sposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs, const float *A,
+                               const float *B, float *X, int *info, int64_t count) {
+    return one_call(queue, BFLY_S, BFLY_POSITIVE_DEFINITE, uplo, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_dposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs, const double *A,
+                               const double *B, double *X, int *info, int64_t count) {
+    return one_call(queue, BFLY_D, BFLY_POSITIVE_DEFINITE, uplo, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_cposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                               const bfly_cfloat *A, const bfly_cfloat *B, bfly_cfloat *X,
+                               int *info, int64_t count) {
+    return one_call(queue, BFLY_C, BFLY_POSITIVE_DEFINITE, uplo, n, nrhs, A, B, X, info, count);
+}
+
+bfly_status bfly_zposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                               const bfly_cdouble *A, const bfly_cdouble *B, bfly_cdouble *X,
+                               int *info, int64_t count) {
+    return one_call(queue, BFLY_Z, BFLY_POSITIVE_DEFINITE, uplo, n, nrhs, A, B, X, info, count);
 }

@@ -20,6 +20,7 @@ const char *bfly_route_name(int route) {
         [BFLY_ROUTE_NOPIV] = "no pivoting",
         [BFLY_ROUTE_PARTIAL_PIVOTING] = "partial pivoting",
         [BFLY_ROUTE_COMPLETE_PIVOTING] = "complete pivoting",
+        [BFLY_ROUTE_CHOLESKY] = "Cholesky",
     };
     return route >= 0 && route < BFLY_LENGTH(names) ? names[route] : "unknown";
 }

@@ -34,6 +34,13 @@ static bfly_status check_options(const bfly_options *options, bfly_type type) {
     if ((unsigned)options->method > BFLY_METHOD_NOPIV)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "options.method is %d, which is no bfly_method",
                          (int)options->method);
+    if ((unsigned)options->structure > BFLY_POSITIVE_DEFINITE)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "options.structure is %d, which is no bfly_structure",
+                         (int)options->structure);
+    BFLY_TRY(bfly_check_uplo("options.uplo", options->uplo));
+    if (options->structure == BFLY_POSITIVE_DEFINITE && options->method == BFLY_METHOD_RBT)
+        return bfly_fail(BFLY_ERROR_ARGUMENT,
+                         "options.method is BFLY_METHOD_RBT, which is for general matrices only");
     if (options->max_refinements < 0 || options->max_refinements > BFLY_MAX_REFINEMENTS)
         return bfly_fail(BFLY_ERROR_ARGUMENT, "options.max_refinements is %d, not 0 to %d",
                          options->max_refinements, BFLY_MAX_REFINEMENTS);
@@ -162,8 +169,15 @@ bfly_status bfly_plan_create(bfly_plan **plan, bfly_queue *queue, bfly_type type
     bfly_plan *made = malloc(sizeof *made);
     if (!made)
         return out_of_memory();
+    const bool hermitian = chosen.structure == BFLY_POSITIVE_DEFINITE;
     *made = (bfly_plan){.queue = queue,
-                        .systems = {bfly_queue_device(queue), type, n, chosen.seed, count, NULL},
+                        .systems = {.device = bfly_queue_device(queue),
+                                    .type = type,
+                                    .n = n,
+                                    .seed = chosen.seed,
+                                    .hermitian = hermitian,
+                                    .uplo = hermitian ? chosen.uplo : BFLY_LOWER,
+                                    .count = count},
                         .nrhs = nrhs};
     bfly_status status = build(made, &chosen);
     if (status < 0)

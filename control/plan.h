@@ -10,6 +10,8 @@ typedef struct {
     bfly_type type;
     int n;
     uint64_t seed;
+    bool hermitian;
+    bfly_uplo uplo; /* BFLY_LOWER unless they are Hermitian */
     int64_t count;
     int *sizes; /* `count` orders, or NULL if all are n */
 } bfly_systems;
@@ -46,14 +48,17 @@ struct bfly_factors {
 
 static inline bfly_spec bfly_spec_for(bfly_type type, int n, int64_t count,
                                       const bfly_options *options) {
+    const bool hermitian = options->structure == BFLY_POSITIVE_DEFINITE;
+    const bool cholesky = hermitian && options->method != BFLY_METHOD_PIVOT;
     return (bfly_spec){.type = type,
                        .n = n,
                        .count = count,
                        .seed = options->seed,
-                       .method = options->method,
+                       .method = cholesky ? BFLY_METHOD_AUTO : options->method,
                        .max_refinements = options->max_refinements,
                        .check = !options->skip_check,
-                       .tolerance = options->tolerance};
+                       .tolerance = options->tolerance,
+                       .hermitian = hermitian};
 }
 
 /* Reads the caller's bfly_<name>, a struct that starts with its own size, over *known. Fields that

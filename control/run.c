@@ -85,11 +85,20 @@ static bfly_view group_view(const bfly_operand *operand, int rows, int cols) {
     return view;
 }
 
+/* Whether the job's view of A, transposed or turned into a lower triangle, is to be conjugated.
+ * That changes neither the determinant of a Hermitian matrix nor its condition. */
+static bool is_conjugated(const bfly_systems *systems, const request *c) {
+    if (!systems->hermitian)
+        return c->op == BFLY_CONJ_TRANS && bfly_is_complex(systems->type);
+    return bfly_view_present(&c->operands[SOLUTION].view) &&
+           bfly_lower_is_conjugate(systems->type, systems->uplo, c->op);
+}
+
 static bfly_job job_of(const bfly_plan *plan, const bfly_group *group, const request *c) {
     const bfly_operand *operands = c->operands;
     int n = group->n, nrhs = c->task == INVERT ? n : plan->nrhs;
-    bfly_view a = group_view(&operands[MATRIX], n, n);
-    bool transposed = c->op != BFLY_NO_TRANS;
+    bfly_view a = bfly_as_lower(group_view(&operands[MATRIX], n, n), plan->systems.uplo);
+    bool transposed = c->op != BFLY_NO_TRANS && !plan->systems.hermitian;
     return (bfly_job){
         .count = bfly_group_count(group, c->count),
         .index = group->index,
@@ -97,7 +106,7 @@ static bfly_job job_of(const bfly_plan *plan, const bfly_group *group, const req
         .a = transposed ? bfly_transposed(a) : a,
         .b = group_view(&operands[RHS], n, nrhs),
         .x = group_view(&operands[SOLUTION], n, nrhs),
-        .conjugate = c->op == BFLY_CONJ_TRANS && bfly_is_complex(plan->systems.type),
+        .conjugate = is_conjugated(&plan->systems, c),
         .transposed = transposed && c->factors,
         .shared_factors = c->factors && c->factors->systems.count < c->count,
         .records = c->factors && c->factors->wrapped,
@@ -111,13 +120,13 @@ static bfly_job job_of(const bfly_plan *plan, const bfly_group *group, const req
 /* A system of order 0 is solved, its determinant is 1, and so is its condition. */
 static bfly_status report_empty(const bfly_plan *plan, const bfly_group *group, const request *c) {
     static const int solved = BFLY_SOLVED;
-    static const bfly_detail exact = {0, BFLY_ROUTE_NOPIV, 0};
+    static const bfly_detail exact[] = {{0, BFLY_ROUTE_NOPIV, 0}, {0, BFLY_ROUTE_CHOLESKY, 0}};
     static const float float_one[2] = {1, 0};
     static const double double_one[2] = {1, 0}, zero = 0;
     const float error = c->task == FACTOR ? NAN : 0;
     const void *one = bfly_is_double(plan->systems.type) ? (const void *)double_one : float_one;
     const void *values[OPERANDS] = {[INFO] = &solved,
-                                    [DETAILS] = &exact,
+                                    [DETAILS] = &exact[plan->systems.hermitian],
                                     [ERRORS] = &error,
                                     [SIGN] = one,
                                     [REAL_RESULT] = c->task == RCOND ? one : &zero};

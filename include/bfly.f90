@@ -24,7 +24,9 @@ module bfly
     enumerator :: BFLY_NO_TRANS = 0, BFLY_TRANS, BFLY_CONJ_TRANS
     enumerator :: BFLY_METHOD_AUTO = 0, BFLY_METHOD_RBT, BFLY_METHOD_PIVOT, BFLY_METHOD_NOPIV
     enumerator :: BFLY_ROUTE_RBT = 0, BFLY_ROUTE_NOPIV, BFLY_ROUTE_PARTIAL_PIVOTING
-    enumerator :: BFLY_ROUTE_COMPLETE_PIVOTING
+    enumerator :: BFLY_ROUTE_COMPLETE_PIVOTING, BFLY_ROUTE_CHOLESKY
+    enumerator :: BFLY_LOWER = 0, BFLY_UPPER
+    enumerator :: BFLY_GENERAL = 0, BFLY_POSITIVE_DEFINITE
     enumerator :: BFLY_TASK_SOLVE = 0, BFLY_TASK_INVERT, BFLY_TASK_FACTOR, BFLY_TASK_SOLVE_FACTORED
   end enum
 
@@ -54,7 +56,7 @@ module bfly
   type(bfly_batch), parameter :: bfly_no_batch = bfly_batch(stride=0)
 
   type, bind(c) :: bfly_options
-    integer(c_size_t) :: size = 48
+    integer(c_size_t) :: size = 56
     integer(c_int64_t) :: seed = 0
     type(c_ptr) :: sizes = c_null_ptr
     integer(c_int) :: method = BFLY_METHOD_AUTO
@@ -62,6 +64,8 @@ module bfly
     integer(c_int) :: skip_check = 0
     integer(c_int) :: caller_workspace = 0
     real(c_double) :: tolerance = 0
+    integer(c_int) :: structure = BFLY_GENERAL
+    integer(c_int) :: uplo = BFLY_LOWER
   end type
 
   type, bind(c) :: bfly_detail
@@ -207,6 +211,46 @@ module bfly
       import
       type(bfly_queue), value :: queue
       integer(c_int), value :: n, nrhs
+      complex(c_double_complex), intent(in) :: A(*), B(*)
+      complex(c_double_complex), intent(out) :: X(*)
+      integer(c_int), intent(out), optional :: info(*)
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int) function bfly_sposv_batched(queue, uplo, n, nrhs, A, B, X, info, count) bind(c)
+      import
+      type(bfly_queue), value :: queue
+      integer(c_int), value :: uplo, n, nrhs
+      real(c_float), intent(in) :: A(*), B(*)
+      real(c_float), intent(out) :: X(*)
+      integer(c_int), intent(out), optional :: info(*)
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int) function bfly_dposv_batched(queue, uplo, n, nrhs, A, B, X, info, count) bind(c)
+      import
+      type(bfly_queue), value :: queue
+      integer(c_int), value :: uplo, n, nrhs
+      real(c_double), intent(in) :: A(*), B(*)
+      real(c_double), intent(out) :: X(*)
+      integer(c_int), intent(out), optional :: info(*)
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int) function bfly_cposv_batched(queue, uplo, n, nrhs, A, B, X, info, count) bind(c)
+      import
+      type(bfly_queue), value :: queue
+      integer(c_int), value :: uplo, n, nrhs
+      complex(c_float_complex), intent(in) :: A(*), B(*)
+      complex(c_float_complex), intent(out) :: X(*)
+      integer(c_int), intent(out), optional :: info(*)
+      integer(c_int64_t), value :: count
+    end function
+
+    integer(c_int) function bfly_zposv_batched(queue, uplo, n, nrhs, A, B, X, info, count) bind(c)
+      import
+      type(bfly_queue), value :: queue
+      integer(c_int), value :: uplo, n, nrhs
       complex(c_double_complex), intent(in) :: A(*), B(*)
       complex(c_double_complex), intent(out) :: X(*)
       integer(c_int), intent(out), optional :: info(*)

@@ -155,6 +155,25 @@ BFLY_API bfly_status bfly_zgesv_batched(bfly_queue *queue, int n, int nrhs, cons
                                         const bfly_cdouble *B, bfly_cdouble *X, int *info,
                                         int64_t count);
 
+/* The triangle that holds a Hermitian, or real symmetric, matrix. The other is never read, and
+ * neither are the imaginary parts of the diagonal. */
+typedef enum { BFLY_LOWER, BFLY_UPPER } bfly_uplo;
+
+/* As bfly_?gesv_batched, for Hermitian A, by Cholesky's factorization. A matrix that is not
+ * positive definite falls back to pivoting, and is still solved unless it is singular. */
+BFLY_API bfly_status bfly_sposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                        const float *A, const float *B, float *X, int *info,
+                                        int64_t count);
+BFLY_API bfly_status bfly_dposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                        const double *A, const double *B, double *X, int *info,
+                                        int64_t count);
+BFLY_API bfly_status bfly_cposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                        const bfly_cfloat *A, const bfly_cfloat *B, bfly_cfloat *X,
+                                        int *info, int64_t count);
+BFLY_API bfly_status bfly_zposv_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                        const bfly_cdouble *A, const bfly_cdouble *B,
+                                        bfly_cdouble *X, int *info, int64_t count);
+
 /* ---- Batches -------------------------------------------------------------------------------- */
 
 typedef enum { BFLY_S, BFLY_D, BFLY_C, BFLY_Z } bfly_type; /* float, double, and their complex */
@@ -207,6 +226,12 @@ typedef enum {
     BFLY_METHOD_NOPIV  /* LU without pivoting, for definite or diagonally dominant matrices */
 } bfly_method;
 
+/* What a plan takes its matrices to be. BFLY_POSITIVE_DEFINITE ones are Hermitian, and are given by
+ * one triangle of A, in either layout. Their first route is Cholesky's, unless the method is
+ * BFLY_METHOD_PIVOT; BFLY_METHOD_RBT is refused. One that is not definite after all falls back.
+ * An inverse is written whole. */
+typedef enum { BFLY_GENERAL, BFLY_POSITIVE_DEFINITE } bfly_structure;
+
 /* Start from BFLY_OPTIONS_INIT, then set what you need. Later versions add fields at the end. */
 typedef struct {
     size_t size;      /* sizeof(bfly_options) */
@@ -220,17 +245,20 @@ typedef struct {
      * is 1e-2 in single and 1e-4 in double precision. Up to 10 more steps of refinement, on
      * residuals in twice the precision, buy the digits. */
     double tolerance;
+    bfly_structure structure;
+    bfly_uplo uplo; /* the triangle of A that is read, unless the structure is BFLY_GENERAL */
 } bfly_options;
 enum { BFLY_MAX_REFINEMENTS = 10 };
 #define BFLY_OPTIONS_INIT                                                                          \
-    { sizeof(bfly_options), 0, NULL, BFLY_METHOD_AUTO, 2, 0, 0, 0 }
+    { sizeof(bfly_options), 0, NULL, BFLY_METHOD_AUTO, 2, 0, 0, 0, BFLY_GENERAL, BFLY_LOWER }
 
 /* The route that gave a system its outcome. */
 enum {
     BFLY_ROUTE_RBT,
     BFLY_ROUTE_NOPIV,
     BFLY_ROUTE_PARTIAL_PIVOTING,
-    BFLY_ROUTE_COMPLETE_PIVOTING
+    BFLY_ROUTE_COMPLETE_PIVOTING,
+    BFLY_ROUTE_CHOLESKY /* no pivoting, and every pivot was positive */
 };
 BFLY_API const char *bfly_route_name(int route);
 
@@ -293,8 +321,8 @@ BFLY_API bfly_status bfly_tally_info(bfly_queue *queue, const int *info, int64_t
 /* ---- Stored factors ------------------------------------------------------------------------- */
 
 /* The factors of a batch, with their scaling, butterflies and pivots, in the queue's memory. They
- * fit every plan with the same device, type, n, sizes and seed, and at least their count; any other
- * plan is refused. */
+ * fit every plan with the same device, type, n, sizes, seed, structure and triangle, and at least
+ * their count; any other plan is refused. */
 typedef struct bfly_factors bfly_factors;
 
 /* Room for the factors of `count` matrices. The functions below work on that many. */
@@ -305,9 +333,9 @@ BFLY_API void bfly_factors_destroy(bfly_factors *factors);
 /* As bfly_factors_create, in the caller's part of the queue's memory, so that neither this nor
  * destroying them waits. `records` holds one record of bfly_plan_record_size() bytes per matrix,
  * and is aligned to 64 bytes or starts at a record of an array that is. Records may be copied,
- * reordered and wrapped again, but their format is private to this process, device, type, n and
- * seed. Unless bfly_factor is to fill them, they must be ones that it filled. Mixed sizes are
- * refused. */
+ * reordered and wrapped again, but their format is private to this process, device, type, n, seed,
+ * structure and triangle. Unless bfly_factor is to fill them, they must be ones that it filled.
+ * Mixed sizes are refused. */
 BFLY_API bfly_status bfly_factors_wrap(bfly_factors **factors, const bfly_plan *plan, int64_t count,
                                        void *records);
 BFLY_API size_t bfly_plan_record_size(const bfly_plan *plan);

@@ -83,6 +83,10 @@ typedef struct {
     int max_refinements;
     bool check;
     double tolerance; /* 0 for the type's default */
+    /* Every job's matrix is the Hermitian one whose entries (i, j), i >= j, are those of the view
+     * a, less the imaginary parts of the diagonal. No job is `transposed`, and the method is
+     * BFLY_METHOD_AUTO, for Cholesky first, or BFLY_METHOD_PIVOT. */
+    bool hermitian;
 } bfly_spec;
 
 /* One run. For k < count, its k-th system has number s = index ? index[k] : k. Views, info, details
@@ -95,7 +99,7 @@ typedef struct {
     bfly_view b; /* absent: the identity. May be x */
     bfly_view x;
     bool conjugate;        /* solve conj(a) x = b, that is a conj(x) = conj(b) */
-    void *factors;         /* in the back end's own format, which only type, n and seed decide */
+    void *factors;         /* in the back end's own format, by type, n, seed and hermitian */
     bool transposed;       /* a is the transpose of the matrix that was factored */
     bool shared_factors;   /* the factors of one matrix serve every system */
     bool records;          /* each system's factors lie apart from the others', in one run */
@@ -139,6 +143,16 @@ typedef struct {
                          int64_t count);
 } bfly_lu_ops;
 
+/* On the entries (i, j), i >= j, of views that may also be row-major. */
+typedef struct {
+    /* LAPACK's potrf in place: a = L L^H. */
+    bfly_status (*potrf)(bfly_context context, bfly_type type, int n, bfly_view a, int *info,
+                         int64_t count);
+    /* b = A^-1 b, for column-major b, where A is L L^H or its conjugate. */
+    bfly_status (*potrs)(bfly_context context, bfly_type type, bool conjugate, int n, int nrhs,
+                         bfly_view l, bfly_view b, int64_t count);
+} bfly_cholesky_ops;
+
 /* With the caller's butterflies, of 2n scalars each, as bfly/blocks.h defines them. */
 typedef struct {
     /* a = U^T a V. */
@@ -169,6 +183,7 @@ typedef struct {
     const bfly_runtime_ops *runtime;
     const bfly_solver_ops *solver;
     const bfly_lu_ops *lu;
+    const bfly_cholesky_ops *cholesky;
     const bfly_butterfly_ops *butterfly;
     const bfly_elementwise_ops *elementwise;
 } bfly_backend;
@@ -176,6 +191,7 @@ typedef struct {
 extern const bfly_runtime_ops bfly_cpu_runtime, bfly_cuda_runtime;
 extern const bfly_solver_ops bfly_cpu_solver, bfly_cuda_solver;
 extern const bfly_lu_ops bfly_cpu_lu, bfly_cuda_lu;
+extern const bfly_cholesky_ops bfly_cpu_cholesky, bfly_cuda_cholesky;
 extern const bfly_butterfly_ops bfly_cpu_butterfly, bfly_cuda_butterfly;
 extern const bfly_elementwise_ops bfly_cpu_elementwise, bfly_cuda_elementwise;
 

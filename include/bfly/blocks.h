@@ -1,7 +1,7 @@
-/* The steps of a solve, one by one: butterfly transforms, and LU with and without pivoting.
+/* The steps of a solve, one by one: butterflies, LU with and without pivoting, and Cholesky.
  *
  * These are raw operations. They do NOT check their answers: a tiny pivot, growth or a NaN in the
- * input passes unnoticed. bfly_?gesv_batched and bfly_solve are the checked solvers.
+ * input passes unnoticed. The checked solvers are in bfly.h.
  *
  * Batches are column-major, sizes go up to BFLY_MAX_N, and work is ordered on the queue. */
 #ifndef BFLY_BLOCKS_H
@@ -103,6 +103,31 @@ BFLY_API bfly_status bfly_cgetri_batched(bfly_queue *queue, int n, bfly_batch LU
                                          bfly_batch X, int *info, int64_t count);
 BFLY_API bfly_status bfly_zgetri_batched(bfly_queue *queue, int n, bfly_batch LU, bfly_batch pivots,
                                          bfly_batch X, int *info, int64_t count);
+
+/* ---- Cholesky ------------------------------------------------------------------------------- */
+
+/* Every array is in the queue's memory. The other triangle is neither read nor written. */
+
+/* A = L L^H, or U^H U, in place, as LAPACK's potrf. info[k] is 0, or the order of the first leading
+ * minor that is not positive definite; that matrix's triangle is then of no use. */
+BFLY_API bfly_status bfly_spotrf_batched(bfly_queue *queue, bfly_uplo uplo, int n, bfly_batch A,
+                                         int *info, int64_t count);
+BFLY_API bfly_status bfly_dpotrf_batched(bfly_queue *queue, bfly_uplo uplo, int n, bfly_batch A,
+                                         int *info, int64_t count);
+BFLY_API bfly_status bfly_cpotrf_batched(bfly_queue *queue, bfly_uplo uplo, int n, bfly_batch A,
+                                         int *info, int64_t count);
+BFLY_API bfly_status bfly_zpotrf_batched(bfly_queue *queue, bfly_uplo uplo, int n, bfly_batch A,
+                                         int *info, int64_t count);
+
+/* B = A^-1 B, for B n x nrhs, from potrf's factor. */
+BFLY_API bfly_status bfly_spotrs_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                         bfly_batch factor, bfly_batch B, int64_t count);
+BFLY_API bfly_status bfly_dpotrs_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                         bfly_batch factor, bfly_batch B, int64_t count);
+BFLY_API bfly_status bfly_cpotrs_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                         bfly_batch factor, bfly_batch B, int64_t count);
+BFLY_API bfly_status bfly_zpotrs_batched(bfly_queue *queue, bfly_uplo uplo, int n, int nrhs,
+                                         bfly_batch factor, bfly_batch B, int64_t count);
 
 #ifdef __cplusplus
 }

@@ -28,6 +28,7 @@ static void outcomes(void) {
     FROZEN(BFLY_ROUTE_NOPIV, 1);
     FROZEN(BFLY_ROUTE_PARTIAL_PIVOTING, 2);
     FROZEN(BFLY_ROUTE_COMPLETE_PIVOTING, 3);
+    FROZEN(BFLY_ROUTE_CHOLESKY, 4);
 }
 
 static void choices(void) {
@@ -46,6 +47,10 @@ static void choices(void) {
     FROZEN(BFLY_METHOD_RBT, 1);
     FROZEN(BFLY_METHOD_PIVOT, 2);
     FROZEN(BFLY_METHOD_NOPIV, 3);
+    FROZEN(BFLY_LOWER, 0);
+    FROZEN(BFLY_UPPER, 1);
+    FROZEN(BFLY_GENERAL, 0);
+    FROZEN(BFLY_POSITIVE_DEFINITE, 1);
     FROZEN(BFLY_TASK_SOLVE, 0);
     FROZEN(BFLY_TASK_INVERT, 1);
     FROZEN(BFLY_TASK_FACTOR, 2);
@@ -91,6 +96,8 @@ static void layouts(void) {
     FIELD(bfly_options, skip_check, 32, 4);
     FIELD(bfly_options, caller_workspace, 36, 4);
     FIELD(bfly_options, tolerance, 40, 8);
+    FIELD(bfly_options, structure, 48, 4);
+    FIELD(bfly_options, uplo, 52, 4);
 
     FIELD(bfly_call, size, 0, 8);
     FIELD(bfly_call, task, 8, 4);

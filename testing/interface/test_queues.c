@@ -12,11 +12,11 @@ static void names(void) {
     for (int i = 0; i <= BFLY_UNCHECKED; i++)
         for (int j = -1; j < i; j++)
             CHECK(strcmp(bfly_info_name(i), bfly_info_name(j)) != 0, "info %d and %d", i, j);
-    for (int i = 0; i <= BFLY_ROUTE_COMPLETE_PIVOTING; i++)
+    for (int i = 0; i <= BFLY_ROUTE_CHOLESKY; i++)
         for (int j = -1; j < i; j++)
             CHECK(strcmp(bfly_route_name(i), bfly_route_name(j)) != 0, "routes %d and %d", i, j);
     CHECK(strcmp(bfly_info_name(BFLY_UNCHECKED + 1), bfly_info_name(-1)) == 0 &&
-              strcmp(bfly_route_name(BFLY_ROUTE_COMPLETE_PIVOTING + 1), bfly_route_name(-1)) == 0,
+              strcmp(bfly_route_name(BFLY_ROUTE_CHOLESKY + 1), bfly_route_name(-1)) == 0,
           "a value past the last has a name");
 }
 

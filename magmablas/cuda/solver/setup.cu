@@ -82,6 +82,8 @@ void destroy_solver(void *opaque) {
 }
 
 bfly_status create_solver(bfly_context context, const bfly_spec *spec, void **opaque) {
+    if (spec->hermitian)
+        return bfly_fail(BFLY_ERROR_ARGUMENT, "this device has no Hermitian solver yet");
     Solver *solver = new (std::nothrow) Solver{};
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan");
