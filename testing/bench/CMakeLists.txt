@@ -1,13 +1,13 @@
 # The benchmark. Its test runs every suite on a tiny batch: it judges the answers, never the times.
 
 add_executable(bfly_bench
-  bench.c cores.c files.c main.c mixed.c options.c peer.c platform_cpu.c prbt.c problem.c
-  report.c solver.c suites.c utilities.c)
+  bench.c cores.c files.c hermitian.c main.c mixed.c options.c peer.c platform_cpu.c prbt.c problem.c
+  report.c shapes.c solver.c suites.c utilities.c)
 target_compile_definitions(bfly_bench PRIVATE BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
 target_link_libraries(bfly_bench PRIVATE bfly_testing)
 if(BFLY_HAVE_CUDA)
   target_sources(bfly_bench PRIVATE platform_cuda.c)
-  target_link_libraries(bfly_bench PRIVATE CUDA::cublas CUDA::cudart_static)
+  target_link_libraries(bfly_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart_static)
 endif()
 
 set(backends cpu gpu)

@@ -71,6 +71,19 @@ void *reserve_filled(bench *b, slot s, size_t bytes, const void *pattern, size_t
     return memory;
 }
 
+void *reserve_gaussian(bench *b, slot s, bfly_type type, int64_t length, uint64_t seed) {
+    if (b->gaussians[s].type == type && b->gaussians[s].seed == seed &&
+        b->gaussians[s].length >= length)
+        return b->buffers[s].memory;
+    b->gaussians[s].type = type;
+    b->gaussians[s].seed = seed;
+    b->gaussians[s].length = length;
+    const size_t bytes = (size_t)length * test_size(type);
+    void *numbers = reserve_staging(b, bytes);
+    test_fill(type, numbers, length, seed);
+    return reserve_filled(b, s, bytes, numbers, bytes);
+}
+
 void *fetch(const bench *b, const void *memory, size_t bytes) {
     void *copy = test_malloc(bytes);
     require(bfly_copy(b->queue, copy, memory, bytes));

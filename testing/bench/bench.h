@@ -18,6 +18,8 @@ typedef enum {
     SLOT_PIVOTS,
     SLOT_A_POINTERS,
     SLOT_X_POINTERS,
+    SLOT_GAUSSIAN_A,
+    SLOT_GAUSSIAN_B,
     SLOT_COUNT
 } slot;
 
@@ -33,7 +35,12 @@ typedef struct {
         void *memory;
         size_t bytes;
     } buffers[SLOT_COUNT], staging;
-    bool failed; /* an answer was wrong and not flagged */
+    struct {
+        bfly_type type;
+        uint64_t seed;
+        int64_t length;
+    } gaussians[SLOT_COUNT]; /* what reserve_gaussian() has left in a slot */
+    bool failed;             /* an answer was wrong and not flagged */
 } bench;
 
 void open_bench(bench *b, const options *o);
@@ -47,6 +54,9 @@ void *reserve(bench *b, slot s, size_t bytes);
 
 /* The same, filled with copies of `pattern`, which is host memory. */
 void *reserve_filled(bench *b, slot s, size_t bytes, const void *pattern, size_t pattern_bytes);
+
+/* The same, filled as by test_fill(). A slot that holds those numbers already is left as it is. */
+void *reserve_gaussian(bench *b, slot s, bfly_type type, int64_t length, uint64_t seed);
 
 /* At least `bytes` of pinned host memory, valid until the next call. */
 void *reserve_staging(bench *b, size_t bytes);

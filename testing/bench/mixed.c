@@ -41,6 +41,15 @@ static group create_group(bench *b, const trial *t) {
     return g;
 }
 
+static bfly_plan *plan_for(const bench *b, const trial *t, int count, const int *sizes) {
+    bfly_plan *plan = NULL;
+    bfly_options plan_options = BFLY_OPTIONS_INIT;
+    plan_options.method = t->method;
+    plan_options.sizes = sizes;
+    require(bfly_plan_create(&plan, b->queue, t->type, t->n, t->nrhs, count, &plan_options));
+    return plan;
+}
+
 static mixed_call create_call(bench *b, const trial *t, const group *groups, int group_count) {
     static const slot SLOTS[ARRAYS] = {SLOT_A_POINTERS, SLOT_SPARE, SLOT_X_POINTERS};
     mixed_call call = {.count = t->count * group_count};
@@ -62,11 +71,7 @@ static mixed_call create_call(bench *b, const trial *t, const group *groups, int
     int *sizes = test_malloc(count * sizeof *sizes);
     for (size_t k = 0; k < count; k++)
         sizes[k] = groups[k % group_count].problem.trial.n;
-    bfly_options plan_options = BFLY_OPTIONS_INIT;
-    plan_options.method = t->method;
-    plan_options.sizes = sizes;
-    require(
-        bfly_plan_create(&call.plan, b->queue, t->type, t->n, t->nrhs, call.count, &plan_options));
+    call.plan = plan_for(b, t, call.count, sizes);
     free(sizes);
     return call;
 }
@@ -119,4 +124,45 @@ row measure_mixed_sizes(bench *b, const trial *t) {
     }
     free(groups);
     return r;
+}
+
+/* ---- Every order up to n, each system in the corner of one of that order -------------------- */
+
+/* Makes the sample what a padded system would be. X starts as B, which solves the padding. */
+static void pad_sample(const problem *p, const int *sizes) {
+    const trial *t = &p->trial;
+    for (int64_t k = 0; k < p->sampled; k++)
+        for (int64_t j = 0; j < t->n; j++) {
+            const int order = sizes[t->count - p->sampled + k];
+            for (int i = j < order ? order : 0; i < t->n; i++)
+                test_set(t->type, p->sample_A, i + (j + k * t->n) * t->n, i == j);
+        }
+}
+
+void report_every_size(bench *b, const trial *t) {
+    const row padded = measure_solver(b, t, JOB_SOLVE);
+    problem p = create_problem(b, t, JOB_SOLVE);
+    int *sizes = test_malloc((size_t)t->count * sizeof *sizes);
+    test_random random = {0};
+    for (int k = 0; k < t->count; k++)
+        sizes[k] = 1 + test_below(&random, t->n);
+    pad_sample(&p, sizes);
+    mixed_call call = {.batches = {bfly_strided(p.A, t->n, (int64_t)t->n * t->n),
+                                   bfly_strided(p.B, t->n, (int64_t)t->n * t->nrhs),
+                                   bfly_strided(p.X, t->n, (int64_t)t->n * t->nrhs)},
+                       .info = reserve(b, SLOT_INFO, (size_t)t->count * sizeof(int)),
+                       .count = t->count};
+    call.plan = plan_for(b, t, t->count, sizes);
+    row r = problem_row(b, &p, "mixed-sizes");
+    r.ns = median_ns(b, b->options->repeats, NULL, solve, &call) / t->count;
+    judge(b, &p, p.X, call.info, BFLY_SOLVED, &r);
+    r.peer = padded.peer;
+    r.peer_ns = padded.peer_ns;
+    print_row(&b->report, &r);
+    r.peer = "bfly, padded";
+    r.peer_ns = padded.ns;
+    print_row(&b->report, &r);
+    bfly_plan_destroy(call.plan);
+    free(sizes);
+    destroy_problem(&p);
 }

@@ -14,6 +14,7 @@ enum {
     DEFAULT_REPEATS = 5,
     DEFAULT_DRAWS = 3,
     MAX_THREADS = 1024,
+    MAX_NRHS = 1 << 24,
     METHOD_COUNT = BFLY_METHOD_NOPIV + 1
 };
 
@@ -30,7 +31,7 @@ const char *const USAGE =
     "  -r, --nrhs LIST       right-hand sides; the item n means as many as the order\n"
     "  -m, --methods LIST    among auto (the default), rbt, pivot and nopiv\n"
     "  -f, --family NAME     of the matrices; Gaussian by default\n"
-    "  -w, --workloads DIR   .npy files for the suite 'files': float64 in C order, of shape\n"
+    "  -w, --workloads DIR   .npy files for 'files' and 'jobs': float64 in C order, of shape\n"
     "                        (systems, n, n + 1), with b as the last column\n"
     "  -c, --count N         systems; by default min(2^21, 2^26 / n^2) on a GPU and\n"
     "                        min(2^16, 2^22 / n^2) on the CPU\n"
@@ -89,17 +90,17 @@ void add_item(const char *option, list *to, int item) {
 }
 
 /* first[:last[:step]] */
-static void append_range(const char *option, list *to, char *text) {
-    const int first = parse_integer(option, split(&text, ':'), 1, BFLY_MAX_N);
-    const int last = text ? parse_integer(option, split(&text, ':'), first, BFLY_MAX_N) : first;
-    const int step = text ? parse_integer(option, text, 1, BFLY_MAX_N) : 1;
+static void append_range(const char *option, list *to, char *text, int most) {
+    const int first = parse_integer(option, split(&text, ':'), 1, most);
+    const int last = text ? parse_integer(option, split(&text, ':'), first, most) : first;
+    const int step = text ? parse_integer(option, text, 1, most) : 1;
     for (int item = first; item <= last; item += step)
         add_item(option, to, item);
 }
 
 static void parse_sizes(list *to, char *text) {
     while (text)
-        append_range("--sizes", to, split(&text, ','));
+        append_range("--sizes", to, split(&text, ','), BFLY_MAX_N);
 }
 
 static void parse_nrhs(list *to, char *text) {
@@ -108,7 +109,7 @@ static void parse_nrhs(list *to, char *text) {
         if (strcmp(item, "n") == 0)
             add_item("--nrhs", to, NRHS_IS_N);
         else
-            append_range("--nrhs", to, item);
+            append_range("--nrhs", to, item, MAX_NRHS);
     }
 }
 

@@ -56,10 +56,14 @@ static peer_arrays reserve_arrays(bench *b, const problem *p, peer_job j) {
     return a;
 }
 
+static bool serves(const peer_routine *routine, const peer_call *c, peer_job j) {
+    return routine->job == j && (!routine->suits || routine->suits(&c->arrays));
+}
+
 /* Untimed, to make factors or to judge them. */
 static void run_first_routine(const peer_call *c, peer_job j) {
     const peer_routine *routine = c->platform->peers;
-    while (routine->job != j)
+    while (!serves(routine, c, j))
         routine++;
     routine->run(c);
 }
@@ -72,7 +76,7 @@ void measure_peer(bench *b, const problem *p, peer_job j, row *r) {
         run_first_routine(&call, PEER_FACTOR);
     action *restore = j == PEER_FACTOR || j == PEER_SOLVE_FACTORED ? restore_B : restore_both;
     for (const peer_routine *routine = b->platform->peers; routine->name; routine++) {
-        if (routine->job != j || p->trial.n > routine->max_n)
+        if (!serves(routine, &call, j))
             continue;
         const double ns =
             median_ns(b, b->options->peer_repeats, restore, routine->run, &call) / p->trial.count;

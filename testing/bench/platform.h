@@ -32,8 +32,8 @@ typedef struct {
 typedef struct {
     const char *name; /* NULL ends a list */
     peer_job job;
-    int max_n;
-    action *run; /* of a peer_arrays */
+    bool (*suits)(const peer_arrays *arrays); /* whether it can be the fastest; NULL: always */
+    action *run;                              /* of a peer_arrays */
     bool answers_in_A;
 } peer_routine;
 

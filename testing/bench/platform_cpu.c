@@ -145,12 +145,12 @@ static void getrf_once(const void *arrays) {
 }
 
 static const peer_routine PEERS[] = {
-    {"OpenBLAS gesv", PEER_SOLVE, BFLY_MAX_N, gesv_loop, false},
-    {"OpenBLAS getrf once+getrs", PEER_SOLVE_SHARED, BFLY_MAX_N, getrf_once, false},
-    {"OpenBLAS gesv", PEER_INVERT, BFLY_MAX_N, gesv_loop, false},
-    {"OpenBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getri_loop, true},
-    {"OpenBLAS copy+getrf", PEER_FACTOR, BFLY_MAX_N, getrf_loop, false},
-    {"OpenBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs_loop, false},
+    {"OpenBLAS gesv", PEER_SOLVE, NULL, gesv_loop, false},
+    {"OpenBLAS getrf once+getrs", PEER_SOLVE_SHARED, NULL, getrf_once, false},
+    {"OpenBLAS gesv", PEER_INVERT, NULL, gesv_loop, false},
+    {"OpenBLAS getrf+getri", PEER_INVERT, NULL, getri_loop, true},
+    {"OpenBLAS copy+getrf", PEER_FACTOR, NULL, getrf_loop, false},
+    {"OpenBLAS getrs", PEER_SOLVE_FACTORED, NULL, getrs_loop, false},
     {0}};
 
 const platform CPU_PLATFORM = {.batch_systems = 1 << 16,

@@ -1,15 +1,20 @@
-/* A CUDA device: events, graphs, cudaMemcpyAsync, and cuBLAS's pivoted batched routines. */
+/* A CUDA device: events, graphs, cudaMemcpyAsync, cuBLAS's pivoted batched routines, and a loop
+ * over cuSOLVER's. */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
+#include <cusolverDn.h>
 
 #include "bench.h"
 
-enum { MATINV_MAX_N = 32, MS_PER_SECOND = 1000 };
+enum { MATINV_MAX_N = 32, BATCHED_MAX_N = 1024, FEW_SYSTEMS = 16, MS_PER_SECOND = 1000 };
 
 static struct {
     cudaStream_t stream;
     cudaEvent_t start, end;
     cublasHandle_t cublas;
+    cusolverDnHandle_t cusolver; /* once it is needed */
+    void *work;                  /* cuSOLVER's */
+    size_t work_bytes;
 } device;
 
 static void require_cuda(cudaError_t error) {
@@ -20,6 +25,19 @@ static void require_cuda(cudaError_t error) {
 static void require_cublas(cublasStatus_t status) {
     if (status != CUBLAS_STATUS_SUCCESS)
         die("cuBLAS: %s", cublasGetStatusString(status));
+}
+
+static void require_cusolver(cusolverStatus_t status) {
+    if (status != CUSOLVER_STATUS_SUCCESS)
+        die("cuSOLVER: status %d", (int)status);
+}
+
+static cusolverDnHandle_t cusolver(void) {
+    if (!device.cusolver) {
+        require_cusolver(cusolverDnCreate(&device.cusolver));
+        require_cusolver(cusolverDnSetStream(device.cusolver, device.stream));
+    }
+    return device.cusolver;
 }
 
 static void open_cuda(bfly_queue *queue, const options *o) {
@@ -34,6 +52,9 @@ static void open_cuda(bfly_queue *queue, const options *o) {
 }
 
 static void close_cuda(void) {
+    if (device.cusolver)
+        require_cusolver(cusolverDnDestroy(device.cusolver));
+    require_cuda(cudaFree(device.work));
     require_cublas(cublasDestroy(device.cublas));
     require_cuda(cudaEventDestroy(device.start));
     require_cuda(cudaEventDestroy(device.end));
@@ -91,9 +112,12 @@ static void getrf_getrs(const void *arrays) {
     getrs(arrays);
 }
 
-static void copy_getrf(const void *arrays) {
-    const peer_arrays *p = arrays;
+static void copy_source(const peer_arrays *p) {
     copy_cuda(p->A, p->source, test_size(p->type) * (size_t)p->n * (size_t)p->n * (size_t)p->count);
+}
+
+static void copy_getrf(const void *arrays) {
+    copy_source(arrays);
     getrf(arrays);
 }
 
@@ -121,13 +145,73 @@ static void matinv(const void *arrays) {
                                  p->n, p->info, p->count));
 }
 
+#define CUSOLVER_FOR_TYPE(type, name, ...)                                                         \
+    ((type) == BFLY_S   ? cusolverDnS##name(cusolver(), __VA_ARGS__)                               \
+     : (type) == BFLY_D ? cusolverDnD##name(cusolver(), __VA_ARGS__)                               \
+     : (type) == BFLY_C ? cusolverDnC##name(cusolver(), __VA_ARGS__)                               \
+                        : cusolverDnZ##name(cusolver(), __VA_ARGS__))
+
+/* The workspace grows in the warm-up. */
+static void each_getrf(const void *arrays) {
+    const peer_arrays *p = arrays;
+    int length = 0;
+    require_cusolver(CUSOLVER_FOR_TYPE(p->type, getrf_bufferSize, p->n, p->n, p->A, p->n, &length));
+    if (device.work_bytes < length * test_size(p->type)) {
+        device.work_bytes = length * test_size(p->type);
+        require_cuda(cudaFree(device.work));
+        require_cuda(cudaMalloc(&device.work, device.work_bytes));
+    }
+    for (int64_t k = 0; k < p->count; k++)
+        require_cusolver(CUSOLVER_FOR_TYPE(p->type, getrf, p->n, p->n,
+                                           test_at(p->type, p->A, k * p->n * p->n), p->n,
+                                           device.work, p->pivots + k * p->n, p->info + k));
+}
+
+static void each_getrs(const void *arrays) {
+    const peer_arrays *p = arrays;
+    const cublasOperation_t op = p->op == BFLY_TRANS ? CUBLAS_OP_T : CUBLAS_OP_N;
+    for (int64_t k = 0; k < p->count; k++)
+        require_cusolver(CUSOLVER_FOR_TYPE(
+            p->type, getrs, op, p->n, p->nrhs, test_at(p->type, p->A, k * p->n * p->n), p->n,
+            p->pivots + k * p->n, test_at(p->type, p->X, k * p->n * p->nrhs), p->n, p->info + k));
+}
+
+static void each_getrf_getrs(const void *arrays) {
+    each_getrf(arrays);
+    each_getrs(arrays);
+}
+
+static void copy_each_getrf(const void *arrays) {
+    copy_source(arrays);
+    each_getrf(arrays);
+}
+
+/* A loop is not worth timing for many small systems, nor the batched routines for a few large. */
+static bool are_few(const peer_arrays *p) {
+    return p->count <= FEW_SYSTEMS || p->n > BATCHED_MAX_N;
+}
+
+static bool suit_batching(const peer_arrays *p) {
+    return p->n <= BATCHED_MAX_N && (p->count > 1 || p->n < BATCHED_MAX_N);
+}
+
+static bool suit_matinv(const peer_arrays *p) {
+    return p->n <= MATINV_MAX_N;
+}
+
+/* For an inverse X starts as the identity, as it does for PyTorch's call to cuSOLVER. */
 static const peer_routine PEERS[] = {
-    {"cuBLAS getrf+getrs", PEER_SOLVE, BFLY_MAX_N, getrf_getrs, false},
-    {"cuBLAS getrf once+getrs", PEER_SOLVE_SHARED, BFLY_MAX_N, getrf_once, false},
-    {"cuBLAS getrf+getri", PEER_INVERT, BFLY_MAX_N, getrf_getri, false},
-    {"cuBLAS matinv", PEER_INVERT, MATINV_MAX_N, matinv, false},
-    {"cuBLAS copy+getrf", PEER_FACTOR, BFLY_MAX_N, copy_getrf, false},
-    {"cuBLAS getrs", PEER_SOLVE_FACTORED, BFLY_MAX_N, getrs, false},
+    {"cuBLAS getrf+getrs", PEER_SOLVE, suit_batching, getrf_getrs, false},
+    {"cuSOLVER getrf+getrs", PEER_SOLVE, are_few, each_getrf_getrs, false},
+    {"cuBLAS getrf once+getrs", PEER_SOLVE_SHARED, NULL, getrf_once, false},
+    {"cuBLAS getrf+getri", PEER_INVERT, suit_batching, getrf_getri, false},
+    {"cuBLAS getrf+getrs", PEER_INVERT, suit_batching, getrf_getrs, false},
+    {"cuBLAS matinv", PEER_INVERT, suit_matinv, matinv, false},
+    {"cuSOLVER getrf+getrs", PEER_INVERT, are_few, each_getrf_getrs, false},
+    {"cuBLAS copy+getrf", PEER_FACTOR, suit_batching, copy_getrf, false},
+    {"cuSOLVER copy+getrf", PEER_FACTOR, are_few, copy_each_getrf, false},
+    {"cuBLAS getrs", PEER_SOLVE_FACTORED, suit_batching, getrs, false},
+    {"cuSOLVER getrs", PEER_SOLVE_FACTORED, are_few, each_getrs, false},
     {0}};
 
 const platform CUDA_PLATFORM = {.batch_systems = 1 << 21,

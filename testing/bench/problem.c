@@ -15,8 +15,15 @@ static int sampled_systems(const trial *t) {
     return (int)fmin(fmin(fmax(affordable, MIN_SAMPLED), MAX_SAMPLED), t->count);
 }
 
+static int sampled_columns(const trial *t) {
+    const double affordable = MIN_SAMPLED * JUDGING_BUDGET / ((double)t->n * t->n);
+    return (int)fmin(fmin(fmax(affordable, 1), MAX_SAMPLED), t->nrhs);
+}
+
 static int distinct_systems(const options *o, const trial *t) {
     int64_t distinct = t->file ? t->file->systems.count : o->distinct ? o->distinct : t->count;
+    if (t->kind && t->kind->distinct)
+        distinct = t->kind->distinct;
     if (t->permutation_period) /* a whole number of periods */
         distinct +=
             (t->permutation_period - distinct % t->permutation_period) % t->permutation_period;
@@ -28,6 +35,14 @@ static uint64_t seed_for(const trial *t, int purpose) {
 }
 
 static void draw_A(const trial *t, void *A, int count) {
+    if (t->kind) {
+#pragma omp parallel for
+        for (int64_t k = 0; k < count; k++) {
+            test_random random = test_stream(seed_for(t, SEED_A), k);
+            t->kind->make(t->type, t->n, test_at(t->type, A, k * t->n * t->n), &random);
+        }
+        return;
+    }
     test_matrices(t->type, t->family, t->n, A, count, seed_for(t, SEED_A));
     test_random random = test_stream(seed_for(t, SEED_PERMUTATIONS), 0);
     for (int64_t k = 0; t->permutation_period && k < count; k += t->permutation_period)
@@ -53,6 +68,12 @@ static void draw_B(const problem *p, const char *A, int matrices, char *B, int c
 static void upload(bench *b, problem *p, job j) {
     const trial *t = &p->trial;
     const int distinct = distinct_systems(b->options, t);
+    if (is_gaussian(t) && distinct == t->count && j != JOB_SHARED_A && j != JOB_INVERT) {
+        const int64_t rows = (int64_t)t->count * t->n;
+        p->A = reserve_gaussian(b, SLOT_GAUSSIAN_A, t->type, rows * t->n, seed_for(t, SEED_A));
+        p->B = reserve_gaussian(b, SLOT_GAUSSIAN_B, t->type, rows * t->nrhs, seed_for(t, SEED_B));
+        return;
+    }
     const int matrices = j == JOB_SHARED_A ? 1 : distinct, sides = j == JOB_INVERT ? 1 : distinct;
     char *A = reserve_staging(b, matrices * p->a_bytes + sides * p->x_bytes);
     char *B = A + matrices * p->a_bytes;
@@ -97,16 +118,21 @@ void destroy_problem(problem *p) {
     free(p->sample_B);
 }
 
+static const char *family_name(const trial *t) {
+    if (t->file || t->kind)
+        return t->file ? t->file->name : t->kind->name;
+    if (t->permutation_period > 1)
+        return t->permutation_period < t->count ? "1%permuted" : "1permuted";
+    return test_family_name(t->permutation_period ? TEST_PERMUTATION : t->family);
+}
+
 row problem_row(const bench *b, const problem *p, const char *job_name) {
     const trial *t = &p->trial;
     row r = blank_row(t->suite, job_name, test_letter(t->type), t->count, threads_in_use(b));
     r.n = t->n;
     r.nrhs = t->nrhs;
     r.method = METHOD_NAMES[t->method];
-    r.family = t->file ? t->file->name
-               : t->permutation_period > 1
-                   ? "1%permuted"
-                   : test_family_name(t->permutation_period ? TEST_PERMUTATION : t->family);
+    r.family = family_name(t);
     return r;
 }
 
@@ -115,14 +141,16 @@ static double worst_eta_among(const bench *b, const problem *p, const void *X, c
                               int expected) {
     const trial *t = &p->trial;
     char *answers = fetch_sample(b, p, X, p->x_bytes);
+    const int columns = sampled_columns(t); /* the last ones */
+    const size_t skipped = p->x_bytes / t->nrhs * (t->nrhs - columns);
     double worst = 0;
 #pragma omp parallel for reduction(max : worst)
     for (int k = 0; k < p->sampled; k++) {
         if (info && info[t->count - p->sampled + k] != expected)
             continue;
-        const double eta =
-            test_backward_error(t->type, p->op, t->n, t->nrhs, (char *)p->sample_A + k * p->a_bytes,
-                                (char *)p->sample_B + k * p->x_bytes, answers + k * p->x_bytes);
+        const double eta = test_backward_error(
+            t->type, p->op, t->n, columns, (char *)p->sample_A + k * p->a_bytes,
+            (char *)p->sample_B + k * p->x_bytes + skipped, answers + k * p->x_bytes + skipped);
         worst = isnan(eta) ? INFINITY : fmax(worst, eta);
     }
     free(answers);

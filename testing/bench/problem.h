@@ -10,7 +10,7 @@ typedef struct {
     bfly_op op;              /* of each A, read by columns, that is solved with */
     int sampled;             /* the last systems of the batch */
     void *sample_A, *sample_B;
-    void *A, *B, *X; /* packed, in the slots of those names; X starts as B */
+    void *A, *B, *X; /* packed, until the next problem is made; X starts as B */
 } problem;
 
 /* For JOB_INVERT, B is the identity matrix and nrhs is n. For JOB_SHARED_A, every A is the same. */

@@ -116,11 +116,15 @@ static bfly_detail *fetch_details(bench *b, solver_call call, job j) {
     return fetch(b, call.details, (size_t)call.count * sizeof(bfly_detail));
 }
 
-/* The route that the method tries first, seen on matrices that need no other. */
+/* The route that the method tries first, seen on matrices that need no other. Gaussian ones show
+ * it themselves. */
 static int first_route(bench *b, trial t, job j) {
+    if (is_gaussian(&t))
+        return BFLY_ROUTE_COMPLETE_PIVOTING;
     t.count = 2; /* a single matrix would count as shared, and be factored first */
     t.family = TEST_DOMINANT;
     t.file = NULL;
+    t.kind = NULL;
     t.permutation_period = 0;
     problem p = create_problem(b, &t, j);
     const solver_call call = create_call(b, &p, j);
@@ -137,6 +141,8 @@ static void count_routes(bench *b, const solver_call *call, job j, int first, ro
     bfly_detail *details = fetch_details(b, *call, j);
     int refined = 0;
     int fallen_back = 0;
+    for (int k = 0; k < call->count; k++)
+        first = details[k].route < first ? details[k].route : first;
     for (int k = 0; k < call->count; k++) {
         refined += details[k].refinements > 0;
         fallen_back += details[k].route > first;
@@ -172,7 +178,7 @@ row measure_solver(bench *b, const trial *t, job j) {
     row r = measure_draw(b, t, j, first);
     trial next = *t;
     next.without_peer = true; /* its work does not depend on the entries */
-    for (next.draw = 1; next.draw < b->options->draws && !t->file; next.draw++) {
+    for (next.draw = 1; next.draw < b->options->draws && !t->file && !t->single_draw; next.draw++) {
         const row another = measure_draw(b, &next, j, first);
         const double weight = 1.0 / (next.draw + 1);
         r.ns += weight * (another.ns - r.ns);

@@ -5,7 +5,7 @@
 #include <omp.h>
 #include <string.h>
 
-#include "trial.h"
+#include "shapes.h"
 
 enum { MAX_DEFAULTS = 16, RARE_FALLBACK_PERIOD = 100, LONG_BATCH_FACTOR = 10, MIN_COUNT = 4 };
 
@@ -125,7 +125,7 @@ typedef struct {
     int count; /* the platform's if 0 */
     enum { ANY_DEVICE, CPU_ONLY, GPU_ONLY } device;
     bool is_workload;
-    enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES, FROM_FILES } use_of_sizes;
+    enum { ONE_AT_A_TIME, ALL_AT_ONCE, NO_SIZES, FROM_FILES, OWN_POINTS } use_of_sizes;
     bool ignores_nrhs, ignores_method;
 } suite;
 
@@ -153,6 +153,10 @@ static const suite SUITES[] = {
      .sizes = {6, 12, 48}, .is_workload = true, .ignores_nrhs = true},
     {"mixed", "workload: all the sizes in one call; the peer gets them sorted", mixed, "dc",
      .sizes = {1, 3, 8, 33, 200}, .is_workload = true, .use_of_sizes = ALL_AT_ONCE},
+    {"jobs", "the jobs that users have; -t, -n and -r pick among them", run_jobs,
+     .use_of_sizes = OWN_POINTS},
+    {"sweep", "type, n, columns and count on a logarithmic grid; likewise", run_sweep,
+     .use_of_sizes = OWN_POINTS},
     {"fallback", "all, and then 1%, of the matrices are permutations", fallback, "cz",
      .sizes = {16, 32, 64, 128}},
     {"small", "100 systems on a GPU; one system a call on the CPU", small, "cz",
@@ -253,6 +257,10 @@ static void run_suite(bench *b, const suite *s) {
                .n = 1,
                .sizes = &sizes,
                .family = o->family == SUITES_FAMILY ? s->family : (test_family)o->family};
+    if (s->use_of_sizes == OWN_POINTS) {
+        s->run(b, t);
+        return;
+    }
     for (const char *letter = o->types ? o->types : s->types; *letter; letter++) {
         t.type = (bfly_type)(strchr(TYPE_LETTERS, *letter) - TYPE_LETTERS);
         run_type(b, s, t);

@@ -3,6 +3,7 @@
 #define BENCH_TRIAL_H
 
 #include "bench.h"
+#include "hermitian.h"
 
 typedef struct {
     const char *suite;
@@ -13,11 +14,17 @@ typedef struct {
     bfly_method method;
     test_family family;
     const system_file *file; /* takes the place of the family, for a solve with one column */
+    const matrix_kind *kind; /* likewise */
     int draw;                /* which of the independent batches */
     int permutation_period;  /* every so many systems A is a permutation matrix; 0 for none */
+    bool single_draw;        /* whatever --draws says */
     bool counts_launches;
     bool without_peer;
 } trial;
+
+static inline bool is_gaussian(const trial *t) {
+    return t->family == TEST_GAUSSIAN && !t->file && !t->kind && !t->permutation_period;
+}
 
 typedef enum {
     JOB_SOLVE,
@@ -36,6 +43,10 @@ row measure_solver(bench *b, const trial *t, job j);
 
 /* `count` systems of each of the sizes, of which n is the largest, in one call. */
 row measure_mixed_sizes(bench *b, const trial *t);
+
+/* Prints two rows for `count` systems whose orders are spread evenly from 1 to n, in one call:
+ * beside the peer, and beside bfly, each on systems padded to n. */
+void report_every_size(bench *b, const trial *t);
 
 /* The one-call solver on host memory, beside a pinned copy of A and B to the device. */
 row measure_host_memory(bench *b, const trial *t, bool pinned);
