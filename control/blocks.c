@@ -3,9 +3,9 @@
 
 #include <math.h>
 
+#include "bfly/device/random.h"
 #include "common/error.h"
 #include "common/fp_mode.h"
-#include "common/random.h"
 #include "queue.h"
 #include "staging.h"
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/portable.h"
+#include "bfly/device/portable.h"
 
 /* ---- conj(a) b conj(c) / (|c|^2 + delta), in double for both precisions ---------------------- */
 

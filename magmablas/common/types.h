@@ -1,22 +1,9 @@
-/* Facts about the four scalar types and about views. */
+/* The sizes of the four scalar types, and facts about views. */
 #ifndef BFLY_COMMON_TYPES_H
 #define BFLY_COMMON_TYPES_H
 
 #include "backend.h"
-#include "common/portable.h"
-
-BFLY_INLINE bool bfly_is_complex(bfly_type type) {
-    return type == BFLY_C || type == BFLY_Z;
-}
-
-BFLY_INLINE bool bfly_is_double(bfly_type type) {
-    return type == BFLY_D || type == BFLY_Z;
-}
-
-/* The unit roundoff. */
-BFLY_INLINE float bfly_eps(bfly_type type) {
-    return bfly_is_double(type) ? 0x1p-53F : 0x1p-24F;
-}
+#include "bfly/device/precision.h"
 
 BFLY_INLINE size_t bfly_real_size(bfly_type type) {
     return bfly_is_double(type) ? sizeof(double) : sizeof(float);

@@ -1,8 +1,8 @@
 /* The checked solver on the CPU: chooses kernels, a first route and a team for each job. */
 #include <stdlib.h>
 
+#include "bfly/device/rule.h"
 #include "common/error.h"
-#include "common/rule.h"
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 
@@ -40,7 +40,8 @@ static bfly_status create(bfly_context context, const bfly_spec *spec, void **ha
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
     solver->spec = *spec;
-    solver->rule = bfly_rule_for(spec, false);
+    solver->rule =
+        bfly_rule_for(spec->type, spec->n, spec->max_refinements, spec->tolerance, false);
     solver->any = engine_for(spec, any);
     solver->many = many == any ? solver->any : engine_for(spec, many);
     any->draw_constants(spec->n, spec->seed, solver->constants);

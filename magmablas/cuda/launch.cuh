@@ -1,21 +1,17 @@
 // What every CUDA operation does around its kernels: switch device, launch, and report errors.
 #pragma once
 
+#include "bfly/device/arch/collectives.cuh"
 #include "common/error.h"
 #include "common/types.h"
-#include "cuda/arch/ptx.cuh"
 #include "cuda/device.cuh"
 
 namespace bfly::cuda {
 
-constexpr int warp_size = 32;
-constexpr unsigned whole_warp = 0xffffffffU;
+using namespace device::detail;
+
 constexpr int64_t max_blocks = 0x7fffffff;     // of grid.x
 constexpr size_t max_static_shared = 28 << 10; // bytes, in any kernel
-
-template <class Int> __host__ __device__ constexpr Int ceil_div(Int a, Int b) {
-    return (a + b - 1) / b;
-}
 
 // Turns a CUDA error into a status and a message that says what was being done.
 inline bfly_status check(cudaError_t error, const char *doing) {

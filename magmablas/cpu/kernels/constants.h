@@ -2,7 +2,7 @@
 #ifndef BFLY_CPU_KERNELS_CONSTANTS_H
 #define BFLY_CPU_KERNELS_CONSTANTS_H
 
-#include "common/random.h"
+#include "bfly/device/random.h"
 #include "cpu/kernels/butterfly.h"
 #include "cpu/pairs.h"
 

@@ -1,4 +1,4 @@
-/* common/rule.h, deciding for a whole group at once. */
+/* bfly/device/rule.h, deciding for a whole group at once. */
 #ifndef BFLY_CPU_KERNELS_DECISIONS_H
 #define BFLY_CPU_KERNELS_DECISIONS_H
 
@@ -10,6 +10,6 @@
 #define BFLY_CONSTANT splat
 #define BFLY_LARGER larger
 #define BFLY_SMALLER smaller
-#include "common/rule.h"
+#include "bfly/device/rule.h"
 
 #endif

@@ -1,4 +1,4 @@
-/* The residual test of common/rule.h: the weights of an answer, and its error with them. */
+/* The residual test of bfly/device/rule.h: the weights of an answer, and its error with them. */
 #ifndef BFLY_CPU_KERNELS_RESIDUAL_H
 #define BFLY_CPU_KERNELS_RESIDUAL_H
 

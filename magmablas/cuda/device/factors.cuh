@@ -1,17 +1,14 @@
 // The format in which every engine stores factors.
 #pragma once
 
-#include "cuda/device/matrix.cuh"
+#include "bfly/device/progress.cuh"
+#include "cuda/device/view.cuh"
 
 namespace bfly::cuda {
 
 // The factors of one system, padded with an identity block to order N:
 //     (M_U R A C M_V^T)(rows.origin[i], cols.origin[j]) = (L U)(i, j),
 // with R = diag(2^rows.exponent), C likewise, and butterflies only on the route BFLY_ROUTE_RBT.
-struct FactorStatus {
-    int route, outcome;
-    float condition;
-};
 struct FactorSide {
     short *exponent, *origin;
 };

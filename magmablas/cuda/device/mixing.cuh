@@ -8,7 +8,8 @@
 
 #include <climits>
 
-#include "cuda/device/scalar.cuh"
+#include "bfly/device/scalar.cuh"
+#include "cuda/launch.cuh"
 
 namespace bfly::cuda {
 
@@ -34,7 +35,7 @@ template <class T> struct Butterfly {
     }
 };
 
-// One pair's step of M, as common/random.h defines it, or of M^T.
+// One pair's step of M, as bfly/device/random.h defines it, or of M^T.
 template <bool Transposed, class T> BFLY_DEVICE void mix_pair(T &a, T &b, complex<real_t<T>> phi) {
     const T first = a;
     if constexpr (!is_complex_v<T>) {

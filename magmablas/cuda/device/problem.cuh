@@ -1,29 +1,11 @@
 // What the checked solver's kernels are given, and how a system passes from one to the next.
 #pragma once
 
-#include "common/rule.h"
+#include "bfly/device/engine.cuh"
 #include "cuda/device/factors.cuh"
 #include "cuda/device/mixing.cuh"
-#include "cuda/device/reciprocal.cuh"
 
 namespace bfly::cuda {
-
-// How far one system has come.
-struct Progress {
-    int column = 0; // the first that is not stored
-    int outcome = BFLY_SOLVED;
-    float error = 0, estimate = 0; // the largest backward and forward errors of the stored columns
-    int refinements = 0;
-    float condition = 0; // of the factors at hand, once they are judged
-
-    BFLY_DEVICE FactorStatus status(int route) const { return {route, outcome, condition}; }
-
-    // Takes over what is known of stored factors.
-    BFLY_DEVICE void inherit(FactorStatus stored) {
-        outcome = bfly_inherited_outcome(stored.outcome);
-        condition = stored.condition;
-    }
-};
 
 // A stage stores only columns that pass its tests. If some are left, it leaves info negative, and
 // the next stage in the stream resumes there. So X may be B, and the host never needs to know
@@ -53,6 +35,12 @@ struct Problem : Tables {
     int spilled_borders; // of the fragment engine's factors, which lie in spare_factors
     size_t factor_size;
     char *scratch, *spare_factors; // one share of each per thread block
+
+    // For the driver.
+    static constexpr int resumable_columns = pending_flag - 1;
+    BFLY_DEVICE int columns() const { return job.nrhs; }
+    BFLY_DEVICE bool wants_estimate() const { return job.errors; }
+    BFLY_DEVICE bool wants_details() const { return job.details; }
 
     template <class T> BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
         const auto *all = static_cast<const complex<real_t<T>> *>(phases);
@@ -100,5 +88,39 @@ struct Problem : Tables {
                               static_cast<int16_t>(progress.refinements)};
     }
 };
+
+// System s of a job, as an operand: see bfly/device/engine.cuh.
+template <class T> struct JobOperand {
+    const Problem &problem;
+    int64_t s;
+
+    BFLY_DEVICE int order() const { return problem.n; }
+    BFLY_DEVICE T a(int i, int j) const { return matrix_of<T>(problem.job.a, s)(i, j); }
+    BFLY_DEVICE T probe(int i) const {
+        return in_global(static_cast<const T *>(problem.probe) + i);
+    }
+    BFLY_DEVICE T trial(int i) const {
+        return in_global(static_cast<const T *>(problem.trial) + i);
+    }
+    BFLY_DEVICE T b(int i, int j) const { return problem.rhs<T>(s, i, j); }
+    BFLY_DEVICE void set_x(int i, int j, T x) const {
+        matrix_of<T>(problem.job.x, s)(i, j) = conj_if(problem.job.conjugate, x);
+    }
+};
+
+// Ends system s without an answer: `threads` threads, of which this is number `thread`, set X to
+// NaN. They are in step with no other system's, and any(c) is taken over them.
+template <class T, class Any>
+BFLY_DEVICE void give_up(const Problem &problem, int64_t s, Progress &progress, int thread,
+                         int threads, Any any) {
+    bool finite = true;
+    for (int j = 0; j < problem.job.nrhs && !problem.factoring; j++)
+        for (int i = thread; i < problem.n; i += threads) {
+            finite &= j < progress.column || is_finite(problem.rhs<T>(s, i, j));
+            matrix_of<T>(problem.job.x, s)(i, j) = not_a_number<T>();
+        }
+    progress.outcome = bfly_worse(progress.outcome, any(!finite) ? BFLY_NOT_FINITE : BFLY_SOLVED);
+    progress.column = problem.job.nrhs;
+}
 
 } // namespace bfly::cuda

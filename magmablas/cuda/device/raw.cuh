@@ -1,7 +1,7 @@
 // What the kernels of LAPACK's getrf and getrs are given, and what they have in common.
 #pragma once
 
-#include "cuda/device/matrix.cuh"
+#include "cuda/device/view.cuh"
 
 namespace bfly::cuda {
 

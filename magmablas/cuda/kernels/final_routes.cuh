@@ -2,7 +2,7 @@
 // These alone declare a fresh matrix singular, inaccurate or not finite.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "bfly/device/checked.cuh"
 #include "cuda/device/worklist.cuh"
 #include "cuda/engines/global/engine.cuh"
 #include "cuda/engines/global/lu.cuh"
@@ -29,7 +29,7 @@ BFLY_DEVICE int factor_pivoted(const Problem &problem, const Factors<T> &factors
         lu.factor(nullptr, factors.rows.origin);
     if (!block_max(n, 0, [&](int k) { return is_zero(factors.lu(k, k)) ? 1 : 0; }))
         return BFLY_SOLVED;
-    const bool grown = bfly_has_grown(norm_bound(n), largest_pivot(factors, n));
+    const bool grown = bfly_has_grown(bfly_norm_bound(n), largest_pivot(factors, n));
     return grown && !completely ? -1 : BFLY_SINGULAR;
 }
 

@@ -1,5 +1,5 @@
 // The fragment kernels of one scalar type (BFLY_TYPE). They are empty where no card could use them.
-#include "cuda/device/checked.cuh"
+#include "bfly/device/checked.cuh"
 #include "cuda/device/worklist.cuh"
 #include "cuda/engines/fragment/engine.cuh"
 #include "cuda/engines/fragment/in_shared.cuh"

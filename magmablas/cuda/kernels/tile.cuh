@@ -1,7 +1,7 @@
 // Takes systems through the tile engine.
 #pragma once
 
-#include "cuda/device/checked.cuh"
+#include "bfly/device/checked.cuh"
 #include "cuda/device/worklist.cuh"
 #include "cuda/engines/tile/engine.cuh"
 #include "cuda/kernels/kernels.cuh"

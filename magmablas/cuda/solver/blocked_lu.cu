@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/solver/card.cuh"
 
 namespace bfly::cuda {

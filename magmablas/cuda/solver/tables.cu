@@ -47,7 +47,8 @@ bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type t
     tables.phases = memory;
     tables.probe = static_cast<char *>(memory) + phase_bytes;
     tables.trial = static_cast<char *>(memory) + phase_bytes + vector_bytes;
-    tables.rule = bfly_rule_for(&spec, type != spec.type);
+    tables.rule =
+        bfly_rule_for(spec.type, spec.n, spec.max_refinements, spec.tolerance, type != spec.type);
     tables.probe_scale = static_cast<float>(1 / probe_norm(type, spec.n));
     const auto draw = [&](auto *to) {
         return launch(context, {dim3(ceil_div(tables.order, threads)), dim3(threads)},

@@ -48,7 +48,8 @@ unsigned warp_max(unsigned value);
 // Returns how many threads voted. They must all be at the same `line` of the source.
 int barrier(bool vote, int line);
 
-// A lane's entries of the factors of a tensor-core product, as cuda/arch/ptx.cuh lays them out.
+// A lane's entries of the factors of a tensor-core product, as bfly/device/arch/ptx.cuh lays them
+// out.
 struct Factors {
     double left[2][2]; // of the upper and the lower 8 rows
     double right[2];

@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "cuda/arch/ptx.cuh"
+#include "bfly/device/arch/ptx.cuh"
 #include "harness.h"
 
 namespace {
 
-using namespace bfly::cuda;
+using namespace bfly::device::detail;
 
 constexpr int threads = 64;
 constexpr const char *passed = "no error", *wrong = "wrong answer";

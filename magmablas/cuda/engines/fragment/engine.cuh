@@ -1,12 +1,13 @@
-// The fragment engine, as device/engine.cuh describes an engine. Lane 4 g + t speaks for slot t.
+// The fragment engine, as bfly/device/engine.cuh describes an engine. Lane 4 g + t speaks for slot
+// t.
 //
 // A System holds the block LU of one scaled matrix: -D^-1 on the diagonal, -L below it and U above
 // it. Each of its warps has `runs` consecutive fragments of every vector, from fragment first().
 // One that `holds_rhs` has the single column of B in its shared memory.
 #pragma once
 
-#include "cuda/device/engine.cuh"
 #include "cuda/device/fragment.cuh"
+#include "cuda/device/problem.cuh"
 
 namespace bfly::cuda {
 
@@ -76,7 +77,7 @@ template <class System> class FragmentEngine {
                 entry[r] = in_global(at);
     }
 
-    // A row of A times C y, and of |A| times the weights of common/rule.h and times C.
+    // A row of A times C y, and of |A| times the weights of bfly/device/rule.h and times C.
     template <class Total> struct Products {
         Total sum;
         Real bound, size;
@@ -132,7 +133,7 @@ template <class System> class FragmentEngine {
         }
     }
 
-    // The weights of common/rule.h, times C.
+    // The weights of bfly/device/rule.h, times C.
     BFLY_DEVICE void weigh(Real (&weight)[R], Weights weights) const {
 #pragma unroll
         for (int r = 0; r < R; r++)

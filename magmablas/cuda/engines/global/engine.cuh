@@ -1,8 +1,8 @@
-// The global engine, as device/engine.cuh describes an engine. All threads work on all of a
+// The global engine, as bfly/device/engine.cuh describes an engine. All threads work on all of a
 // round's vectors, which lie in the thread block's scratch: its columns first, then the probe.
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/global/inverse.cuh"
 #include "cuda/engines/global/residual.cuh"
 
@@ -27,7 +27,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
     const short *const row_exponent_ = inverse_.factors.rows.exponent;
     const short *const col_exponent_ = inverse_.factors.cols.exponent;
     const Matrix<T> y_ = inverse_.vectors(1), r_ = inverse_.vectors(2);
-    // The real part of an entry is a weight w of common/rule.h.
+    // The real part of an entry is a weight w of bfly/device/rule.h.
     const Matrix<T> weight_ = inverse_.vectors(3);
     const Matrix<T> noise_ = inverse_.vectors(4); // |r| + eps (|A| |y| + |b|), by a wide residual
 

@@ -2,7 +2,7 @@
 // functions, which have all the registers to themselves.
 #pragma once
 
-#include "cuda/device/wide_sum.cuh"
+#include "bfly/device/wide_sum.cuh"
 #include "cuda/engines/global/prepare.cuh"
 #include "cuda/engines/global/substitute.cuh"
 
@@ -13,7 +13,7 @@ template <class T> struct ScaledSystem {
     Matrix<T> a; // the caller's
     const short *row_exponent, *col_exponent;
     const T *y;
-    const T *weight; // w of common/rule.h, in the real parts
+    const T *weight; // w of bfly/device/rule.h, in the real parts
     T *r;            // b before a pass, and the residual after it
     int n, pitch;
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/random.h"
+#include "bfly/device/random.h"
 #include "cuda/device/problem.cuh"
 #include "cuda/device/raw.cuh"
 

@@ -1,7 +1,7 @@
 // Substitution with factors in global memory, by one block at any size.
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/global/shapes.cuh"
 
 namespace bfly::cuda {

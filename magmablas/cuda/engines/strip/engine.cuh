@@ -1,9 +1,9 @@
-// The strip engine, as device/engine.cuh describes an engine: the smallest orders, without
+// The strip engine, as bfly/device/engine.cuh describes an engine: the smallest orders, without
 // pivoting. The factors never leave their registers, and the caller's matrix waits in shared memory
 // for the residuals.
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/strip/copy.cuh"
 #include "cuda/engines/strip/lu.cuh"
 #include "cuda/engines/strip/mix.cuh"
@@ -196,7 +196,7 @@ template <class G, bool SingleRhs> class StripEngine {
     BFLY_DEVICE void improve(Round round, int, bool open) {
         if (mixed_)
             butterfly(false).template mix<false>(t_);
-        lu_.substitute(t_, round.probing ? problem_.n - 1 : N);
+        lu_.substitute(t_, round.probing ? bfly_first_raised(false, problem_.n) : N);
         if (mixed_)
             butterfly(true).template mix<true>(t_);
 #pragma unroll

@@ -4,7 +4,7 @@
 // so that register indices are constants.
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/strip/team.cuh"
 
 namespace bfly::cuda {

@@ -1,9 +1,9 @@
-// The tile engine, as device/engine.cuh describes an engine. Its factors are in a team's store,
-// and each group of the team is a slot.
+// The tile engine, as bfly/device/engine.cuh describes an engine. Its factors are in a team's
+// store, and each group of the team is a slot.
 #pragma once
 
-#include "cuda/device/engine.cuh"
-#include "cuda/device/wide_sum.cuh"
+#include "bfly/device/wide_sum.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/tile/residual.cuh"
 #include "cuda/engines/tile/scale.cuh"
 #include "cuda/engines/tile/stored.cuh"
@@ -81,7 +81,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
             return;
         if (mixed)
             mix_vector<false>(t_, butterfly(false), team_.p);
-        substitute(team_, t_, !is_probe ? G::N : pivots ? 0 : problem_.n - 1);
+        substitute(team_, t_, is_probe ? bfly_first_raised(pivots, problem_.n) : G::N);
         if (mixed)
             mix_vector<true>(t_, butterfly(true), team_.p);
     }

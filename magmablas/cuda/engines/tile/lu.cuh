@@ -9,7 +9,7 @@
 
 #include <type_traits>
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/tile/team.cuh"
 
 namespace bfly::cuda {

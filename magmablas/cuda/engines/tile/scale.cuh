@@ -3,7 +3,7 @@
 // system down to the global engine.
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "cuda/device/problem.cuh"
 #include "cuda/engines/tile/team.cuh"
 
 namespace bfly::cuda {

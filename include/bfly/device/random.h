@@ -1,11 +1,11 @@
 /* The random values of the solver: butterflies, the probe, and the right-hand side that tests
  * stored factors. Each is a pure function of its position, so both back ends draw the same ones. */
-#ifndef BFLY_COMMON_RANDOM_H
-#define BFLY_COMMON_RANDOM_H
+#ifndef BFLY_DEVICE_RANDOM_H
+#define BFLY_DEVICE_RANDOM_H
 
 #include <stdint.h>
 
-#include "common/portable.h"
+#include "bfly/device/portable.h"
 
 typedef struct {
     double re, im;

@@ -1,9 +1,9 @@
 // Sums of products in twice the precision of their type, for the residuals of wide steps.
 #pragma once
 
-#include "cuda/device/scalar.cuh"
+#include "bfly/device/scalar.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 template <class T> class WideSum;
 
@@ -52,4 +52,4 @@ template <class Real> class WideSum<complex<Real>> {
     }
 };
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -1,9 +1,9 @@
 // Magnitudes and exponents as integers, and exact scaling by powers of two.
 #pragma once
 
-#include "cuda/device/scalar.cuh"
+#include "bfly/device/scalar.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // ---- Keys: the leading 32 bits of a magnitude. They order as the magnitudes do, with NaN above
 // all, so an integer maximum of keys finds the largest exponent and loses no NaN.
@@ -107,4 +107,4 @@ template <class T> BFLY_DEVICE T equilibrated(T z, int e) {
     return z * power_of_two<Real>(e >> 1) * power_of_two<Real>(e - (e >> 1));
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

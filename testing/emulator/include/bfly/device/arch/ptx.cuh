@@ -1,4 +1,4 @@
-// Stands in for magmablas/cuda/arch/ptx.cuh, which says what each function means.
+// Stands in for bfly/device/arch/ptx.cuh, which says what each function means.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,7 +7,7 @@
 
 #define BFLY_DEVICE __device__ __forceinline__
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 constexpr int compiled_architecture = 90;
 
@@ -87,4 +87,4 @@ inline void multiply_16x8(double (&c)[2], const double (&a)[2], double (&lower_c
     emulator::multiply(sums, 2, 2, {{{a[0], a[1]}, {lower_a[0], lower_a[1]}}, {b[0], b[1]}});
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

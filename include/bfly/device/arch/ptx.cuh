@@ -6,7 +6,7 @@
 
 #define BFLY_DEVICE __device__ __forceinline__
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // The architecture that this code is for, such as 90; 0 in the compiler's pass for the host.
 #ifdef __CUDA_ARCH__
@@ -169,4 +169,4 @@ BFLY_DEVICE void multiply_16x8(double (&c)[2], const double (&a)[2], double (&lo
 #endif
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -1,30 +1,16 @@
-// The checked solver's one driver on a GPU. An engine does the arithmetic, common/rule.h decides,
-// and this file asks each in turn.
+// The checked solver's one driver on a GPU. An engine does the arithmetic, bfly/device/rule.h
+// decides, and this file asks each in turn. Of a problem it needs only
+//
+//   rule, n, probe_scale               the limits, the order, and 1 / ||p|| for the probe p
+//   columns()                          of B, or 1 for the trial vector of factors that are stored
+//   resumable_columns                  the most that an attempt may store, unless it is the last
+//   wants_estimate(), wants_details()  whether all threads need the errors in Progress
 #pragma once
 
-#include "cuda/device/engine.cuh"
+#include "bfly/device/engine.cuh"
+#include "bfly/device/progress.cuh"
 
-namespace bfly::cuda {
-
-// Stands for the norm of a scaled matrix of order n, where no residual has measured that.
-BFLY_DEVICE float norm_bound(int n) {
-    return static_cast<float>(n);
-}
-
-// Ends system s without an answer: `threads` threads, of which this is number `thread`, set X to
-// NaN. They are in step with no other system's, and any(c) is taken over them.
-template <class T, class Any>
-BFLY_DEVICE void give_up(const Problem &problem, int64_t s, Progress &progress, int thread,
-                         int threads, Any any) {
-    bool finite = true;
-    for (int j = 0; j < problem.job.nrhs && !problem.factoring; j++)
-        for (int i = thread; i < problem.n; i += threads) {
-            finite &= j < progress.column || is_finite(problem.rhs<T>(s, i, j));
-            matrix_of<T>(problem.job.x, s)(i, j) = not_a_number<T>();
-        }
-    progress.outcome = bfly_worse(progress.outcome, any(!finite) ? BFLY_NOT_FINITE : BFLY_SOLVED);
-    progress.column = problem.job.nrhs;
-}
+namespace bfly::device::detail {
 
 // What is known of the column in a thread's slot.
 struct Column {
@@ -74,7 +60,7 @@ BFLY_DEVICE Column take_wide_steps(const bfly_rule *rule, Engine &engine, float 
     return own;
 }
 
-template <class Engine> class CheckedSolve {
+template <class Problem, class Engine> class CheckedSolve {
     const Problem &problem_;
     const bfly_rule *const rule_ = &problem_.rule;
     Engine &engine_;
@@ -209,7 +195,7 @@ template <class Engine> class CheckedSolve {
             engine_.improve({0, 0, true}, 0, true);
             judge(engine_.measure_factors());
         } else if (!attempt_.checked && attempt_.pivoted) {
-            active_ &= !bfly_judge_factors(rule_, attempt_, norm_bound(problem_.n), 1.0F,
+            active_ &= !bfly_judge_factors(rule_, attempt_, bfly_norm_bound(problem_.n), 1.0F,
                                            engine_.largest_pivot(), 0.0F)
                             .refused;
         }
@@ -217,8 +203,8 @@ template <class Engine> class CheckedSolve {
     }
 
     BFLY_DEVICE void solve_rounds(bool probing) {
-        const int end =
-            attempt_.last ? problem_.job.nrhs : min(problem_.job.nrhs, pending_flag - 1);
+        const int end = attempt_.last ? problem_.columns()
+                                      : min(problem_.columns(), Problem::resumable_columns);
 #pragma unroll 1
         do {
             const int left = active_ ? end - progress_.column : 0;
@@ -239,11 +225,11 @@ template <class Engine> class CheckedSolve {
             solve_round({0, 1, probing});
         else
             solve_rounds(probing);
-        if (progress_.column == problem_.job.nrhs)
+        if (progress_.column == problem_.columns())
             progress_.outcome = bfly_final_outcome(attempt_.checked, progress_.outcome);
-        if (problem_.job.errors)
+        if (problem_.wants_estimate())
             progress_.estimate = from_key<float>(engine_.largest(key(progress_.estimate)));
-        if (problem_.job.details) {
+        if (problem_.wants_details()) {
             progress_.error = from_key<float>(engine_.largest(key(progress_.error)));
             progress_.refinements = engine_.largest(progress_.refinements);
         }
@@ -252,10 +238,10 @@ template <class Engine> class CheckedSolve {
 
 // Solves from progress.column on, for as long as columns pass; not at all unless `active`. The last
 // attempt leaves columns only if it finds that there is no answer.
-template <class Engine>
+template <class Problem, class Engine>
 BFLY_DEVICE void solve_checked(const Problem &problem, Engine &engine, Progress &progress,
                                bool active = true) {
-    CheckedSolve<Engine>(problem, engine, progress, active).run();
+    CheckedSolve<Problem, Engine>(problem, engine, progress, active).run();
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

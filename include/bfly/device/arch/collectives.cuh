@@ -2,9 +2,16 @@
 #pragma once
 
 #include "bfly/complex/core.h"
-#include "cuda/launch.cuh"
+#include "bfly/device/arch/ptx.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
+
+constexpr int warp_size = 32;
+constexpr unsigned whole_warp = 0xffffffffU;
+
+template <class Int> __host__ __device__ constexpr Int ceil_div(Int a, Int b) {
+    return (a + b - 1) / b;
+}
 
 // `value` of lane `from` in this lane's aligned group of `width` lanes.
 template <class T> BFLY_DEVICE T shuffle(T value, int from, int width = warp_size) {
@@ -65,4 +72,4 @@ template <class T, class Combine> BFLY_DEVICE T across_block(T value, Combine co
     return value;
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

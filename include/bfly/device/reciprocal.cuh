@@ -1,9 +1,9 @@
 // Reciprocals without the branches of a division.
 #pragma once
 
-#include "cuda/device/exponents.cuh"
+#include "bfly/device/exponents.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // 1 / z to an ulp or two and with no branch, for z far from overflow and underflow.
 template <class T> BFLY_DEVICE T quick_reciprocal(T z) {
@@ -38,4 +38,4 @@ template <class Real> BFLY_DEVICE float error_ratio(Real residual, Real bound) {
     return residual == 0 ? 0.0F : inverse == 0 ? NAN : static_cast<float>(residual * inverse);
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

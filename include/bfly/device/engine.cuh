@@ -27,11 +27,21 @@
 //                   add(round, open)              if open, y += t
 //   has_rowwise     solve_rowwise(round)          the norms of e in the Rule's rowwise estimate
 //   has_adjoint     inverse_row_norm()            the 1-norm of A^-1's row where z is largest
+//
+// An engine that also serves <bfly/device.cuh> runs on a group (group.cuh), is given its shared
+// memory, and reaches its system only through an operand, for i and j below order():
+//
+//   order()              n. The engine pads the system to its own order with an identity block
+//   a(i, j)              of A. A Hermitian operand reads one triangle, and mirrors it
+//   b(i, column)         of B, unscaled
+//   probe(i), trial(i)   the vectors of random.h, which belong to the scaled system as they are
+//   set_x(i, column, x)  X may be B
 #pragma once
 
-#include "cuda/device/problem.cuh"
+#include "bfly/device/reciprocal.cuh"
+#include "bfly/device/rule.h"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // Columns of B, from first_column on, in consecutive slots. The probe, if there, has slot 0.
 struct Round {
@@ -101,4 +111,4 @@ template <class T> BFLY_DEVICE T raised_if(bool wanted, T z) {
     }
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

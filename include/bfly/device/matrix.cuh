@@ -1,11 +1,11 @@
 // Matrices in memory, and the loads that read them.
 #pragma once
 
-#include "cuda/device/scalar.cuh"
+#include "bfly/device/scalar.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
-// One matrix of a view.
+// Entry (i, j) is i row + j col elements past data.
 template <class T, class Index = int64_t> struct Matrix {
     T *data;
     Index row, col;
@@ -17,18 +17,6 @@ template <class T, class Index = int64_t> struct Matrix {
 // The part of m whose first entry is m(i, j).
 template <class M> BFLY_DEVICE M corner(M m, int i, int j) {
     return {&m(i, j), m.row, m.col};
-}
-
-template <class T> BFLY_DEVICE Matrix<T> matrix_of(const bfly_view &view, int64_t s) {
-    T *data = static_cast<T *>(bfly_view_matrix(&view, s, sizeof(T)));
-    __builtin_assume(__isGlobal(data));
-    return {data, view.row, view.col};
-}
-
-// *address, for memory that is global.
-template <class T> BFLY_DEVICE T in_global(const T *address) {
-    __builtin_assume(__isGlobal(address));
-    return *address;
 }
 
 // Sixteen bytes of consecutive scalars, moved by one instruction.
@@ -51,4 +39,4 @@ template <class T> BFLY_DEVICE Packet<T> pack(const T *from) {
     return packet;
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

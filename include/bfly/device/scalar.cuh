@@ -3,9 +3,10 @@
 
 #include <type_traits>
 
-#include "cuda/arch/collectives.cuh"
+#include "bfly.h"
+#include "bfly/device/arch/collectives.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 template <bfly_type> struct ScalarOf;
 template <> struct ScalarOf<BFLY_S> { using type = float; };
@@ -13,6 +14,11 @@ template <> struct ScalarOf<BFLY_D> { using type = double; };
 template <> struct ScalarOf<BFLY_C> { using type = complex<float>; };
 template <> struct ScalarOf<BFLY_Z> { using type = complex<double>; };
 template <bfly_type Type> using scalar_t = typename ScalarOf<Type>::type;
+
+template <class T>
+constexpr bfly_type type_of = sizeof(real_t<T>) == sizeof(float)
+                                  ? (is_complex_v<T> ? BFLY_C : BFLY_S)
+                                  : (is_complex_v<T> ? BFLY_Z : BFLY_D);
 
 template <class T> using wide_t = std::conditional_t<is_complex_v<T>, complex<double>, double>;
 
@@ -60,4 +66,4 @@ template <class T> BFLY_DEVICE T not_a_number() {
         return nan;
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

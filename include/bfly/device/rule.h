@@ -7,13 +7,13 @@
  * A GPU thread decides for one system, and the CPU for a vector of them. So a decision takes
  * measures, which are reals or vectors of reals, and returns the set of systems for which it holds,
  * with a bit for each. Vector code defines the six macros below before it includes this file. */
-#ifndef BFLY_COMMON_RULE_H
-#define BFLY_COMMON_RULE_H
+#ifndef BFLY_DEVICE_RULE_H
+#define BFLY_DEVICE_RULE_H
 
 #include <float.h>
 #include <math.h>
 
-#include "common/types.h"
+#include "bfly/device/precision.h"
 
 #ifndef BFLY_MEASURE
 #define BFLY_MEASURE float
@@ -52,33 +52,35 @@ typedef struct bfly_rule {
 
 enum { BFLY_MOST_WIDE_STEPS = 10 };
 
-static inline bfly_rule bfly_rule_for(const bfly_spec *spec, bool double_factors) {
-    const bool is_double = bfly_is_double(spec->type);
+/* max_refinements and tolerance are those of bfly_options. */
+BFLY_INLINE bfly_rule bfly_rule_for(bfly_type type, int n, int max_refinements, double tolerance,
+                                    bool double_factors) {
+    const bool is_double = bfly_is_double(type);
     bfly_rule rule;
-    rule.max_refinements = spec->max_refinements;
+    rule.max_refinements = max_refinements;
     rule.double_factors = double_factors;
-    rule.eps = bfly_eps(spec->type);
+    rule.eps = bfly_eps(type);
     /* Rounding in the residual alone reaches about 0.55 sqrt(n) eps. */
-    rule.refined_error = fmaxf(8, 2 * sqrtf((float)spec->n)) * rule.eps;
-    rule.first_error = spec->max_refinements > 0 ? 8 * rule.eps : rule.refined_error;
+    rule.refined_error = fmaxf(8, 2 * sqrtf((float)n)) * rule.eps;
+    rule.first_error = max_refinements > 0 ? 8 * rule.eps : rule.refined_error;
     rule.stored_error = is_double ? 0x1p-27F : 0x1p-12F;
     rule.pivoted_doubt = rule.unpivoted_doubt = is_double ? 0x1p-20F : 0x1p-10F;
     /* Without pivoting a singular matrix escapes doubt with a chance of about this limit squared,
      * or to the fourth power if it is complex. So real single gets the least that spares nearly all
      * Gaussian matrices. */
     rule.small_pivot = rule.unpivoted_doubt;
-    if (spec->type == BFLY_S) {
-        const float by_order = fminf((float)spec->n * 0x1p-15F, 0x1p-5F);
+    if (type == BFLY_S) {
+        const float by_order = fminf((float)n * 0x1p-15F, 0x1p-5F);
         rule.unpivoted_doubt = fminf(by_order, double_factors ? 0x1p-7F : 0x1p-10F);
         rule.small_pivot = double_factors ? 8 * rule.unpivoted_doubt : by_order;
     }
-    rule.plainly_sound = spec->type == BFLY_S && !double_factors ? (float)spec->n : INFINITY;
-    rule.row_to_gain = 0.5F / sqrtf((float)spec->n);
+    rule.plainly_sound = type == BFLY_S && !double_factors ? (float)n : INFINITY;
+    rule.row_to_gain = 0.5F / sqrtf((float)n);
     /* Singular matrices show from about 1 on. This leaves room for what a matrix of condition 2^-6
      * / eps can gain by going unscaled, and by |re| + |im| as the modulus. */
-    rule.singular = bfly_is_complex(spec->type) ? 0x1p-2F : 0x1p-3F;
+    rule.singular = bfly_is_complex(type) ? 0x1p-2F : 0x1p-3F;
     const double usual = is_double ? 1e-4 : 1e-2;
-    rule.tolerance = (float)fmin(spec->tolerance > 0 ? spec->tolerance : usual, FLT_MAX);
+    rule.tolerance = (float)fmin(tolerance > 0 ? tolerance : usual, (double)FLT_MAX);
     rule.suspect_error = rule.tolerance / (is_double ? 64.0F : 8.0F);
     return rule;
 }
@@ -109,6 +111,16 @@ BFLY_DECISION bfly_measure bfly_least_balanced(bfly_measure largest) {
 /* In real types, the last entry of L^-1 p is raised to this size before U^-1 is applied, since a
  * chance cancellation in it would hide a singular U. Under pivoting, which bounds L, all may be. */
 #define BFLY_LEAST_PROBE_ENTRY 0.25F
+
+/* The first of its n entries that is raised. */
+BFLY_INLINE int bfly_first_raised(bool pivoted, int n) {
+    return pivoted ? 0 : n - 1;
+}
+
+/* Stands for the norm of a scaled matrix of order n, where no residual has measured that. */
+BFLY_INLINE float bfly_norm_bound(int n) {
+    return (float)n;
+}
 
 /* Whether the largest pivot is so far past ||A|| that partial pivoting proves nothing. */
 BFLY_DECISION bfly_set bfly_has_grown(bfly_measure norm, bfly_measure largest_pivot) {

@@ -1,6 +1,6 @@
 /* Lets one inline function serve C, C++ and CUDA device code. */
-#ifndef BFLY_COMMON_PORTABLE_H
-#define BFLY_COMMON_PORTABLE_H
+#ifndef BFLY_DEVICE_PORTABLE_H
+#define BFLY_DEVICE_PORTABLE_H
 
 #ifdef __CUDACC__
 #define BFLY_INLINE static inline __host__ __device__
