@@ -155,8 +155,8 @@ BFLY_API bfly_status bfly_zgesv_batched(bfly_queue *queue, int n, int nrhs, cons
                                         const bfly_cdouble *B, bfly_cdouble *X, int *info,
                                         int64_t count);
 
-/* The triangle that holds a Hermitian, or real symmetric, matrix. The other is never read, and
- * neither are the imaginary parts of the diagonal. */
+/* The triangle that holds a Hermitian, or real symmetric, matrix. The other may hold anything, and
+ * so may the imaginary parts of the diagonal. */
 typedef enum { BFLY_LOWER, BFLY_UPPER } bfly_uplo;
 
 /* As bfly_?gesv_batched, for Hermitian A, by Cholesky's factorization. A matrix that is not

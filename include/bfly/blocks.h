@@ -106,7 +106,8 @@ BFLY_API bfly_status bfly_zgetri_batched(bfly_queue *queue, int n, bfly_batch LU
 
 /* ---- Cholesky ------------------------------------------------------------------------------- */
 
-/* Every array is in the queue's memory. The other triangle is neither read nor written. */
+/* Every array is in the queue's memory. The other triangle may hold anything, and is not written.
+ */
 
 /* A = L L^H, or U^H U, in place, as LAPACK's potrf. info[k] is 0, or the order of the first leading
  * minor that is not positive definite; that matrix's triangle is then of no use. */

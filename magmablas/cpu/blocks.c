@@ -1,4 +1,5 @@
-/* The building blocks on the CPU: finds memory and a team for raw LU and butterflies. */
+/* The building blocks on the CPU: finds memory and a team for raw factorizations and butterflies.
+ */
 #include <stdlib.h>
 
 #include "common/error.h"
@@ -13,7 +14,8 @@ static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
     team.bytes = bytes;
     team.memory = aligned_alloc(BFLY_ALIGNMENT, bytes * (size_t)team.threads);
     if (!team.memory)
-        return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for LU of %d x %d", task->m, task->n);
+        return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for factors of %d x %d", task->m,
+                         task->n);
     bfly_team_run(&team, work, task);
     free(team.memory);
     return BFLY_SUCCESS;
@@ -38,6 +40,24 @@ static bfly_status getrs(bfly_context context, bfly_type type, bfly_op op, int n
         .op = op, .m = n, .n = n, .nrhs = nrhs, .a = lu, .pivots = pivots, .b = b, .x = x};
     task.info = info;
     return run_lu(kernels, kernels->getrs, &task, count, (nrhs + 4.0) * n * n);
+}
+
+static bfly_status potrf(bfly_context context, bfly_type type, int n, bfly_view a, int *info,
+                         int64_t count) {
+    (void)context;
+    const bfly_kernels *kernels = bfly_cpu_kernels(type, n, count, bfly_threads_allowed());
+    bfly_lu_task task = {.m = n, .n = n, .a = a};
+    task.info = info;
+    return run_lu(kernels, kernels->potrf, &task, count, (n / 2.0 + 4) * n * n);
+}
+
+static bfly_status potrs(bfly_context context, bfly_type type, bool conjugate, int n, int nrhs,
+                         bfly_view l, bfly_view b, int64_t count) {
+    (void)context;
+    const bfly_kernels *kernels = bfly_cpu_kernels(type, n, count, bfly_threads_allowed());
+    const bfly_op op = conjugate ? BFLY_TRANS : BFLY_NO_TRANS; /* of a Hermitian matrix */
+    const bfly_lu_task task = {.op = op, .m = n, .n = n, .nrhs = nrhs, .a = l, .b = b};
+    return run_lu(kernels, kernels->potrs, &task, count, (nrhs + 4.0) * n * n);
 }
 
 static bfly_status run_prbt(bfly_type type, bfly_prbt_task task, int64_t count) {
@@ -70,18 +90,5 @@ static bfly_status one_sided(bfly_context context, bfly_type type, bool transpos
 }
 
 const bfly_lu_ops bfly_cpu_lu = {.getrf = getrf, .getrs = getrs};
+const bfly_cholesky_ops bfly_cpu_cholesky = {.potrf = potrf, .potrs = potrs};
 const bfly_butterfly_ops bfly_cpu_butterfly = {.two_sided = two_sided, .one_sided = one_sided};
-
-static bfly_status potrf(bfly_context context, bfly_type type, int n, bfly_view a, int *info,
-                         int64_t count) {
-    (void)context, (void)type, (void)n, (void)a, (void)count, (void)info;
-    return bfly_fail(BFLY_ERROR_ARGUMENT, "this device has no Cholesky factorization yet");
-}
-
-static bfly_status potrs(bfly_context context, bfly_type type, bool conjugate, int n, int nrhs,
-                         bfly_view l, bfly_view b, int64_t count) {
-    (void)conjugate, (void)nrhs, (void)b;
-    return potrf(context, type, n, l, NULL, count);
-}
-
-const bfly_cholesky_ops bfly_cpu_cholesky = {potrf, potrs};

@@ -18,7 +18,7 @@ typedef struct {
     void *sign, *measure; /* logdet gives both; the measure is log_abs or rcond */
 } bfly_solver_task;
 
-/* The arguments of getrf or getrs. */
+/* The arguments of getrf, getrs, potrf or potrs. */
 typedef struct {
     bfly_op op;
     int m, n, nrhs;
@@ -45,7 +45,7 @@ typedef struct {
     size_t (*factor_bytes)(int n); /* of each group */
     bfly_team_work *solve, *factor, *solve_factored, *logdet, *rcond;
     size_t (*lu_bytes)(int m, int n); /* of each thread */
-    bfly_team_work *getrf, *getrs;
+    bfly_team_work *getrf, *getrs, *potrf, *potrs;
 } bfly_kernels;
 
 /* The largest order at which vectors across systems are the faster: their matrices, side by side,

@@ -32,8 +32,6 @@ static engine engine_for(const bfly_spec *spec, const bfly_kernels *kernels) {
 
 static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
     (void)context;
-    if (spec->hermitian)
-        return bfly_fail(BFLY_ERROR_ARGUMENT, "this device has no Hermitian solver yet");
     const bfly_kernels *any = bfly_cpu_kernels(spec->type, spec->n, 1, 1);
     const bfly_kernels *many = bfly_cpu_kernels(spec->type, spec->n, spec->count, 1);
     cpu_solver *solver = malloc(sizeof *solver + any->constant_bytes(spec->n));
@@ -75,6 +73,8 @@ static int first_route(const cpu_solver *solver, bool butterflies) {
     case BFLY_METHOD_PIVOT:
         return BFLY_ROUTE_PARTIAL_PIVOTING;
     default:
+        if (solver->spec.hermitian)
+            return BFLY_ROUTE_CHOLESKY;
         return butterflies ? BFLY_ROUTE_RBT : BFLY_ROUTE_PARTIAL_PIVOTING;
     }
 }

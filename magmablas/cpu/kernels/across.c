@@ -61,6 +61,35 @@ INLINE void store(const outside *to, set members, int m, int first, int columns,
         store_run(to, first * to->col, m * columns, from);
 }
 
+static void load_lower(const outside *from, int n, vec *to) {
+    const ptrdiff_t ld = pitch_of(n);
+    const int shortest = least(n, PIECE_SCALARS); /* of the runs that are gathered quickly */
+    for (int k = 0; k < n; k++) {
+        const int top = least(k, n - shortest);
+        if (from->row == PARTS)
+            load_run(from, k * from->col + top * PARTS, n - top, to + k * ld + top);
+        else
+            gather(from->start, k * from->row, k < shortest ? shortest : k + 1, to + k, ld);
+    }
+}
+
+static void store_lower(const outside *to, set members, int n, const vec *from) {
+    const ptrdiff_t ld = pitch_of(n);
+    const bool down = to->row == PARTS;
+    for (int k = 0; k < n; k++)
+        scatter(to->start, members, k * to->row + (down ? k * to->col : 0), down ? n - k : k + 1,
+                from + k + (down ? k * ld : 0), down ? 1 : ld);
+}
+
+static void mirror(int n, vec *a, const vec *divisors, int top, int bottom, int first, int end) {
+    const ptrdiff_t ld = pitch_of(n);
+    for (int i = top; i < bottom; i++) {
+        const vreal factor = divisors ? 1 / divisors[i].part[RE] : splat(1);
+        for (int j = first > i ? first : i + 1; j < end; j++)
+            put(a + j * ld + i, scaled(conjugate(get(a + i * ld + j)), factor));
+    }
+}
+
 static void transpose(int n, const vec *from, vec *to) {
     const ptrdiff_t ld = pitch_of(n);
     for (int j = 0; j < n; j++)

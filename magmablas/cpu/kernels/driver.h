@@ -8,7 +8,6 @@
 
 #include "cpu/kernels/records.h"
 #include "cpu/kernels/tiny_stored.h"
-#include "cpu/kernels/unpivoted.h"
 
 /* A group on its way along a route. */
 typedef struct {
@@ -66,10 +65,14 @@ INLINE void factorize(worker *w, int n, const group *g, int route, void *storage
     own->refused = own->singular = 0;
     own->condition = splat(0);
     outside a;
-    locate_group(&a, w->job, &w->job->a, g);
-
-    load_and_scale(&a, n, &own->f, e);
-    if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
+    locate_matrices(&a, w, g);
+    if (route == BFLY_ROUTE_CHOLESKY)
+        load_and_scale_definite(&a, n, &own->f, e);
+    else
+        load_and_scale(&a, n, &own->f, e);
+    if (route == BFLY_ROUTE_CHOLESKY)
+        factor_cholesky(n, &own->f.lu);
+    else if (route == BFLY_ROUTE_COMPLETE_PIVOTING)
         factor_completely(n, &own->f.lu);
     else if (ACROSS && route != BFLY_ROUTE_PARTIAL_PIVOTING)
         factor_unpivoted(n, &own->f.lu);
@@ -101,7 +104,7 @@ INLINE void judge_factors(worker *w, int n, const attempt *t, vec *z) {
                      larger(gain, inverse_row_norm(n, &own->f.lu, z, w->columns.r)), gain);
     own->condition = bfly_condition(c->how, d->norm, d->smallest, d->largest, gain);
     own->singular = doubtful & bfly_is_singular(c->rule, own->condition);
-    own->refused = verdict.refused;
+    own->refused = verdict.refused | (own->singular & ~t->trusted);
     own->judged = true;
 }
 
@@ -256,18 +259,18 @@ OUTLINED void finish_attempt(worker *w, attempt *t, set members, const vwhole *r
 /* Takes a group along a route, with its factors in `storage`. Returns the systems passed on. */
 OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
     const factorization *own = &w->own;
-    const bool pivoted = route >= BFLY_ROUTE_PARTIAL_PIVOTING;
+    const vwhole routes = splat_whole(route);
     if (w->factoring && w->job->records) /* the caller sees the padding too */
         memset(storage, 0, factor_bytes(w->n));
     if (own->route != route || !shares_matrix(w->job) || w->factoring)
         factorize(w, w->n, g, route, storage);
-    const bfly_attempt how = {.pivoted = pivoted,
+    const bfly_attempt how = {.pivoted = stable_routes(routes),
                               .last = route == BFLY_ROUTE_COMPLETE_PIVOTING,
                               .checked = w->task->spec->check,
                               .storing = w->factoring};
     attempt t;
     start_attempt(&t, w, g, members_of(g), &own->f, how);
-    t.trusted = pivoted ? EVERY : 0;
+    t.trusted = own->f.lu.row_pivots ? EVERY : 0;
     give_up(&t, w->equations.not_finite, BFLY_NOT_FINITE);
     give_up(&t, w->equations.zero_line, BFLY_SINGULAR);
     if (!how.last)
@@ -277,7 +280,6 @@ OUTLINED set take_route(worker *w, group *g, int route, void *storage) {
     if (!how.checked)
         judge_factors(w, w->n, &t, NULL);
     heed_verdict(own, &t);
-    const vwhole routes = splat_whole(route);
     finish_attempt(w, &t, members_of(g), &routes);
     if (w->factoring)
         label_factors(&own->f, w->n, route, own->condition, g->outcome, g->count);
@@ -402,7 +404,7 @@ static set use_factors(worker *w, group *g, const factors *f, set members, bool 
 
 /* The Rule is not the same for pivoted factors as for others, so each kind takes its turn. */
 INLINE set use_each_kind(worker *w, group *g, const factors *f, set members) {
-    const set pivoted = members & where(f->labels->route >= BFLY_ROUTE_PARTIAL_PIVOTING);
+    const set pivoted = members & stable_routes(f->labels->route);
     const set others = members & ~pivoted;
     return (pivoted ? use_factors(w, g, f, pivoted, true) : 0) |
            (others ? use_factors(w, g, f, others, false) : 0);
@@ -436,7 +438,7 @@ static void run_solve_factored(const void *task, bfly_team *team, void *memory) 
             }
             if (checked && !(ready && shares_matrix(job))) {
                 outside a;
-                locate_group(&a, job, &job->a, &g);
+                locate_matrices(&a, &w, &g);
                 load_as_factored(&a, w.n, &f, &w.equations);
             }
             w.own.route = NO_ROUTE;

@@ -4,9 +4,9 @@
 #ifndef BFLY_CPU_KERNELS_FACTORS_H
 #define BFLY_CPU_KERNELS_FACTORS_H
 
+#include "cpu/kernels/cholesky.h"
 #include "cpu/kernels/constants.h"
 #include "cpu/kernels/decisions.h"
-#include "cpu/kernels/lu.h"
 
 /* A diagonal of powers of two. An extreme system's may lie outside the range of reals: then
  * `exponent` holds them, and `factor` their ratios to the least of R, or to the largest of C. */
@@ -49,6 +49,11 @@ static size_t factor_bytes(int n) {
     return (measure.used + sizeof(vec) - 1) / sizeof(vec) * sizeof(vec);
 }
 
+/* The systems whose route needs no luck to be stable, and so counts as pivoted for the Rule. */
+INLINE set stable_routes(vwhole routes) {
+    return where((routes != BFLY_ROUTE_RBT) & (routes != BFLY_ROUTE_NOPIV));
+}
+
 /* The factors in some storage, for systems that took the given routes. */
 INLINE factors factors_in(void *storage, int n, const constants *c, tools *t, vwhole routes) {
     factors f = carve_factors(&(arena){storage, 0}, n);
@@ -56,7 +61,8 @@ INLINE factors factors_in(void *storage, int n, const constants *c, tools *t, vw
     f.u = c->u;
     f.v = c->v;
     f.mixed = where(routes == BFLY_ROUTE_RBT);
-    if (!where(routes >= BFLY_ROUTE_PARTIAL_PIVOTING))
+    f.lu.definite = where(routes == BFLY_ROUTE_CHOLESKY) == EVERY;
+    if (!where((routes == BFLY_ROUTE_PARTIAL_PIVOTING) | (routes == BFLY_ROUTE_COMPLETE_PIVOTING)))
         f.lu.row_pivots = NULL;
     if (!where(routes == BFLY_ROUTE_COMPLETE_PIVOTING))
         f.lu.col_pivots = NULL;
@@ -133,7 +139,7 @@ INLINE void raise_probe(int n, bool pivoted, vec *z) {
 INLINE void solve_with_probe(int n, const triangles *t, vec *x, int columns, bool probing) {
     solve_lower(n, t, x, columns + probing);
     if (probing)
-        raise_probe(n, t->row_pivots, x + columns * pitch_of(n));
+        raise_probe(n, t->row_pivots || t->definite, x + columns * pitch_of(n));
     solve_upper(n, t, x, columns + probing);
 }
 

@@ -143,7 +143,20 @@ INLINE vreal maximum_of(maximum m) {
 typedef struct {
     real *start[SYSTEMS];
     ptrdiff_t row, col;
+    bool hermitian; /* only the lower triangle counts */
 } outside;
+
+typedef struct {
+    real re, im;
+} scalar;
+
+/* Entry (i, j) of matrix l. */
+INLINE scalar outside_entry(const outside *o, unsigned l, int i, int j) {
+    const bool mirrored = o->hermitian && i < j;
+    const real *z = o->start[l] + (mirrored ? j * o->row + i * o->col : i * o->row + j * o->col);
+    const real im = BFLY_COMPLEX && !(o->hermitian && i == j) ? z[IM] : 0;
+    return (scalar){z[RE], mirrored ? -im : im};
+}
 
 INLINE void locate(outside *o, const bfly_view *view, const int64_t systems[SYSTEMS]) {
     const bfly_view copy = *view; /* which the stores below cannot change */
@@ -170,6 +183,12 @@ INLINE void conjugate_if(bool wanted, int m, vec *x, int columns) {
     for (int j = 0; BFLY_COMPLEX && wanted && j < columns; j++, x += pitch_of(m))
         for (int v = 0; v < height_of(m); v++)
             put(x + v, conjugate(get(x + v)));
+}
+
+/* What counts of a Hermitian matrix in z, the vector of column j that holds its diagonal entry. */
+INLINE vec lower_part(int j, vec z) {
+    const vwhole rows = rows_of((int)vector_of(j));
+    return ACROSS ? real_part(z) : choose(rows > j, z, only(rows == j, real_part(z)));
 }
 
 /* Hands out consecutive arrays from one allocation, or only measures them if it has none. */
@@ -199,6 +218,14 @@ static inline void load(const outside *from, int m, int first, int columns, vec 
 static inline void store(const outside *to, set members, int m, int first, int columns,
                          const vec *from);
 
+/* The same for the lower triangles of whole matrices. Loading may bring along some of the upper. */
+static void load_lower(const outside *from, int n, vec *to);
+static void store_lower(const outside *to, set members, int n, const vec *from);
+
+/* a(i, j) = conj(a(j, i)) / divisors(i), for the i < j with top <= i < bottom and first <= j < end.
+ * NULL divisors are 1. top starts a vector, and first is a multiple of PIECE. */
+static void mirror(int n, vec *a, const vec *divisors, int top, int bottom, int first, int end);
+
 /* to = the transpose of a matrix of order n. */
 static void transpose(int n, const vec *from, vec *to);
 
@@ -210,5 +237,13 @@ INLINE bool permute(int n, const vwhole *pivots, const vec *from, vec *to, int c
 
 /* Given each lane's largest size and its row, the first row of each system's largest. */
 INLINE vwhole first_largest(vreal size, vwhole row);
+
+/* Loads Hermitian matrices whole. */
+static void load_hermitian(const outside *from, int n, vec *to) {
+    load_lower(from, n, to);
+    for (int j = 0; BFLY_COMPLEX && j < n; j++)
+        set_entry(to + j * pitch_of(n), j, real_part(entry(to + j * pitch_of(n), j)));
+    mirror(n, to, NULL, 0, n, 0, n);
+}
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     vwhole *row_pivots, *col_pivots;
     bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
     tools *tools;
+    bool definite; /* they are Cholesky's: stable without pivoting, if every pivot is positive */
 } triangles;
 
 INLINE lookahead *lookahead_of(const triangles *t) {
@@ -220,7 +221,8 @@ INLINE void solve_upper(int n, const triangles *t, vec *x, int columns) {
 
 /* The triangles of the transposed matrix, given `a`, the transpose of t's. */
 INLINE triangles transposed_triangles(const triangles *t, vec *a) {
-    return (triangles){a, t->inverse, t->col_pivots, t->row_pivots, !t->transposed, t->tools};
+    return (triangles){a,        t->inverse, t->col_pivots, t->row_pivots, !t->transposed,
+                       t->tools, t->definite};
 }
 
 #endif

@@ -122,7 +122,10 @@ OUTLINED bool scale_any_order(const outside *from, int n, factors *f, equations 
 /* Loads and scales the caller's matrices, into the equations and the factors. */
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
     const bool filled = e->balanced; /* in vain, if these matrices turn out to need scaling */
-    load(from, n, 0, n, e->a);
+    if (from->hermitian)
+        load_hermitian(from, n, e->a);
+    else
+        load(from, n, 0, n, e->a);
     e->has_peaks = false;
     const set balanced = is_worth_measuring(n) ? route_pass(n, f, e, filled) : 0;
     e->balanced = balanced == EVERY;
@@ -130,6 +133,19 @@ INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e)
         leave_unscaled(n, f, e);
     if (e->balanced ? !filled : !scale_any_order(from, n, f, e, balanced))
         route_pass(n, f, e, true);
+}
+
+/* The same for Cholesky's route, with R = C. Whatever is wrong with a matrix shows in its pivots.
+ */
+INLINE void load_and_scale_definite(const outside *from, int n, factors *f, equations *e) {
+    load_lower(from, n, e->a);
+    scale_symmetrically(n, e->a, f->lu.a, f->rows.factor, e->row_norms, lookahead_of(&f->lu));
+    if (!ACROSS)
+        mirror(n, e->a, NULL, 0, n, 0, n);
+    for (int v = 0; v < height_of(n); v++)
+        f->cols.factor[v] = f->rows.factor[v];
+    f->extreme = e->not_finite = e->zero_line = 0;
+    e->has_peaks = e->balanced = false;
 }
 
 #endif

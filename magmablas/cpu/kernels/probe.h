@@ -12,7 +12,7 @@ INLINE vreal column_norm(int n, const vec *x) {
 }
 
 /* What the diagonal of U says. Without pivoting, a pivot outside SQUARE_LIMIT counts as zero or as
- * not finite. */
+ * not finite, and a negative one of Cholesky's as zero. */
 typedef struct {
     vreal norm, smallest, largest; /* ||A||, and of |u_kk| under butterflies of norm 1 */
     set zero, not_finite;
@@ -26,7 +26,8 @@ INLINE diagonal inspect_diagonal(int n, const factors *f, const equations *e) {
     const real shrink = f->mixed ? (real)1 / BUTTERFLY_GAIN : 1;
     maximum pivots = no_maximum();
     for (int k = 0; k < n; k++) {
-        const vreal size = magnitude(entry(f->lu.a + k * pitch_of(n), k));
+        const vec pivot = entry(f->lu.a + k * pitch_of(n), k);
+        const vreal size = f->lu.definite ? pivot.part[RE] : magnitude(pivot);
         pivots = including(pivots, size);
         smallest = smaller(size, smallest);
     }

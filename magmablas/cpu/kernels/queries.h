@@ -86,7 +86,8 @@ static void logdet_group(const worker *w, const group *g, const factors *f) {
         double complex sign = outcome == BFLY_SINGULAR ? 0 : NAN + NAN * I;
         if (outcome != BFLY_SINGULAR && outcome != BFLY_NOT_FINITE) {
             const wide det = determinant(f, w->n, l);
-            sign = det.mantissa / cabs(det.mantissa);
+            sign = w->task->spec->hermitian ? copysign(1, creal(det.mantissa))
+                                            : det.mantissa / cabs(det.mantissa);
             log_abs = (log2(cabs(det.mantissa)) + (double)det.exponent) * log(2.0);
         }
         const int64_t s = bfly_job_system(w->job, g->k[l]);
@@ -128,8 +129,8 @@ static double caller_norm(const outside *a, int n, unsigned l, int shift) {
     for (int j = 0; j < n; j++) {
         double sum = 0;
         for (int i = 0; i < n; i++) {
-            const real *z = a->start[l] + i * a->row + j * a->col;
-            const double re = z[RE] * half * rest, im = BFLY_COMPLEX ? z[IM] * half * rest : 0;
+            const scalar z = outside_entry(a, l, i, j);
+            const double re = z.re * half * rest, im = z.im * half * rest;
             sum += sqrt(re * re + im * im);
         }
         norm = fmax(norm, sum);
@@ -197,14 +198,15 @@ static void rcond_group(const worker *w, const group *g, const factors *f) {
     double norms[SYSTEMS] = {0}, estimates[SYSTEMS] = {0};
     int exponents[SYSTEMS] = {0};
     outside a;
-    locate_group(&a, w->job, &w->job->a, g);
+    locate_matrices(&a, w, g);
     for (int v = 0; v < height_of(n); v++)
         row_weights[v] = col_weights[v] = splat(0);
     EACH_MEMBER (l, sound) {
         const exponent_range rows = normalize(f, &f->rows, n, l, row_weights);
         const exponent_range cols = normalize(f, &f->cols, n, l, col_weights);
-        norms[l] = caller_norm(&a, n, l, rows.low);
-        exponents[l] = rows.low - rows.high - cols.high;
+        const int shift = rows.low + (f->labels->route[l] == BFLY_ROUTE_CHOLESKY ? cols.low : 0);
+        norms[l] = caller_norm(&a, n, l, shift);
+        exponents[l] = shift - rows.high - cols.high;
     }
     if (sound)
         estimate_inverse_norm(w, f, sound, estimates);

@@ -1,9 +1,9 @@
-/* LAPACK's getrf and getrs, on the solver's LU. */
+/* LAPACK's getrf, getrs, potrf and potrs, on the solver's factorizations. */
 #ifndef BFLY_CPU_KERNELS_RAW_H
 #define BFLY_CPU_KERNELS_RAW_H
 
 #include "cpu/kernels.h"
-#include "cpu/kernels/lu.h"
+#include "cpu/kernels/cholesky.h"
 
 typedef struct {
     triangles lu;
@@ -128,12 +128,64 @@ static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
     report_zero_pivots(task, w);
 }
 
+/* Factors S A S = L D L^H, which no range of A can upset, and stores S^-1 L sqrt(D). */
+static void potrf_group(const bfly_lu_task *task, const raw_worker *w) {
+    const int n = task->n;
+    vreal *scales = (vreal *)w->x, *norms = scales + height_of(n);
+    outside a;
+    locate(&a, &task->a, w->systems);
+    load_lower(&a, n, w->lu.a);
+    scale_symmetrically(n, w->lu.a, w->lu.a, scales, norms, lookahead_of(&w->lu));
+    factor_cholesky(n, &w->lu);
+    vwhole position = splat_whole(0);
+    for (int j = n - 1; j >= 0; j--) {
+        vec *column = w->lu.a + j * pitch_of(n);
+        const vreal pivot = entry(column, j).part[RE], root = square_root(pivot);
+        position = blend_whole(pivot > 0, position, splat_whole(j + 1));
+        set_entry(column, j, from_real(1));
+        for (int v = (int)vector_of(j); v < height_of(n); v++)
+            put(column + v, scaled(scaled(get(column + v), root), unit_scale(scales[v])));
+    }
+    store_lower(&a, (1U << w->count) - 1, n, w->lu.a);
+    for (int l = 0; l < w->count; l++)
+        task->info[w->systems[l]] = (int)position[l];
+}
+
+static void potrs_group(const bfly_lu_task *task, const raw_worker *w) {
+    const int n = task->n;
+    const triangles *t = &w->lu;
+    outside a, b;
+    locate(&a, &task->a, w->systems);
+    locate(&b, &task->b, w->systems);
+    load_hermitian(&a, n, t->a);
+    put(t->inverse + height_of(n) - 1, from_real(0));
+    for (int k = 0; k < n; k++)
+        set_entry(t->inverse, k, make(1 / entry(t->a + k * pitch_of(n), k).part[RE], splat(0)));
+    for (int first = 0, columns; first < task->nrhs; first += columns) {
+        columns = least(COLUMNS, task->nrhs - first);
+        load(&b, n, first, columns, w->x);
+        conjugate_if(task->op == BFLY_TRANS, n, w->x, columns);
+        forward(n, t->a, t->inverse, 0, n, w->x, columns, t->tools);
+        backward(n, t->a, t->inverse, w->x, columns, t->tools);
+        conjugate_if(task->op == BFLY_TRANS, n, w->x, columns);
+        store(&b, (1U << w->count) - 1, n, first, columns, w->x);
+    }
+}
+
 static void run_getrf(const void *task, bfly_team *team, void *memory) {
     run_raw(task, team, memory, getrf_group);
 }
 
 static void run_getrs(const void *task, bfly_team *team, void *memory) {
     run_raw(task, team, memory, getrs_group);
+}
+
+static void run_potrf(const void *task, bfly_team *team, void *memory) {
+    run_raw(task, team, memory, potrf_group);
+}
+
+static void run_potrs(const void *task, bfly_team *team, void *memory) {
+    run_raw(task, team, memory, potrs_group);
 }
 
 #endif

@@ -12,12 +12,12 @@
 enum { OF_ZERO = INT_MIN / 2, OF_NOT_FINITE = INT_MAX / 2 };
 
 /* The larger of `exponent` and that of a scalar times 2^shift. */
-static int raise_exponent(int exponent, real re, real im, int shift) {
-    if (!isfinite(re) || !isfinite(im))
+static int raise_exponent(int exponent, scalar z, int shift) {
+    if (!isfinite(z.re) || !isfinite(z.im))
         return OF_NOT_FINITE;
-    if (re == 0 && im == 0)
+    if (z.re == 0 && z.im == 0)
         return exponent;
-    int own = ilogb(fmax(fabs(re), fabs(im))) + shift;
+    int own = ilogb(fmax(fabs(z.re), fabs(z.im))) + shift;
     return own > exponent ? own : exponent;
 }
 
@@ -36,31 +36,31 @@ typedef struct {
 /* Scales system l from the caller's matrix, or finds that it cannot be solved. */
 OUTLINED void scale_extreme(const outside *from, unsigned l, int n, const factors *f,
                             equations *e) {
-    const real *a = from->start[l];
     int least_row = OF_NOT_FINITE, largest_col = OF_ZERO;
     clear_padding(n, n, e->a);
     for (int i = 0; i < n; i++) {
         int top = OF_ZERO;
-        for (const real *z = a + i * from->row, *end = z + n * from->col; z < end; z += from->col)
-            top = raise_exponent(top, z[RE], z[IM], 0);
+        for (int j = 0; j < n; j++)
+            top = raise_exponent(top, outside_entry(from, l, i, j), 0);
         e->not_finite |= (set)(top == OF_NOT_FINITE) << l;
         e->zero_line |= (set)(top == OF_ZERO) << l;
         *whole_at(f->rows.exponent, i, l) = -top;
         least_row = least(least_row, -top);
     }
     for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
-        const real *z = a + j * from->col;
         int top = OF_ZERO;
         for (int i = 0; i < n; i++)
-            top = raise_exponent(top, z[i * from->row + RE], z[i * from->row + IM],
+            top = raise_exponent(top, outside_entry(from, l, i, j),
                                  scale_exponent(f, &f->rows, i, l));
         e->zero_line |= (set)(top == OF_ZERO) << l;
         *whole_at(f->cols.exponent, j, l) = -top;
         largest_col = -top > largest_col ? -top : largest_col;
-        for (int i = 0; i < n; i++)
+        for (int i = 0; i < n; i++) {
+            const scalar z = outside_entry(from, l, i, j);
             EACH_PART (p)
                 *part_at(e->a + j * pitch_of(n), i, l, p) =
-                    (real)ldexp(z[i * from->row + p], scale_exponent(f, &f->rows, i, l) - top);
+                    (real)ldexp(p == RE ? z.re : z.im, scale_exponent(f, &f->rows, i, l) - top);
+        }
     }
     for (int j = 0; j < n && !((e->not_finite | e->zero_line) >> l & 1); j++) {
         const int row = least(scale_exponent(f, &f->rows, j, l) - least_row, REAL_MAX_EXPONENT - 2);
@@ -184,9 +184,12 @@ static void load_as_factored(const outside *from, int n, const factors *f, equat
     e->has_peaks = false;
     for (int v = 0; v < height_of(n); v++)
         e->row_norms[v] = splat(0);
+    if (from->hermitian)
+        load_hermitian(from, n, e->a);
     for (int first = 0, end; first < n; first = end) {
         end = n - first < 2 * TOGETHER ? n : first + TOGETHER;
-        load(from, n, first, end - first, e->a + first * pitch_of(n));
+        if (!from->hermitian)
+            load(from, n, first, end - first, e->a + first * pitch_of(n));
         if (f->lu.transposed)
             scale_as_factored(n, f, e, first, end, true);
         else
@@ -207,7 +210,7 @@ typedef struct {
 static int top_exponent(const factors *f, const scaling *s, int n, const vec *x, unsigned l) {
     int top = OF_ZERO;
     for (int i = 0; i < n; i++)
-        top = raise_exponent(top, *part_at(x, i, l, RE), *part_at(x, i, l, IM),
+        top = raise_exponent(top, (scalar){*part_at(x, i, l, RE), *part_at(x, i, l, IM)},
                              scale_exponent(f, s, i, l));
     return top;
 }

@@ -128,6 +128,16 @@ INLINE vreal minus_times(vreal c, vreal a, vreal b) {
 #endif
 }
 
+INLINE vreal square_root(vreal x) {
+#ifdef X86
+    return X86(sqrt)(x);
+#else
+    for (int l = 0; l < LANES; l++)
+        x[l] = (real)sqrt(x[l]);
+    return x;
+#endif
+}
+
 INLINE vreal absolute(vreal x) {
     return (vreal)((vwhole)x & ~(vwhole)splat((real)-0.0));
 }
@@ -219,6 +229,10 @@ INLINE vec scaled(vec z, vreal factor) {
 
 INLINE vec conjugate(vec z) {
     return make(z.part[RE], -z.part[IM]);
+}
+
+INLINE vec real_part(vec z) {
+    return make(z.part[RE], splat(0));
 }
 
 /* |re z| + |im z|. */

@@ -142,7 +142,7 @@ INLINE void fetch_later_group(const bfly_job *job, int64_t k, int n) {
 INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
     equations *e = &w->equations;
     outside o;
-    locate_group(&o, w->job, &w->job->a, g);
+    locate_matrices(&o, w, g);
     load(&o, n, 0, n, e->a);
     const set balanced = is_worth_measuring(n) ? pass_matrices(n, f, e, NULL, ONLY_MEASURE) : 0;
     if (balanced == EVERY)
@@ -214,7 +214,8 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
 /* Whether the short cut may be tried on a job that starts on this route. */
 INLINE bool is_tiny(const worker *w, int route) {
     return ACROSS && w->n <= TINY && route == BFLY_ROUTE_PARTIAL_PIVOTING && !w->factoring &&
-           w->task->spec->check && w->job->nrhs > 0 && w->job->nrhs <= COLUMNS;
+           !w->task->spec->hermitian && w->task->spec->check && w->job->nrhs > 0 &&
+           w->job->nrhs <= COLUMNS;
 }
 
 /* Solves and reports what it can of a group, and returns the other systems. */

@@ -75,7 +75,8 @@ INLINE set solve_tiny_stored_order(const worker *w, const group *g, int n) {
 
 /* Whether the short cut may be tried on a job with stored factors that is to be checked. */
 INLINE bool is_tiny_stored(const worker *w) {
-    return ACROSS && w->n <= TINY && w->job->nrhs == 1 && !w->job->transposed;
+    return ACROSS && w->n <= TINY && w->job->nrhs == 1 && !w->job->transposed &&
+           !w->task->spec->hermitian;
 }
 
 /* Solves and reports what it can of a group, and returns the other systems. */

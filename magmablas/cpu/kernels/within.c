@@ -31,13 +31,15 @@ INLINE void row_runs(const real *start, ptrdiff_t step, int m, int v, real *runs
         runs[l] = (real *)start + least(v * ROWS + l, m - 1) * step;
 }
 
-static void load(const outside *from, int m, int first, int columns, vec *to) {
+/* If `lower`, only the vectors that reach the lower triangle. */
+static void load_part(const outside *from, int m, int first, int columns, bool lower, vec *to) {
     const real *start = from->start[0] + first * from->col;
     if (from->row != PARTS) {
         for (int v = 0; v < height_of(m); v++) {
             real *runs[LANES];
             row_runs(start, from->row, m, v, runs);
-            gather(runs, 0, columns, to + v, pitch_of(m));
+            gather(runs, 0, lower ? least(columns, (v + 1) * ROWS - first) : columns, to + v,
+                   pitch_of(m));
         }
         clear_padding(m, columns, to);
         return;
@@ -45,7 +47,7 @@ static void load(const outside *from, int m, int first, int columns, vec *to) {
     const ptrdiff_t full = m / ROWS;
     for (int j = 0; j < columns; j++, to += pitch_of(m)) {
         const real *column = start + j * from->col;
-        for (ptrdiff_t v = 0; v < full; v++)
+        for (ptrdiff_t v = lower ? vector_of(first + j) : 0; v < full; v++)
             put(to + v, split_parts(column + v * LANES * PARTS));
         if (m % ROWS)
             put(to + full, from_real(0));
@@ -53,6 +55,14 @@ static void load(const outside *from, int m, int first, int columns, vec *to) {
             EACH_PART (p)
                 *part_at(to, i, 0, p) = column[i * PARTS + p];
     }
+}
+
+static void load(const outside *from, int m, int first, int columns, vec *to) {
+    load_part(from, m, first, columns, false, to);
+}
+
+static void load_lower(const outside *from, int n, vec *to) {
+    load_part(from, n, 0, n, true, to);
 }
 
 static void store(const outside *to, set members, int m, int first, int columns, const vec *from) {
@@ -74,6 +84,49 @@ static void store(const outside *to, set members, int m, int first, int columns,
         for (int i = m - m % ROWS; i < m; i++)
             EACH_PART (p)
                 column[i * PARTS + p] = *part_at(from, i, 0, p);
+    }
+}
+
+/* Whole vectors below the diagonal, then the scalars that are left. */
+static void store_lower(const outside *to, set members, int n, const vec *from) {
+    const ptrdiff_t ld = pitch_of(n);
+    const int full = n / ROWS;
+    if (!members)
+        return;
+    for (int v = 1; to->row != PARTS && v < full; v++) {
+        real *runs[LANES];
+        row_runs(to->start[0], to->row, n, v, runs);
+        scatter(runs, (1U << LANES) - 1, 0, v * ROWS, from + v, ld);
+    }
+    for (int j = 0; j < n; j++, from += ld) {
+        real *column = to->start[0] + j * to->col;
+        const int below = (int)vector_of(j) + 1;
+        for (ptrdiff_t v = below; to->row == PARTS && v < full; v++)
+            join_parts(column + v * LANES * PARTS, get(from + v));
+        for (int i = j; i < n; i = i + 1 == below * ROWS && below < full ? full * ROWS : i + 1)
+            EACH_PART (p)
+                column[i * to->row + p] = *part_at(from, i, 0, p);
+    }
+}
+
+static void mirror(int n, vec *a, const vec *divisors, int top, int bottom, int first, int end) {
+    const ptrdiff_t ld = pitch_of(n);
+    for (int v = (int)vector_of(top); v < height_of(bottom); v++) {
+        const vreal factor = divisors ? 1 / divisors[v].part[RE] : splat(1);
+        real *runs[LANES];
+        row_runs((const real *)a, ld * LANES * PARTS, n, v, runs);
+        for (int j = first > v * ROWS ? first : v * ROWS; j < end; j += PIECE) {
+            vreal rows[PARTS][PIECE];
+            EACH_PART (p)
+                gather_piece(runs, part_at(a, j, 0, p) - (const real *)a, rows[p]);
+            UNROLLED_FOR (t, PIECE) {
+                vec *to = a + (j + t) * ld + v;
+                const vec z = scaled(make(rows[RE][t], -rows[IM][t]), factor);
+                const int limit = least(bottom, j + t);
+                if (j + t < end)
+                    put(to, (v + 1) * ROWS <= limit ? z : choose(rows_of(v) < limit, z, get(to)));
+            }
+        }
     }
 }
 

@@ -150,6 +150,11 @@ INLINE void locate_group(outside *o, const bfly_job *job, const bfly_view *view,
         o->start[l] = start + l * stride;
 }
 
+INLINE void locate_matrices(outside *o, const worker *w, const group *g) {
+    locate_group(o, w->job, &w->job->a, g);
+    o->hermitian = w->task->spec->hermitian;
+}
+
 /* Loads columns `first` and on of the group's B, as the job wants them. */
 INLINE void load_columns(const worker *w, int n, const group *g, int first, int columns, vec *to) {
     if (!bfly_view_present(&w->job->b)) {
