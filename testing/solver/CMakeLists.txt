@@ -9,7 +9,9 @@ target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 foreach(name solve layouts options factors measures cases one_call properties threads digits zeros survey)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
-bfly_add_test(latms SOURCES test_latms.c LIBRARIES bfly_trials PER_TYPE)
+foreach(name latms hermitian cholesky)
+  bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials PER_TYPE)
+endforeach()
 bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)
 
 # On a real card, the stages that it would never take by itself. The emulator has those cards.

@@ -48,7 +48,7 @@ static void applications(bfly_type type) {
 }
 
 static void singular(bfly_type type) {
-    check_families(type, TEST_LAPLACIAN, TEST_ALL_FAMILIES);
+    check_families(type, TEST_LAPLACIAN, TEST_GENERAL_FAMILIES);
 }
 
 static void badly_scaled(bfly_type type) {

@@ -1,4 +1,4 @@
-/* LAPACK's own test programme for general matrices: its eleven types, and its pass mark. */
+/* LAPACK's own test programme for gesv and posv: its types of matrix, and its pass mark. */
 #include <cblas.h>
 
 #include "suite.h"
@@ -99,13 +99,13 @@ static double residual_ratio(const trial *t, int kind) {
 }
 
 static void check_methods(trial *t, int first_method, int last_method) {
-    for (int kind = 0; kind < KINDS; kind++)
+    for (int kind = 0; kind < t->count; kind++)
         make_right_hand_sides(t, kind);
     for (int method = first_method; method <= last_method; method++) {
         t->options.method = method;
         trial_check(t);
-        for (int kind = 0; kind < KINDS; kind++) {
-            double ratio = has_zero_column(kind) ? 0 : residual_ratio(t, kind);
+        for (int kind = 0; kind < t->count; kind++) {
+            double ratio = t->families[kind] == TEST_ZERO_COLUMN ? 0 : residual_ratio(t, kind);
             CHECK(ratio < PASS_MARK, "type %d has the ratio %g, with info %d by %s", kind + 1,
                   ratio, t->info[kind], bfly_route_name(t->details[kind].route));
         }
@@ -131,7 +131,47 @@ static void programme(bfly_type type) {
     }
 }
 
+/* The well-conditioned types are solved by Cholesky's route, to LAPACK's own answer. */
+static void compare_with_posv(const trial *t, int kind) {
+    const size_t column = t->n * test_size(t->type);
+    void *A = memcpy(test_malloc(column * t->n), trial_a(t, kind), column * t->n);
+    void *X = memcpy(test_malloc(column * t->nrhs), trial_b(t, kind), column * t->nrhs);
+    const int info = test_posv(t->type, t->options.uplo, t->n, t->nrhs, A, X);
+    const double distance = test_distance(t->type, (int64_t)t->n * t->nrhs, trial_x(t, kind), X);
+    CHECK(info == 0 && distance <= 4 * test_error_bound(t->type, t->n),
+          "type %d is %g from posv's answer, whose info is %d", kind + 1, distance, info);
+    CHECK(kind >= TEST_UNDERFLOW_KIND || t->details[kind].route == BFLY_ROUTE_CHOLESKY,
+          "type %d took %s", kind + 1, bfly_route_name(t->details[kind].route));
+    free(X);
+    free(A);
+}
+
+static void definite(bfly_type type) {
+    static const int columns[] = {15, 2, 1};
+    int turn = 0;
+    for (int n = next_size(0); n; n = next_size(n)) {
+        trial t = trial_create(type, TEST_IDENTITY, n, columns[0], TEST_DEFINITE_KINDS);
+        t.options.structure = BFLY_POSITIVE_DEFINITE;
+        for (int kind = 0; kind < t.count; kind++) {
+            test_latms_definite(type, kind, n, trial_a(&t, kind), n * KINDS + kind);
+            t.families[kind] = kind < TEST_ZERO_KINDS || kind > TEST_VERY_ILL_KIND ? TEST_DOMINANT
+                               : kind < TEST_ILL_KIND ? TEST_ZERO_COLUMN
+                                                      : TEST_GAUSSIAN;
+        }
+        for (int i = 0; i < (test.quick ? 1 : TEST_LENGTH(columns)); i++, turn++) {
+            t.options.uplo = turn % 2;
+            t.nrhs = columns[turn % TEST_LENGTH(columns)];
+            check_methods(&t, BFLY_METHOD_AUTO, BFLY_METHOD_AUTO);
+            for (int kind = 0; kind < t.count; kind++)
+                if (t.families[kind] == TEST_DOMINANT)
+                    compare_with_posv(&t, kind);
+        }
+        trial_destroy(&t);
+    }
+}
+
 int main(int argc, char **argv) {
-    static const test_case cases[] = {{"programme", .per_type = programme}};
+    static const test_case cases[] = {{"programme", .per_type = programme},
+                                      {"definite", .per_type = definite}};
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

@@ -126,6 +126,26 @@ static void families(bfly_type type) {
     }
 }
 
+static void hermitian(bfly_type type) {
+    static const test_family kinds[] = {TEST_DEFINITE, TEST_INDEFINITE, TEST_KALMAN,
+                                        TEST_UNUSED_VARIABLE, TEST_LAST_PIVOT_NEGATIVE};
+    int turn = type;
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_IDENTITY, n, 1, TEST_LENGTH(kinds));
+        t.options.structure = BFLY_POSITIVE_DEFINITE;
+        for (int i = 0; i < (test.quick ? 1 : 4); i++, turn++) {
+            t.options.uplo = turn % 2;
+            t.a = (storage){.layout = turn / 2 % 2, .padding = turn % 3};
+            for (int k = 0; k < t.count; k++)
+                trial_draw(&t, k, kinds[k], turn);
+            for (int line = 0; turn % 3 == 0 && line < n; line++)
+                trial_scale_line(&t, 0, true, line, test_is_double(type) ? 0x1p700 : 0x1p-80);
+            check_measures(&t);
+        }
+        trial_destroy(&t);
+    }
+}
+
 static void mixed_sizes(bfly_type type) {
     static const int sizes[] = {5, 0, 40, 1, 5, 17, 40, 2};
     trial t = trial_create(type, TEST_IDENTITY, 40, 1, TEST_LENGTH(sizes));
@@ -140,6 +160,7 @@ int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"gaussian", .per_type = gaussian},
         {"families", .per_type = families},
+        {"hermitian", .per_type = hermitian},
         {"mixed_sizes", .per_type = mixed_sizes},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -1,4 +1,4 @@
-/* bfly_?gesv_batched, with each array in each kind of memory. */
+/* bfly_?gesv_batched and bfly_?posv_batched, with each array in each kind of memory. */
 #include "suite.h"
 
 typedef enum { IN_QUEUE, PINNED, PAGEABLE, PLACES } place;
@@ -67,17 +67,22 @@ static void check_call(const trial *t, placement p) {
                  p.in_place ? "is B" : names[p.x], p.without_info ? "NULL" : names[p.info]);
     memset(t->X, TEST_GARBAGE, b_bytes);
     memset(t->info, TEST_GARBAGE, info_bytes);
-    void *A = create_array(t->queue, p.a, t->A, a_bytes);
+    void *given = trial_triangles(t), *A = create_array(t->queue, p.a, given, a_bytes);
     void *B = create_array(t->queue, p.b, t->B, b_bytes);
     void *X = create_array(t->queue, p.x, t->X, b_bytes);
     int *info = create_array(t->queue, p.info, t->info, info_bytes);
+    void *answer = p.in_place ? B : X;
+    int *outcomes = p.without_info ? NULL : info;
     bfly_status status =
-        test_gesv_batched(t->queue, t->type, t->n, t->nrhs, A, B, p.in_place ? B : X,
-                          p.without_info ? NULL : info, t->count);
+        t->options.structure == BFLY_GENERAL
+            ? test_gesv_batched(t->queue, t->type, t->n, t->nrhs, A, B, answer, outcomes, t->count)
+            : test_posv_batched(t->queue, t->type, t->options.uplo, t->n, t->nrhs, A, B, answer,
+                                outcomes, t->count);
     fetch(t->queue, p.in_place ? p.b : p.x, t->X, p.in_place ? B : X, b_bytes);
     fetch(t->queue, p.info, t->info, info, info_bytes);
     judge_call(t, status, !p.without_info);
-    CHECK(still_holds(t->queue, A, t->A, a_bytes), "A was written");
+    CHECK(still_holds(t->queue, A, given, a_bytes), "A was written");
+    free(given);
     CHECK(p.in_place || still_holds(t->queue, B, t->B, b_bytes), "B was written");
     destroy_array(t->queue, p.info, info);
     destroy_array(t->queue, p.x, X);
@@ -105,6 +110,21 @@ static void sizes(bfly_type type) {
         trial t = trial_create(type, TEST_DOMINANT, n, 1 + n % 3, batch_count(n));
         trial_draw(&t, 1, TEST_BLOCK_GROWTH, 0);
         check_call(&t, placement_number(n));
+        trial_destroy(&t);
+    }
+}
+
+/* A queue keeps its latest solver, which must not serve the other structure or triangle. */
+static void hermitian(bfly_type type) {
+    int turn = 0;
+    for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
+        trial t = trial_create(type, TEST_DEFINITE, n, 1 + n % 3, batch_count(n));
+        trial_draw(&t, 1, TEST_ANTI_IDENTITY, 0);
+        for (int i = 0; i < 3; i++, turn += 4) {
+            t.options.structure = i ? BFLY_POSITIVE_DEFINITE : BFLY_GENERAL;
+            t.options.uplo = i % 2;
+            check_call(&t, placement_number(turn));
+        }
         trial_destroy(&t);
     }
 }
@@ -141,9 +161,8 @@ static void several_chunks(void) {
 
 int main(int argc, char **argv) {
     static const test_case cases[] = {
-        {"placements", .per_type = placements},
-        {"sizes", .per_type = sizes},
-        {"null_queue", .per_type = null_queue},
+        {"placements", .per_type = placements},     {"sizes", .per_type = sizes},
+        {"hermitian", .per_type = hermitian},       {"null_queue", .per_type = null_queue},
         {"several_chunks", .once = several_chunks},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -1,5 +1,5 @@
 /* The promise over very many systems of every family, with tables that set bfly beside LAPACK. The
- * operand is the number of systems: 1e6 suits a CPU and 1e8 a GPU.
+ * operand is the number of systems in each case: 1e6 suits a CPU and 1e8 a GPU.
  *
  * Every solved system is judged by its backward and forward error. What costs an inverse, and all
  * that LAPACK does, is done on the first few systems of each call. */
@@ -39,6 +39,7 @@ typedef struct {
 } array;
 
 static array A, B, X, infos;
+static bfly_structure structure; /* of the survey that is under way */
 static test_family families[BATCH_COST / OVERHEAD];
 
 static int64_t cost(int n) {
@@ -89,6 +90,10 @@ static trial draw_batch(bfly_type type, test_family family, int n, int64_t count
                .info = infos.host};
     t.options.seed = seed;
     t.options.method = test_stream(seed, 0).state % METHODS;
+    t.options.structure = structure;
+    t.options.uplo = seed / 2 % 2;
+    if (structure != BFLY_GENERAL && t.options.method == BFLY_METHOD_RBT)
+        t.options.method = BFLY_METHOD_AUTO;
 #pragma omp parallel for if (count * cost(n) > PARALLEL_COST)
     for (int64_t k = 0; k < count; k++) {
         test_random random = test_stream(~seed, k);
@@ -273,7 +278,7 @@ static void print_family(test_family family, const tally *t) {
            percent(s[GESV].wrong, s->regular), percent(s[GESVX].wrong, s->regular));
 }
 
-static void survey(void) {
+static void survey(const test_family *list, int length) {
     array *arrays[] = {&A, &B, &X, &infos};
     const double systems = test.operand ? strtod(test.operand, NULL)
                            : test.quick ? QUICK_SYSTEMS
@@ -283,11 +288,11 @@ static void survey(void) {
         create_array(arrays[i], BATCH_COST * sizeof(bfly_cdouble));
     puts("| Family | Worst eta / eps | Worst error / tolerance | Flagged | `gesv` wrong | `gesvx` "
          "wrong |\n|---|---|---|---|---|---|");
-    for (test_family family = 0; family < TEST_ALL_FAMILIES; family++) {
+    for (int i = 0; i < length; i++) {
+        const test_family family = list ? list[i] : (test_family)i;
         tally sum = {0};
         for (int type = 0; type < TEST_TYPES; type++) {
-            const tally part =
-                survey_family(type, family, systems / TEST_ALL_FAMILIES / TEST_TYPES);
+            const tally part = survey_family(type, family, systems / length / TEST_TYPES);
             add_tally(&sum, &part);
         }
         if (sum.all.regular > 0)
@@ -300,7 +305,18 @@ static void survey(void) {
         destroy_array(arrays[i]);
 }
 
+static void general(void) {
+    structure = BFLY_GENERAL;
+    survey(NULL, TEST_GENERAL_FAMILIES);
+}
+
+static void hermitian(void) {
+    structure = BFLY_POSITIVE_DEFINITE;
+    survey(test_hermitian_families, test_hermitian_count);
+}
+
 int main(int argc, char **argv) {
-    static const test_case cases[] = {{"survey", .once = survey}};
+    static const test_case cases[] = {{"general", .once = general},
+                                      {"hermitian", .once = hermitian}};
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

@@ -52,6 +52,24 @@ void trial_draw_products(const trial *t, uint64_t seed) {
     }
 }
 
+void *trial_triangles(const trial *t) {
+    const size_t size = test_size(t->type), bytes = t->count * t->n * t->n * size;
+    void *copy = memcpy(test_malloc(bytes), t->A, bytes);
+    for (int64_t k = 0; t->options.structure != BFLY_GENERAL && k < t->count; k++) {
+        const int64_t n = trial_order(t, k);
+        for (int64_t j = 0; j < n; j++) {
+            char *column = test_at(t->type, copy, k * t->n * t->n + j * n);
+            if (t->options.uplo == BFLY_LOWER)
+                memset(column, TEST_GARBAGE, j * size);
+            else
+                memset(column + (j + 1) * size, TEST_GARBAGE, (n - 1 - j) * size);
+            if (test_is_complex(t->type))
+                memset(column + j * size + size / 2, TEST_GARBAGE, size / 2);
+        }
+    }
+    return copy;
+}
+
 trial trial_create(bfly_type type, test_family family, int n, int nrhs, int64_t count) {
     trial t = {.type = type, .n = n, .nrhs = nrhs, .count = count, .options = BFLY_OPTIONS_INIT};
     size_t column_bytes = count * n * test_size(type);
@@ -92,11 +110,14 @@ void trial_describe(const trial *t) {
     static const char *const calls[] = {"solve", "factored", "invert", "factors only"};
     static const char *const methods[] = {"AUTO", "RBT", "PIVOT", "NOPIV"};
     char a[STORAGE_TEXT], b[STORAGE_TEXT], x[STORAGE_TEXT];
-    test_context("%c %s n=%d%s nrhs=%d count=%lld %s op=%c%s%s%s%s", test_letter(t->type),
+    test_context("%c %s n=%d%s nrhs=%d count=%lld %s op=%c%s%s%s%s%s", test_letter(t->type),
                  calls[t->call], t->n, t->options.sizes ? " (mixed)" : "", t->nrhs,
                  (long long)t->count, methods[t->options.method], "NTC"[t->op],
+                 !t->options.structure ? ""
+                 : t->options.uplo     ? " upper"
+                                       : " lower",
                  storage_text(a, 'A', t->a), storage_text(b, 'B', t->b),
-                 t -> in_place ? " in place" : storage_text(x, 'X', t->x),
+                 t->in_place ? " in place" : storage_text(x, 'X', t->x),
                  t->options.skip_check ? " unchecked" : "");
 }
 
@@ -146,7 +167,9 @@ void trial_load(trial *t) {
             t->families[k] = t->families[0];
         }
     }
-    stored_write(&t->staged.a, t->A);
+    void *A = trial_triangles(t);
+    stored_write(&t->staged.a, A);
+    free(A);
     stored_write(&t->staged.b, t->B);
 }
 

@@ -62,6 +62,10 @@ void trial_draw_products(const trial *t, uint64_t seed);
 /* Multiplies one row, or one column, of matrix k. */
 void trial_scale_line(const trial *t, int64_t k, bool is_row, int line, double factor);
 
+/* A copy of A as bfly is given it, for the caller to free. If the structure is Hermitian, whatever
+ * bfly must ignore is garbage. */
+void *trial_triangles(const trial *t);
+
 /* System k. */
 int trial_order(const trial *t, int64_t k);
 int trial_columns(const trial *t, int64_t k);

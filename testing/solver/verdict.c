@@ -30,7 +30,8 @@ static bool allowed_by_family(const trial *t, int64_t k, int info, bool has_digi
     const bool of_any_condition = family == TEST_GAUSSIAN || family == TEST_POSITIVE ||
                                   family == TEST_SCALED || family == TEST_SCALED_SPARSE ||
                                   family == TEST_HILBERT ||
-                                  (TEST_UNITS <= family && family <= TEST_CHEMISTRY);
+                                  (TEST_UNITS <= family && family <= TEST_CHEMISTRY) ||
+                                  (TEST_COVARIANCE_UNITS <= family && family <= TEST_INDEFINITE);
     if (info == BFLY_SOLVED || !of_any_condition || !is_flag(info))
         return info == BFLY_SOLVED;
     return has_digits && info == BFLY_ILL_CONDITIONED
@@ -106,8 +107,10 @@ static const char *broken_promise(const trial *t, int64_t k) {
     }
 }
 
-static bool starts_on(bfly_method method, int route) {
-    switch (method) {
+static bool starts_on(const bfly_options *options, int route) {
+    if (options->structure != BFLY_GENERAL && options->method != BFLY_METHOD_PIVOT)
+        return route == BFLY_ROUTE_CHOLESKY;
+    switch (options->method) {
     case BFLY_METHOD_RBT:
         return route == BFLY_ROUTE_RBT;
     case BFLY_METHOD_NOPIV:
@@ -123,7 +126,7 @@ static const char *wrong_detail(const trial *t, int64_t k) {
     bfly_detail detail = t->details[k];
     bool pivoted =
         detail.route == BFLY_ROUTE_PARTIAL_PIVOTING || detail.route == BFLY_ROUTE_COMPLETE_PIVOTING;
-    if (trial_order(t, k) > 0 && !pivoted && !starts_on(t->options.method, detail.route))
+    if (trial_order(t, k) > 0 && !pivoted && !starts_on(&t->options, detail.route))
         return "the method has no such route";
     if (detail.refinements < 0 ||
         detail.refinements > (is_checked(t) ? t->options.max_refinements + MOST_WIDE_STEPS : 0))
@@ -176,7 +179,7 @@ void judge_factoring(const trial *t, int64_t k, int info) {
 void judge_first_route(const trial *t) {
     int64_t left = 0, example = 0;
     for (int64_t k = 0; k < t->count; k++) {
-        if (!starts_on(t->options.method, t->details[k].route)) {
+        if (!starts_on(&t->options, t->details[k].route)) {
             left++;
             example = k;
         }

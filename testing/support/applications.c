@@ -200,6 +200,117 @@ static void repeated_point(const draft *m) {
     free(points);
 }
 
+/* ---- Hermitian matrices --------------------------------------------------------------------- */
+
+/* Sets an entry and its mirror image. */
+static void set_both(const draft *m, int i, int j, bfly_cdouble value) {
+    set(m, j, i, conj(value));
+    set(m, i, j, i == j ? creal(value) : value);
+}
+
+static void covariance_units(const draft *m) {
+    const double spread = difficulty(m);
+    covariance(m, SOURCES, 0.5, 1 / up_to(m, 100));
+    for (int j = 0; j < m->n; j++) {
+        const double unit = up_to(m, spread) / sqrt(spread);
+        for (int i = 0; i < m->n; i++)
+            set_both(m, i, j, get(m, i, j) * (i == j ? unit * unit : unit));
+    }
+}
+
+/* In complex types it is that of a modulated signal. */
+static void smooth_kernel(const draft *m) {
+    const double jitter = 1 / difficulty(m), width = up_to(m, m->n);
+    double *points = test_malloc(m->n * sizeof *points);
+    for (int i = 0; i < m->n; i++) {
+        points[i] = width * test_uniform(m->random);
+        for (int j = 0; j <= i; j++) {
+            const double distance = points[i] - points[j];
+            const bfly_cdouble wave =
+                test_is_complex(m->type) ? cexp(test_complex(0, distance)) : 1;
+            set_both(m, i, j, exp(-distance * distance) * wave + (i == j ? jitter : 0));
+        }
+    }
+    free(points);
+}
+
+/* A Laplacian as in network(), whose unknowns are turned by right angles in complex types. */
+static void springs(const draft *m, double spread) {
+    static const double turns[4][2] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+    for (int k = 2; k < 2 * m->n; k++) {
+        const int i = k / 2, j = k % 2 ? another_index(m, i) : test_below(m->random, i);
+        const double *turn = turns[test_is_complex(m->type) ? (i - j) & 3 : 0];
+        const double spring = up_to(m, spread);
+        add_to(m, i, i, spring);
+        add_to(m, j, j, spring);
+        set_both(m, i, j, get(m, i, j) - spring * test_complex(turn[0], turn[1]));
+    }
+}
+
+static void held_stiffness(const draft *m) {
+    const double spread = sqrt(difficulty(m));
+    springs(m, spread);
+    const int held = any_index(m);
+    add_to(m, held, held, 1 / spread);
+}
+
+static void indefinite(const draft *m) {
+    for (int j = 0; j < m->n; j++)
+        for (int i = j; i < m->n; i++)
+            set_both(m, i, j, normal(m));
+    const int k = any_index(m);
+    set(m, k, k, -1 - fabs(creal(get(m, k, k))));
+}
+
+/* Makes variable `sum` of a covariance the sum of the others, with these weights. */
+static void combine(const draft *m, int sum, const bfly_cdouble *weights) {
+    bfly_cdouble variance = 0;
+    for (int i = 0; i < m->n; i++) {
+        bfly_cdouble entry = 0;
+        for (int j = 0; j < m->n && i != sum; j++)
+            entry += j == sum ? 0 : get(m, i, j) * weights[j];
+        set_both(m, i, sum, entry);
+        variance += conj(weights[i]) * entry;
+    }
+    set_both(m, sum, sum, variance);
+}
+
+/* The weights differ in size, so the last pivot need not be the small one. */
+static void with_sum_at(const draft *m, int sum, double spread) {
+    bfly_cdouble *weights = test_malloc(m->n * sizeof *weights);
+    for (int i = 0; i < m->n; i++)
+        weights[i] = normal(m) / up_to(m, spread) / sqrt(m->n);
+    covariance(m, SOURCES, 0.5, 1);
+    combine(m, sum, weights);
+    free(weights);
+}
+
+static void last_pivot_negative(const draft *m) {
+    with_sum_at(m, m->n - 1, 1);
+    add_to(m, m->n - 1, m->n - 1, -0.5);
+}
+
+static void free_stiffness(const draft *m) {
+    springs(m, test_below(m->random, 2) ? 1 : 10);
+}
+
+static void dependent_variable(const draft *m) {
+    with_sum_at(m, any_index(m), 1000);
+}
+
+static void unused_variable(const draft *m) {
+    covariance(m, SOURCES, 0.5, 1);
+    for (int unused = any_index(m), i = 0; i < m->n; i++)
+        set_both(m, i, unused, 0);
+}
+
+const test_family test_hermitian_families[] = {
+    TEST_DEFINITE,         TEST_HILBERT,        TEST_MICROPHONES,         TEST_KALMAN,
+    TEST_COVARIANCE_UNITS, TEST_SMOOTH_KERNEL,  TEST_STIFFNESS,           TEST_SIGNS,
+    TEST_ANTI_IDENTITY,    TEST_INDEFINITE,     TEST_LAST_PIVOT_NEGATIVE, TEST_FEW_SAMPLES,
+    TEST_REPEATED_POINT,   TEST_FREE_STIFFNESS, TEST_DEPENDENT_VARIABLE,  TEST_UNUSED_VARIABLE};
+const int test_hermitian_count = TEST_LENGTH(test_hermitian_families);
+
 const recipe *test_application(test_family family) {
     static const recipe recipes[TEST_ALL_FAMILIES] = {
         [TEST_UNITS] = {"unlike units", units},
@@ -214,6 +325,14 @@ const recipe *test_application(test_family family) {
         [TEST_FEW_SAMPLES] = {"few samples", few_samples},
         [TEST_EQUAL_COLUMNS] = {"equal columns", equal_columns},
         [TEST_REPEATED_POINT] = {"repeated point", repeated_point},
+        [TEST_COVARIANCE_UNITS] = {"covariance in unlike units", covariance_units},
+        [TEST_SMOOTH_KERNEL] = {"smooth kernel", smooth_kernel},
+        [TEST_STIFFNESS] = {"stiffness", held_stiffness},
+        [TEST_INDEFINITE] = {"indefinite", indefinite},
+        [TEST_LAST_PIVOT_NEGATIVE] = {"last pivot negative", last_pivot_negative},
+        [TEST_FREE_STIFFNESS] = {"free stiffness", free_stiffness},
+        [TEST_DEPENDENT_VARIABLE] = {"dependent variable", dependent_variable},
+        [TEST_UNUSED_VARIABLE] = {"unused variable", unused_variable},
     };
     return recipes + family;
 }

@@ -61,11 +61,29 @@ typedef enum {
     TEST_FEW_SAMPLES, /* the covariance of n - 1 samples, or fewer */
     TEST_EQUAL_COLUMNS,
     TEST_REPEATED_POINT, /* exp(-20 distance) of points in a cube, two of them the same */
+    TEST_GENERAL_FAMILIES,
+
+    /* Hermitian. The first three are definite, and draw their own difficulty. */
+    TEST_COVARIANCE_UNITS = TEST_GENERAL_FAMILIES, /* of variables in unlike units */
+    TEST_SMOOTH_KERNEL,       /* exp(-distance^2) of points on a line, with a little jitter */
+    TEST_STIFFNESS,           /* a network of unlike springs, barely held */
+    TEST_INDEFINITE,          /* Gaussian, with a negative entry on the diagonal */
+    TEST_LAST_PIVOT_NEGATIVE, /* definite but for its last pivot, which is -1/2 */
+    /* Semidefinite. */
+    TEST_FREE_STIFFNESS,
+    TEST_DEPENDENT_VARIABLE, /* a covariance in which one variable is a sum of the others */
+    TEST_UNUSED_VARIABLE,    /* a zero row and column */
     TEST_ALL_FAMILIES
 } test_family;
 
+/* Every family whose matrices are Hermitian. */
+extern const test_family test_hermitian_families[];
+extern const int test_hermitian_count;
+
 static inline bool test_is_singular(test_family family) {
-    return (TEST_EQUAL_ROWS <= family && family <= TEST_ZERO_COLUMN) || family >= TEST_LAPLACIAN;
+    return (TEST_EQUAL_ROWS <= family && family <= TEST_ZERO_COLUMN) ||
+           (TEST_LAPLACIAN <= family && family < TEST_GENERAL_FAMILIES) ||
+           family >= TEST_FREE_STIFFNESS;
 }
 
 const char *test_family_name(test_family family);

@@ -56,6 +56,32 @@ int test_getrs(bfly_type type, bfly_op op, int n, int nrhs, const void *LU, cons
     }
 }
 
+int test_posv(bfly_type type, bfly_uplo uplo, int n, int nrhs, void *A, void *B) {
+    switch (type) {
+    case BFLY_S:
+        return LAPACKE_sposv_work(ORDER, "LU"[uplo], n, nrhs, A, ld(n), B, ld(n));
+    case BFLY_D:
+        return LAPACKE_dposv_work(ORDER, "LU"[uplo], n, nrhs, A, ld(n), B, ld(n));
+    case BFLY_C:
+        return LAPACKE_cposv_work(ORDER, "LU"[uplo], n, nrhs, A, ld(n), B, ld(n));
+    default:
+        return LAPACKE_zposv_work(ORDER, "LU"[uplo], n, nrhs, A, ld(n), B, ld(n));
+    }
+}
+
+int test_potrf(bfly_type type, bfly_uplo uplo, int n, void *A) {
+    switch (type) {
+    case BFLY_S:
+        return LAPACKE_spotrf_work(ORDER, "LU"[uplo], n, A, ld(n));
+    case BFLY_D:
+        return LAPACKE_dpotrf_work(ORDER, "LU"[uplo], n, A, ld(n));
+    case BFLY_C:
+        return LAPACKE_cpotrf_work(ORDER, "LU"[uplo], n, A, ld(n));
+    default:
+        return LAPACKE_zpotrf_work(ORDER, "LU"[uplo], n, A, ld(n));
+    }
+}
+
 int test_getri(bfly_type type, int n, void *LU, const int *pivots) {
     switch (type) {
     case BFLY_S:
@@ -126,8 +152,8 @@ double test_gecon(bfly_type type, int n, const void *A) {
     return rcond;
 }
 
-int test_latms(bfly_type type, int n, int lower, int upper, double condition, double norm, void *A,
-               uint64_t seed) {
+static int latms(bfly_type type, char symmetry, int n, int lower, int upper, double condition,
+                 double norm, void *A, uint64_t seed) {
     enum { GEOMETRIC = 3, SEED_BITS = 12, SEED_MASK = (1 << SEED_BITS) - 1 };
     /* Four digits in base 4096, the last odd. */
     int digits[4] = {1, (int)(seed >> 2 * SEED_BITS & SEED_MASK),
@@ -138,23 +164,50 @@ int test_latms(bfly_type type, int n, int lower, int upper, double condition, do
     switch (type) {
     case BFLY_S:
         info =
-            LAPACKE_slatms_work(ORDER, n, n, 'S', digits, 'N', values, GEOMETRIC, (float)condition,
-                                (float)norm, lower, upper, 'N', A, ld(n), work);
+            LAPACKE_slatms_work(ORDER, n, n, 'S', digits, symmetry, values, GEOMETRIC,
+                                (float)condition, (float)norm, lower, upper, 'N', A, ld(n), work);
         break;
     case BFLY_D:
-        info = LAPACKE_dlatms_work(ORDER, n, n, 'S', digits, 'N', values, GEOMETRIC, condition,
+        info = LAPACKE_dlatms_work(ORDER, n, n, 'S', digits, symmetry, values, GEOMETRIC, condition,
                                    norm, lower, upper, 'N', A, ld(n), work);
         break;
     case BFLY_C:
         info =
-            LAPACKE_clatms_work(ORDER, n, n, 'S', digits, 'N', values, GEOMETRIC, (float)condition,
-                                (float)norm, lower, upper, 'N', A, ld(n), work);
+            LAPACKE_clatms_work(ORDER, n, n, 'S', digits, symmetry, values, GEOMETRIC,
+                                (float)condition, (float)norm, lower, upper, 'N', A, ld(n), work);
         break;
     default:
-        info = LAPACKE_zlatms_work(ORDER, n, n, 'S', digits, 'N', values, GEOMETRIC, condition,
+        info = LAPACKE_zlatms_work(ORDER, n, n, 'S', digits, symmetry, values, GEOMETRIC, condition,
                                    norm, lower, upper, 'N', A, ld(n), work);
     }
     free(work);
     free(values);
     return info;
+}
+
+int test_latms(bfly_type type, int n, int lower, int upper, double condition, double norm, void *A,
+               uint64_t seed) {
+    return latms(type, 'N', n, lower, upper, condition, norm, A, seed);
+}
+
+void test_latms_definite(bfly_type type, int kind, int n, void *A, uint64_t seed) {
+    const double eps = test_eps(type);
+    const double small = (test_is_double(type) ? 0x1p-1022 : 0x1p-126) / (2 * eps) / 4;
+    const double condition = kind == TEST_ILL_KIND        ? sqrt(0.1 / eps)
+                             : kind == TEST_VERY_ILL_KIND ? 0.1 / eps
+                                                          : 2;
+    const double norm = kind == TEST_UNDERFLOW_KIND  ? small
+                        : kind == TEST_OVERFLOW_KIND ? 1 / small
+                                                     : 1;
+    const int band = kind == TEST_DIAGONAL_KIND ? 0 : n - 1;
+    const int info = latms(type, 'P', n, band, band, condition, norm, A, seed);
+    CHECK(info == 0, "latms failed with %d", info);
+    const int64_t zeros[] = {0, n - 1, n / 2};
+    for (int64_t i = 0; i < n; i++) {
+        test_set(type, A, i + i * n, creal(test_get(type, A, i + i * n)));
+        if (TEST_ZERO_KINDS <= kind && kind < TEST_ILL_KIND) {
+            test_set(type, A, i + zeros[kind - TEST_ZERO_KINDS] * n, 0);
+            test_set(type, A, zeros[kind - TEST_ZERO_KINDS] + i * n, 0);
+        }
+    }
 }

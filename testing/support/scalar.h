@@ -92,4 +92,20 @@ static inline bfly_status test_gesv_batched(bfly_queue *queue, bfly_type type, i
     }
 }
 
+/* bfly_?posv_batched. */
+static inline bfly_status test_posv_batched(bfly_queue *queue, bfly_type type, bfly_uplo uplo,
+                                            int n, int nrhs, const void *A, const void *B, void *X,
+                                            int *info, int64_t count) {
+    switch (type) {
+    case BFLY_S:
+        return bfly_sposv_batched(queue, uplo, n, nrhs, A, B, X, info, count);
+    case BFLY_D:
+        return bfly_dposv_batched(queue, uplo, n, nrhs, A, B, X, info, count);
+    case BFLY_C:
+        return bfly_cposv_batched(queue, uplo, n, nrhs, A, B, X, info, count);
+    default:
+        return bfly_zposv_batched(queue, uplo, n, nrhs, A, B, X, info, count);
+    }
+}
+
 #endif
