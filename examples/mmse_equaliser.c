@@ -3,7 +3,8 @@
  *     mmse_equaliser [cpu|gpu]
  *
  * On each subcarrier the antennas receive Y = H S + noise: H is a Rayleigh channel, and S holds one
- * slot of QPSK symbols from every user. The equaliser solves (H^H H + variance I) X = H^H Y. */
+ * slot of QPSK symbols from every user. The equaliser solves (H^H H + variance I) X = H^H Y,
+ * whose matrix is positive definite, so that only its lower triangle need be formed. */
 #include <stdbool.h>
 
 #include "example.h"
@@ -34,7 +35,7 @@ static void receive(int k, double variance) {
         for (int antenna = 0; antenna < ANTENNAS; antenna++)
             H[user][antenna] = gaussian();
     for (int j = 0; j < USERS; j++)
-        for (int i = 0; i < USERS; i++)
+        for (int i = j; i < USERS; i++)
             A[k][j][i] = (float complex)(inner_product(H[i], H[j]) + (i == j ? variance : 0));
 
     for (int t = 0; t < SYMBOLS; t++) {
@@ -83,8 +84,9 @@ int main(int argc, char **argv) {
         for (int k = 0; k < SUBCARRIERS; k++)
             receive(k, variance);
 
-        const bfly_status status = check(bfly_cgesv_batched(
-            queue, USERS, SYMBOLS, &A[0][0][0], &X[0][0][0], &X[0][0][0], NULL, SUBCARRIERS));
+        const bfly_status status =
+            check(bfly_cposv_batched(queue, BFLY_LOWER, USERS, SYMBOLS, &A[0][0][0], &X[0][0][0],
+                                     &X[0][0][0], NULL, SUBCARRIERS));
 
         /* No better than a user alone, and no worse than zero forcing; a symbol has two bits. */
         const double least = diversity_bit_error_rate(ANTENNAS, variance);

@@ -1,6 +1,6 @@
 # The library's side of magma_v2.h, and the target through which a program asks for that header.
 
-target_sources(bfly PRIVATE arguments.c lu.c rbt.c runtime.c)
+target_sources(bfly PRIVATE arguments.c cholesky.c lu.c rbt.c runtime.c)
 
 add_library(bfly_magma INTERFACE)
 add_library(bfly::magma ALIAS bfly_magma)

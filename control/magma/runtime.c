@@ -155,6 +155,24 @@ const char *bfly_magma_strerror(int error) {
         return "out of host memory";
     case MAGMA_ERR_DEVICE_ALLOC:
         return "out of device memory";
+    case MAGMA_ERR_REINITIALIZED:
+        return "already initialized";
+    case MAGMA_ERR_ILLEGAL_VALUE:
+        return "illegal value";
+    case MAGMA_ERR_NOT_FOUND:
+        return "not found";
+    case MAGMA_ERR_ALLOCATION:
+        return "allocation failed";
+    case MAGMA_ERR_INTERNAL_LIMIT:
+        return "past an internal limit";
+    case MAGMA_ERR_INVALID_PTR:
+        return "invalid pointer";
+    case MAGMA_ERR_UNKNOWN:
+        return "unknown error";
+    case MAGMA_ERR_NOT_IMPLEMENTED:
+        return "not implemented";
+    case MAGMA_ERR_NAN:
+        return "NaN found";
     default:
         if (error > 0)
             return "singular or ill-conditioned matrix";

@@ -65,6 +65,9 @@ static void magma(void) {
     FROZEN(MagmaNoTrans, 111);
     FROZEN(MagmaTrans, 112);
     FROZEN(MagmaConjTrans, 113);
+    FROZEN(MagmaUpper, 121);
+    FROZEN(MagmaLower, 122);
+    FROZEN(MagmaFull, 123);
     FROZEN(BFLY_MAGMA_DEVICE, 0);
     FROZEN(BFLY_MAGMA_PINNED, 1);
     FROZEN(BFLY_MAGMA_HOST, 2);

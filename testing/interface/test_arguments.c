@@ -260,6 +260,8 @@ static void wrong_factors(bfly_type type) {
     refuse_plan(test.queue, (type + 1) % TEST_TYPES, N, plain, "type");
     refuse_plan(test.queue, type, N - 1, plain, "n");
     refuse_plan(test.queue, type, N, (bfly_options){plain.size, .seed = 1}, "seed");
+    refuse_plan(test.queue, type, N,
+                (bfly_options){plain.size, .structure = BFLY_POSITIVE_DEFINITE}, "structure");
     refuse_plan(test.queue, type, N, (bfly_options){plain.size, .sizes = (int[]){N, 1, N}},
                 "sizes");
     if (test.gpu)
@@ -267,6 +269,23 @@ static void wrong_factors(bfly_type type) {
     REQUIRE(bfly_factors_create(&unused, good.plan, COUNT));
     SPOIL(WITH_FACTORS & ~FACTOR, "bfly_factor", bad.factors = unused);
     bfly_factors_destroy(unused);
+    tear_down();
+}
+
+static void wrong_triangle(bfly_type type) {
+    bfly_options options = {sizeof options, .structure = BFLY_POSITIVE_DEFINITE};
+    bfly_plan *lower = NULL, *upper = NULL;
+    bfly_factors *factors = NULL;
+    set_up(type);
+    REQUIRE(bfly_plan_create(&lower, test.queue, type, N, N, COUNT, &options));
+    options.uplo = BFLY_UPPER;
+    REQUIRE(bfly_plan_create(&upper, test.queue, type, N, N, COUNT, &options));
+    REQUIRE(bfly_factors_create(&factors, lower, COUNT));
+    SPOIL(WITH_FACTORS, "structure", bad.factors = factors);
+    SPOIL(WITH_FACTORS, "triangle", (bad.factors = factors, bad.plan = upper));
+    bfly_factors_destroy(factors);
+    bfly_plan_destroy(upper);
+    bfly_plan_destroy(lower);
     tear_down();
 }
 
@@ -303,6 +322,7 @@ int main(int argc, char **argv) {
         {"general_call", .per_type = general_call},
         {"host_memory", .per_type = host_memory},
         {"wrong_factors", .per_type = wrong_factors},
+        {"wrong_triangle", .per_type = wrong_triangle},
         {"interleaved", .per_type = interleaved},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -30,6 +30,11 @@ static void bad_options(void) {
     INVALID(create_with(&plan, (bfly_options){0}), "size");
     INVALID(create_with(&plan, (bfly_options){.size = SIZE_MAX}), "size");
     INVALID(create_with(&plan, (bfly_options){size, .method = (bfly_method)METHODS}), "method");
+    INVALID(create_with(&plan, (bfly_options){size, .structure = (bfly_structure)2}), "structure");
+    INVALID(create_with(&plan, (bfly_options){size, .uplo = (bfly_uplo)'U'}), "uplo");
+    INVALID(create_with(&plan, (bfly_options){size, .method = BFLY_METHOD_RBT,
+                                              .structure = BFLY_POSITIVE_DEFINITE}),
+            "method");
     INVALID(create_with(&plan, (bfly_options){size, .max_refinements = -1}), "max_refinements");
     INVALID(create_with(&plan, (bfly_options){size, .max_refinements = BFLY_MAX_REFINEMENTS + 1}),
             "max_refinements");

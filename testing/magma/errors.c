@@ -46,6 +46,9 @@ static const char *const prototypes[ROUTINES_END][MAX_ARGUMENTS + 1] = {
     [GETRS] = {"trans", "n", "nrhs", "dA", "ldda", "dipiv", "dB", "lddb", "count", "queue"},
     [GETRS_NOPIV] = {"trans", "n", "nrhs", "dA", "ldda", "dB", "lddb", "dinfo", "count", "queue"},
     [GETRI] = {"n", "dLU", "ldda", "dipiv", "dInv", "lddi", "dinfo", "count", "queue"},
+    [POSV] = {"uplo", "n", "nrhs", "dA", "ldda", "dB", "lddb", "dinfo", "count", "queue"},
+    [POTRF] = {"uplo", "n", "dA", "ldda", "dinfo", "count", "queue"},
+    [POTRS] = {"uplo", "n", "nrhs", "dA", "ldda", "dB", "lddb", "count", "queue"},
 };
 
 /* Gives the named argument one of its two bad values. */
@@ -58,7 +61,7 @@ static void spoil(arguments *a, const char *name, int variant) {
         {"m", &a->m, {-1, BFLY_MAX_N + 1}}, {"n", &a->n, {-1, BFLY_MAX_N + 1}},
         {"nrhs", &a->nrhs, {-1, -9}},       {"count", &a->count, {-1, -9}},
         {"ldda", &a->ldda, {0, N - 1}},     {"lddb", &a->lddb, {0, N - 1}},
-        {"lddi", &a->lddb, {0, N - 1}},
+        {"lddi", &a->lddb, {0, N - 1}},     {"uplo", &a->uplo, {BFLY_LOWER, MagmaFull}},
     };
     const struct {
         const char *name;
@@ -117,6 +120,7 @@ static void empty_calls(bfly_type type) {
         test_context("%s", routine_name(r));
         arguments no_order = s.arguments, no_columns = s.arguments;
         arguments no_systems = {.trans = MagmaNoTrans,
+                                .uplo = MagmaUpper,
                                 .m = N,
                                 .n = N,
                                 .nrhs = 1,
@@ -127,7 +131,7 @@ static void empty_calls(bfly_type type) {
         no_order.n = no_columns.nrhs = no_columns.m = 0;
         CHECK(call(type, r, &no_order) == 0, "n = 0 was refused: %s", bfly_last_error());
         CHECK(call(type, r, &no_systems) == 0, "count = 0 was refused: %s", bfly_last_error());
-        if (r != PRBT && r != GETRI)
+        if (r != PRBT && r != GETRI && r != POTRF)
             CHECK(call(type, r, &no_columns) == 0, "refused: %s", bfly_last_error());
         check_untouched(&s);
     }
@@ -226,11 +230,36 @@ static void bfly_lu(bfly_type type) {
     systems_destroy(&s);
 }
 
+static void bfly_cholesky(bfly_type type) {
+    systems s;
+    create(&s, type);
+    bfly_queue *q = test.queue;
+    const bfly_batch A = padded_batch(&s.A, false), B = padded_batch(&s.B, false),
+                     none = bfly_no_batch();
+    int *info = s.dinfo.data;
+    void *a = s.A.storage.data, *b = s.B.storage.data;
+    REFUSED("uplo", potrf_batched, q, (bfly_uplo)2, N, A, info, COUNT);
+    TOO_LARGE("n", potrf_batched, q, BFLY_LOWER, BFLY_MAX_N + 1, A, info, COUNT);
+    REFUSED("A", potrf_batched, q, BFLY_LOWER, N, none, info, COUNT);
+    REFUSED("A", potrf_batched, q, BFLY_UPPER, N, bfly_row_major(A), info, COUNT);
+    REFUSED("info", potrf_batched, q, BFLY_UPPER, N, A, NULL, COUNT);
+    REFUSED("count", potrf_batched, q, BFLY_UPPER, N, A, info, -1);
+    REFUSED("uplo", potrs_batched, q, (bfly_uplo)MagmaLower, N, 1, A, B, COUNT);
+    REFUSED("nrhs", potrs_batched, q, BFLY_LOWER, N, -1, A, B, COUNT);
+    REFUSED("factor", potrs_batched, q, BFLY_LOWER, N, 1, none, B, COUNT);
+    REFUSED("B", potrs_batched, q, BFLY_UPPER, N, 1, A, A, COUNT);
+    REFUSED("uplo", posv_batched, q, (bfly_uplo)'L', N, 1, a, b, b, info, COUNT);
+    REFUSED("uplo", posv_batched, q, (bfly_uplo)-1, 0, 0, a, b, b, info, 0);
+    REFUSED("A", posv_batched, q, BFLY_UPPER, N, 1, NULL, b, b, info, COUNT);
+    check_untouched(&s);
+    systems_destroy(&s);
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"positions", .per_type = positions}, {"empty calls", .per_type = empty_calls},
         {"host solver", .once = host_solver}, {"bfly's butterflies", .per_type = bfly_butterflies},
-        {"bfly's LU", .per_type = bfly_lu},
+        {"bfly's LU", .per_type = bfly_lu},   {"bfly's Cholesky", .per_type = bfly_cholesky},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

@@ -31,6 +31,15 @@ static void scalars(void) {
     EXPECT(MAGMA_C_ABS(c) == 0 && MAGMA_C_REAL(c) == 0 && MAGMA_C_IMAG(huge) == 1e30F);
     EXPECT(MAGMA_D_ABS(MAGMA_D_DIV(MAGMA_D_MAKE(6, 1), MAGMA_D_NEG_ONE)) == 6);
     EXPECT(MAGMA_S_MUL(MAGMA_S_ADD(MAGMA_S_ONE, 2), 3) == 9 && MAGMA_S_IMAG(1) == MAGMA_S_ZERO);
+    EXPECT(MAGMA_Z_ABS1(b) == 3 && near(MAGMA_Z_NEGATE(b), -1, 2) && near(MAGMA_Z_HALF, 0.5, 0));
+    EXPECT(MAGMA_Z_EQUAL(a, a) && !MAGMA_Z_EQUAL(a, MAGMA_Z_CONJ(a)) &&
+           near(MAGMA_Z_NEG_HALF, -0.5, 0));
+    EXPECT(MAGMA_C_EQUAL(MAGMA_C_NEGATE(MAGMA_C_HALF), MAGMA_C_NEG_HALF) &&
+           MAGMA_C_ABS1(huge) == 1e30F);
+    EXPECT(MAGMA_S_EQUAL(MAGMA_S_ABS1(MAGMA_S_NEG_HALF), MAGMA_S_HALF) && MAGMA_S_NEGATE(2) == -2);
+    EXPECT(MAGMA_D_EQUAL(MAGMA_D_ABS1(MAGMA_D_NEG_HALF), MAGMA_D_HALF) && MAGMA_D_NEGATE(2) == -2);
+    EXPECT(MAGMA_VERSION_MAJOR * 1000 + MAGMA_VERSION_MINOR * 10 + MAGMA_VERSION_MICRO >= 2100);
+    EXPECT(strstr(magma_strerror(-118), "NaN") && strstr(magma_strerror(-115), "pointer"));
     EXPECT(magma_ceildiv(33, 32) == 2 && magma_roundup(33, 32) == 64 && magma_roundup(0, 32) == 0);
     EXPECT(strstr(magma_strerror(-4), "argument") && strstr(magma_strerror(-113), "device memory"));
 }

@@ -116,6 +116,27 @@ static void zero_pivots(bfly_type type) {
     }
 }
 
+/* posv leaves the other triangle as it was, and tells where a matrix stops being definite. */
+static void triangles(bfly_type type) {
+    static const test_family families[COUNT] = {TEST_DEFINITE, TEST_SIGNS, TEST_LAST_PIVOT_NEGATIVE,
+                                                TEST_DEFINITE, TEST_DEFINITE};
+    for (int uplo = MagmaUpper; uplo <= MagmaLower; uplo++) {
+        fixture f;
+        set_up(&f, type, families);
+        f.s.arguments.uplo = uplo;
+        REQUIRE(call(type, POSV, &f.s.arguments));
+        const int *dinfo = test_download(&f.s.dinfo), other = uplo == MagmaUpper ? 1 : N;
+        const void *A = padded_fetch(&f.s.A), *X = padded_fetch(&f.s.B);
+        CHECK(dinfo[0] == 0 && dinfo[1] == 2 && dinfo[2] == N, "dinfo is %d, %d, %d", dinfo[0],
+              dinfo[1], dinfo[2]);
+        CHECK(test_get(type, A, other) == test_get(type, f.A, other),
+              "uplo %d wrote the other triangle", uplo);
+        const double eta = test_backward_error(type, BFLY_NO_TRANS, N, NRHS, f.A, f.B, X);
+        CHECK(eta < THRESHOLD * test_eps(type), "uplo %d: the error is %.3g", uplo, eta);
+        tear_down(&f);
+    }
+}
+
 /* Two systems that need care, a singular one, one with a NaN, and a nearly singular one. */
 static void outcomes(bfly_type type) {
     static const test_family families[COUNT] = {TEST_ANTI_IDENTITY, TEST_SCALED, TEST_ZERO_ROW,
@@ -154,7 +175,7 @@ int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"other forms", .per_type = other_forms}, {"gerbt", .per_type = gerbt},
         {"transposes", .per_type = transposes},   {"zero pivots", .per_type = zero_pivots},
-        {"outcomes", .per_type = outcomes},
+        {"outcomes", .per_type = outcomes},       {"triangles", .per_type = triangles},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

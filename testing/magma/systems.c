@@ -3,8 +3,9 @@
 
 const char *routine_name(routine r) {
     static const char *const names[ROUTINES_END] = {
-        NULL,         "prbt",  "prbt_mv",     "prbt_mtv", "gerbt",       "gesv_rbt", "gesv",
-        "gesv_nopiv", "getrf", "getrf_nopiv", "getrs",    "getrs_nopiv", "getri"};
+        NULL,    "prbt",       "prbt_mv", "prbt_mtv",    "gerbt", "gesv_rbt",
+        "gesv",  "gesv_nopiv", "getrf",   "getrf_nopiv", "getrs", "getrs_nopiv",
+        "getri", "posv",       "potrf",   "potrs"};
     return names[r];
 }
 
@@ -39,6 +40,12 @@ int call(bfly_type type, routine r, const arguments *a) {
         return CALL(magma_, getrs, a->trans, n, nrhs, dA, ldda, a->dipiv, dB, lddb);
     case GETRS_NOPIV:
         return CALL(magma_, getrs_nopiv, a->trans, n, nrhs, dA, ldda, dB, lddb, a->dinfo);
+    case POSV:
+        return CALL(magma_, posv, a->uplo, n, nrhs, dA, ldda, dB, lddb, a->dinfo);
+    case POTRF:
+        return CALL(magma_, potrf, a->uplo, n, dA, ldda, a->dinfo);
+    case POTRS:
+        return CALL(magma_, potrs, a->uplo, n, nrhs, dA, ldda, dB, lddb);
     default:
         return CALL(magma_, getri_outofplace, n, dA, ldda, a->dipiv, dB, lddb, a->dinfo);
     }
@@ -58,6 +65,7 @@ void systems_create(systems *s, bfly_queue *queue, bfly_type type, int n, int nr
     test_upload(&s->weights);
     s->arguments = (arguments){.gen = MagmaTrue,
                                .trans = MagmaNoTrans,
+                               .uplo = MagmaLower,
                                .m = n,
                                .n = n,
                                .nrhs = nrhs,

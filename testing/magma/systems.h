@@ -20,6 +20,9 @@ typedef enum {
     GETRS,
     GETRS_NOPIV,
     GETRI,
+    POSV,
+    POTRF,
+    POTRS,
     ROUTINES_END
 } routine;
 
@@ -27,7 +30,7 @@ const char *routine_name(routine r);
 
 /* The arguments of a call. getri takes dB and lddb for its result. */
 typedef struct {
-    int gen, trans, m, n, nrhs, ldda, lddb, count;
+    int gen, trans, uplo, m, n, nrhs, ldda, lddb, count;
     void *dA, *dB, *dipiv, *dinfo, *du, *dv, *U, *V, *info, *queue;
 } arguments;
 

@@ -10,7 +10,7 @@
 
 static const char usage[] =
     "usage: %s cpu|gpu|auto [routine...] [-n N|LOW:HIGH:STEP]... [--batch COUNT] [--nrhs COUNT]\n"
-    "           [--types sdcz] [--matrix TYPE]\n";
+    "           [--types sdcz] [--matrix TYPE] [--upper]\n";
 
 enum { MAX_STEPS = 4, MAX_SIZES = 1024, USAGE_ERROR = 2 };
 
@@ -28,13 +28,17 @@ static const routine solves[ROUTINES_END][MAX_STEPS + 1] = {
     [GETRS] = {GETRF, GETRS},
     [GETRS_NOPIV] = {GETRF_NOPIV, GETRS_NOPIV},
     [GETRI] = {GETRF, GETRI},
+    [POSV] = {POSV},
+    [POTRF] = {POTRF, POTRS},
+    [POTRS] = {POTRF, POTRS},
 };
 
 typedef struct {
     bfly_queue *queue;
     const char *types;
     int sizes[MAX_SIZES], size_count, batch, nrhs;
-    test_family family; /* TEST_FAMILIES: dominant without pivoting, else Gaussian */
+    test_family family; /* TEST_FAMILIES: one that suits the routine */
+    magma_uplo_t uplo;
 } settings;
 
 /* For one system, in real arithmetic, to leading order. */
@@ -53,7 +57,12 @@ static double flops(routine r, double n, double nrhs) {
         return factor;
     case GETRS:
     case GETRS_NOPIV:
+    case POTRS:
         return solve;
+    case POTRF:
+        return factor / 2;
+    case POSV:
+        return factor / 2 + solve;
     case GETRI:
         return 2 * factor;
     default:
@@ -87,7 +96,7 @@ typedef struct {
 } verdict;
 
 /* A system fails on a large error, unless dinfo flags it and it is singular or fails LAPACK too. */
-static verdict judge(const systems *s, bfly_type type, bool singular, const void *A,
+static verdict judge(const systems *s, bfly_type type, routine r, bool singular, const void *A,
                      const void *B) {
     const int n = s->arguments.n, nrhs = s->arguments.nrhs, *dinfo = test_download(&s->dinfo);
     const double limit = THRESHOLD * sqrt(n) * test_eps(type);
@@ -99,9 +108,10 @@ static verdict judge(const systems *s, bfly_type type, bool singular, const void
         void *lu = copy_of(type, a, n * n), *y = copy_of(type, b, (int64_t)n * nrhs);
         const void *x = test_at(type, X, k * n * nrhs);
         double error = test_backward_error(type, BFLY_NO_TRANS, n, nrhs, a, b, x);
-        double lapack = test_gesv(type, n, nrhs, lu, pivots, y)
-                            ? NAN
-                            : test_backward_error(type, BFLY_NO_TRANS, n, nrhs, a, b, y);
+        const bfly_uplo uplo = s->arguments.uplo == MagmaUpper ? BFLY_UPPER : BFLY_LOWER;
+        const int info = r >= POSV ? test_posv(type, uplo, n, nrhs, lu, y)
+                                   : test_gesv(type, n, nrhs, lu, pivots, y);
+        double lapack = info ? NAN : test_backward_error(type, BFLY_NO_TRANS, n, nrhs, a, b, y);
         v.error = worse(v.error, error);
         v.lapack_error = worse(v.lapack_error, lapack);
         v.flagged += dinfo[k] != 0;
@@ -127,8 +137,9 @@ static bool print_row(const settings *o, bfly_type type, routine r, test_family 
     solve(&s, type, r); /* to load the kernels */
     systems_destroy(&s);
     systems_create(&s, o->queue, type, n, nrhs, o->batch, A, B);
+    s.arguments.uplo = o->uplo;
     double seconds = solve(&s, type, r);
-    verdict v = judge(&s, type, test_is_singular(family), A, B);
+    verdict v = judge(&s, type, r, test_is_singular(family), A, B);
     bool ok = v.failed == 0 && !isnan(seconds);
     double work = flops(r, n, nrhs) * o->batch * (test_is_complex(type) ? 4 : 1);
     printf("%7d %5d %5d %10.3f %9.2f %10.2e %10.2e %8d  %s\n", o->batch, n, nrhs, 1e3 * seconds,
@@ -141,7 +152,7 @@ static bool print_row(const settings *o, bfly_type type, routine r, test_family 
 
 static bool print_tables(const settings *o, routine r) {
     bool unpivoted = r == GESV_NOPIV || r == GETRF_NOPIV || r == GETRS_NOPIV, ok = true;
-    test_family usual = unpivoted ? TEST_DOMINANT : TEST_GAUSSIAN;
+    test_family usual = r >= POSV ? TEST_DEFINITE : unpivoted ? TEST_DOMINANT : TEST_GAUSSIAN;
     test_family family = o->family == TEST_FAMILIES ? usual : o->family;
     for (bfly_type type = BFLY_S; type <= BFLY_Z; type++) {
         if (!strchr(o->types, test_letter(type)))
@@ -211,11 +222,10 @@ static routine read_routine(const char *text) {
 }
 
 static bool read_options(settings *o, int argc, char **argv) {
-    static const struct option options[] = {{"batch", required_argument, NULL, 'b'},
-                                            {"nrhs", required_argument, NULL, 'r'},
-                                            {"types", required_argument, NULL, 't'},
-                                            {"matrix", required_argument, NULL, 'm'},
-                                            {0}};
+    static const struct option options[] = {
+        {"batch", required_argument, NULL, 'b'}, {"nrhs", required_argument, NULL, 'r'},
+        {"types", required_argument, NULL, 't'}, {"matrix", required_argument, NULL, 'm'},
+        {"upper", no_argument, NULL, 'u'},       {0}};
     for (int option; (option = getopt_long(argc, argv, "n:", options, NULL)) != -1;) {
         if (option == 'n')
             read_sizes(o, optarg);
@@ -225,6 +235,8 @@ static bool read_options(settings *o, int argc, char **argv) {
             o->nrhs = read_count(optarg);
         else if (option == 'm')
             o->family = read_family(optarg);
+        else if (option == 'u')
+            o->uplo = MagmaUpper;
         else if (option == 't')
             o->types = optarg;
         else
@@ -238,7 +250,8 @@ static bool read_options(settings *o, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    settings o = {.types = "sdcz", .batch = 300, .nrhs = 1, .family = TEST_FAMILIES};
+    settings o = {
+        .types = "sdcz", .batch = 300, .nrhs = 1, .family = TEST_FAMILIES, .uplo = MagmaLower};
     if (!read_options(&o, argc, argv)) {
         fprintf(stderr, usage, argv[0]);
         return USAGE_ERROR;

@@ -1,5 +1,5 @@
-/* MAGMA's names for bfly's butterflies, batched LU and checked solver, for C, C++ and CUDA programs
- * that link with -lbfly. docs/magma.md lists what is here and what differs.
+/* MAGMA's names for bfly's butterflies, batched LU and Cholesky, and checked solver, for C, C++ and
+ * CUDA programs that link with -lbfly. docs/magma.md lists what is here and what differs.
  *
  * A bad argument touches nothing, and makes a routine return minus its position. After that or any
  * other error, also in a routine that returns void, bfly_last_error() says what was wrong. */

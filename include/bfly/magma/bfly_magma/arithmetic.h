@@ -17,6 +17,18 @@ BFLY_MAGMA_INLINE BFLY_MAGMA_T BFLY_MAGMA(bfly_magma_, conj)(BFLY_MAGMA_T a) {
     return BFLY_MAGMA(bfly_magma_, make)(a.x, -a.y);
 }
 
+BFLY_MAGMA_INLINE BFLY_MAGMA_T BFLY_MAGMA(bfly_magma_, negate)(BFLY_MAGMA_T a) {
+    return BFLY_MAGMA(bfly_magma_, make)(-a.x, -a.y);
+}
+
+BFLY_MAGMA_INLINE bool BFLY_MAGMA(bfly_magma_, equal)(BFLY_MAGMA_T a, BFLY_MAGMA_T b) {
+    return a.x == b.x && a.y == b.y;
+}
+
+BFLY_MAGMA_INLINE BFLY_MAGMA_REAL BFLY_MAGMA(bfly_magma_, abs1)(BFLY_MAGMA_T a) {
+    return (a.x < 0 ? -a.x : a.x) + (a.y < 0 ? -a.y : a.y);
+}
+
 BFLY_MAGMA_INLINE BFLY_MAGMA_T BFLY_MAGMA(bfly_magma_, add)(BFLY_MAGMA_T a, BFLY_MAGMA_T b) {
     return BFLY_MAGMA(bfly_magma_, make)(a.x + b.x, a.y + b.y);
 }

@@ -55,6 +55,13 @@ BFLY_API int bfly_magma_gesv(bfly_type type, bool pivoted, int n, int nrhs, cons
 BFLY_API int bfly_magma_getri(bfly_type type, int n, const void *dLU, int ldda, int **dipiv,
                               const void *dInv, int lddi, int *dinfo, int count, bfly_queue *queue);
 
+BFLY_API int bfly_magma_potrf(bfly_type type, int uplo, int n, const void *dA, int ldda, int *dinfo,
+                              int count, bfly_queue *queue);
+/* If `factoring`, this stands for posv, whose list has dinfo too. */
+BFLY_API int bfly_magma_potrs(bfly_type type, bool factoring, int uplo, int n, int nrhs,
+                              const void *dA, int ldda, const void *dB, int lddb, int *dinfo,
+                              int count, bfly_queue *queue);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,5 @@
-/* MAGMA's butterfly and LU routines in one precision. The includer defines what memory.h needs, and
- * BFLY_MAGMA_TYPE. A name that starts with d is in the queue's memory. */
+/* MAGMA's butterfly, LU and Cholesky routines in one precision. The includer defines what memory.h
+ * needs, and BFLY_MAGMA_TYPE. A name that starts with d is in the queue's memory. */
 
 /* A = U^T A V, B = V B and B = U^T B, as bfly/blocks.h defines them. */
 
@@ -153,4 +153,29 @@ static inline magma_int_t BFLY_MAGMA(magma_, getri_outofplace_batched)(
     magma_int_t n, BFLY_MAGMA_T **dLU, magma_int_t ldda, magma_int_t **dipiv, BFLY_MAGMA_T **dInv,
     magma_int_t lddi, magma_int_t *dinfo, magma_int_t count, magma_queue_t queue) {
     return bfly_magma_getri(BFLY_MAGMA_TYPE, n, dLU, ldda, dipiv, dInv, lddi, dinfo, count, queue);
+}
+
+static inline magma_int_t BFLY_MAGMA(magma_, potrf_batched)(magma_uplo_t uplo, magma_int_t n,
+                                                            BFLY_MAGMA_T **dA, magma_int_t ldda,
+                                                            magma_int_t *dinfo, magma_int_t count,
+                                                            magma_queue_t queue) {
+    return bfly_magma_potrf(BFLY_MAGMA_TYPE, uplo, n, dA, ldda, dinfo, count, queue);
+}
+
+static inline magma_int_t BFLY_MAGMA(magma_, potrs_batched)(magma_uplo_t uplo, magma_int_t n,
+                                                            magma_int_t nrhs, BFLY_MAGMA_T **dA,
+                                                            magma_int_t ldda, BFLY_MAGMA_T **dB,
+                                                            magma_int_t lddb, magma_int_t count,
+                                                            magma_queue_t queue) {
+    return bfly_magma_potrs(BFLY_MAGMA_TYPE, false, uplo, n, nrhs, dA, ldda, dB, lddb, NULL, count,
+                            queue);
+}
+
+static inline magma_int_t BFLY_MAGMA(magma_, posv_batched)(magma_uplo_t uplo, magma_int_t n,
+                                                           magma_int_t nrhs, BFLY_MAGMA_T **dA,
+                                                           magma_int_t ldda, BFLY_MAGMA_T **dB,
+                                                           magma_int_t lddb, magma_int_t *dinfo,
+                                                           magma_int_t count, magma_queue_t queue) {
+    return bfly_magma_potrs(BFLY_MAGMA_TYPE, true, uplo, n, nrhs, dA, ldda, dB, lddb, dinfo, count,
+                            queue);
 }
