@@ -6,7 +6,7 @@ target_include_directories(bfly_trials PRIVATE ${PROJECT_SOURCE_DIR}/magmablas) 
 target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)
 target_link_libraries(bfly_trials PUBLIC bfly_testing Threads::Threads)
 
-foreach(name solve layouts options factors measures cases one_call properties threads digits zeros survey)
+foreach(name solve layouts options factors measures cases one_call properties threads digits zeros luck survey)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials)
 endforeach()
 foreach(name latms hermitian cholesky)

@@ -84,6 +84,9 @@ template <class Problem, class Engine> class CheckedSolve {
         const float gain = m.probe_solution * problem_.probe_scale;
         const bfly_verdict first = verdict(gain);
         active_ = active_ && !first.refused && (Engine::has_adjoint || !first.doubtful);
+        if (m.probe_residual > 0)
+            active_ &= !bfly_leaves_probe_unsolved(rule_, attempt_, progress_.condition,
+                                                   m.probe_residual * problem_.probe_scale);
         if constexpr (Engine::has_adjoint) {
             const bool asked =
                 active_ && (first.doubtful || bfly_may_be_luck(rule_, attempt_, m.norm, gain));

@@ -60,7 +60,8 @@ __host__ __device__ inline int round_width(int slots, int columns_left, bool pro
 // Of the scaled matrix, and the same in all threads of the system.
 struct FactorMeasures {
     float norm, smallest_pivot, largest_pivot;
-    float probe_solution; // ||z||
+    float probe_solution;     // ||z||
+    float probe_residual = 0; // ||p - A z||, from an engine that inverts blocks without pivoting
 };
 
 // Of a slot's vector v. C may be taken in any unit.

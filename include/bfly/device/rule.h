@@ -44,6 +44,7 @@ typedef struct bfly_rule {
     float unpivoted_doubt; /* likewise */
     float small_pivot;     /* likewise without pivoting, for ||A|| over the smallest pivot */
     float singular;        /* likewise, above which A is singular to working precision */
+    float probe_residual;  /* beside ||p||, above which the probe vouches for nothing */
     float plainly_sound;   /* a condition number, up to which no gain can be a matter of luck */
     float row_to_gain;     /* what the 1-norm of a row of the inverse gives a typical probe */
     float suspect_error;   /* an estimate above it is not believed: the error is measured */
@@ -75,6 +76,7 @@ BFLY_INLINE bfly_rule bfly_rule_for(bfly_type type, int n, int max_refinements, 
         rule.small_pivot = double_factors ? 8 * rule.unpivoted_doubt : by_order;
     }
     rule.plainly_sound = type == BFLY_S && !double_factors ? (float)n : INFINITY;
+    rule.probe_residual = is_double || double_factors ? 0x1p-14F : INFINITY;
     rule.row_to_gain = 0.5F / sqrtf((float)n);
     /* Singular matrices show from about 1 on. This leaves room for what a matrix of condition 2^-6
      * / eps can gain by going unscaled, and by |re| + |im| as the modulus. */
@@ -176,6 +178,16 @@ BFLY_DECISION bfly_verdict bfly_judge_factors(const bfly_rule *rule, bfly_attemp
                           BFLY_UNLESS(suspicion <= FLT_MAX);
     }
     return verdict;
+}
+
+/* Block LU loses the square of a diagonal block's condition number, which the pivots show only
+ * once. So its factors can be those of a sound matrix where A is singular. But whatever they are,
+ * p - A z then keeps the part of p that lies outside the range of A. Factors are refused if that
+ * residual, beside ||p||, is more than rounding z can account for. */
+BFLY_DECISION bfly_set bfly_leaves_probe_unsolved(const bfly_rule *rule, bfly_attempt attempt,
+                                                  bfly_measure condition, bfly_measure residual) {
+    const bfly_measure allowed = condition * (2 * rule->eps) + rule->probe_residual;
+    return attempt.pivoted ? 0 : BFLY_WHERE(residual > allowed);
 }
 
 /* Whether a doubtful matrix is singular to working precision, and so BFLY_ILL_CONDITIONED at best.

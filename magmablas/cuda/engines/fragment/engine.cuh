@@ -24,6 +24,7 @@ template <class System> class FragmentEngine {
     using Wide = wide_t<T>;
     static constexpr int R = System::runs;
     using Vector = V[R];
+    static constexpr bool tests_probe = std::is_same_v<V, Wide>; // every slot has its residual
 
     const Problem &problem_;
     const System &system_;
@@ -36,6 +37,7 @@ template <class System> class FragmentEngine {
     // After a residual, by slot: ||y||, ||A||, the largest pivot squared, and the largest entry of
     // the diagonal fragments' inverses.
     float probed_;
+    float probe_residual_; // ||p - A z||, in slot 0
 
     BFLY_DEVICE int row(int r) const { return own_row(system_.first() + r); }
     BFLY_DEVICE bool inside(int r) const { return r + 1 < R || row(r) < problem_.n; }
@@ -269,12 +271,15 @@ template <class System> class FragmentEngine {
             [&](int r) { return slot() == 0 ? abs1(y_[r]) : rows[r].size * row_scale(r); });
         const unsigned inverse =
             key(Real(from_key<double>(warp_max(system_.pivots.largest_inverse))));
-        unsigned keys[] = {subtract(rows), slot() < 2    ? probed
-                                           : slot() == 2 ? system_.pivots.largest_square
-                                                         : inverse};
+        unsigned error = subtract(rows);
+        if (tests_probe && round.probing && slot() == 0)
+            error = key(float(from_key<Real>(own_peak([&](int r) { return abs1(t_[r]); }))));
+        unsigned keys[] = {error, slot() < 2    ? probed
+                                  : slot() == 2 ? system_.pivots.largest_square
+                                                : inverse};
         system_.across_warps(keys);
         probed_ = from_key<Real>(keys[1]);
-        return from_key<float>(keys[0]);
+        return probe_residual_ = from_key<float>(keys[0]);
     }
 
     BFLY_DEVICE float measure_wide(Round, Weights weights) {
@@ -301,7 +306,8 @@ template <class System> class FragmentEngine {
     BFLY_DEVICE FactorMeasures measure_factors() const {
         const float weight = pivot_weight<T>(problem_.route);
         return {shuffle(probed_, 1), weight * rough_reciprocal(shuffle(probed_, 3)),
-                pivot_from(shuffle(probed_, 2)), shuffle(probed_, 0)};
+                pivot_from(shuffle(probed_, 2)), shuffle(probed_, 0),
+                tests_probe ? shuffle(probe_residual_, 0) : 0};
     }
 
     BFLY_DEVICE float inverse_row_norm() const {
