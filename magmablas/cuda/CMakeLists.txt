@@ -19,7 +19,7 @@ foreach(type S D C Z)
     bfly_add_cuda(${family}_${type} SOURCES kernels/tile.cu
                   DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_FAMILY=${family})
   endforeach()
-  foreach(file fragment global fallback)
+  foreach(file fragment cholesky global fallback)
     bfly_add_cuda(${file}_${type} SOURCES kernels/${file}.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
   endforeach()
 endforeach()

@@ -29,6 +29,7 @@ typedef enum {
     BFLY_ENGINE_TILES,
     BFLY_ENGINE_WARP_FRAGMENTS,   /* with the factors in one warp's registers */
     BFLY_ENGINE_SHARED_FRAGMENTS, /* with the factors in shared memory */
+    BFLY_ENGINE_CHOLESKY,
     BFLY_ENGINE_GLOBAL,
     BFLY_ENGINE_GLOBAL_CROUT,    /* the global engine around a blocked LU on tensor cores */
     BFLY_ENGINE_GLOBAL_CUBLAS,   /* the same, with cuBLAS's products */
@@ -40,8 +41,12 @@ enum {
     BFLY_NO_FACTORS = 2,  /* not for bfly_factor: it keeps none that can be stored */
     BFLY_NEVER_FIRST = 4, /* only for systems that an earlier stage has left */
     BFLY_FINAL = 8,       /* it leaves no system */
+    BFLY_HERMITIAN = 16,  /* only for Hermitian plans; other rows are only for general ones, */
+    BFLY_ANY_MATRIX = 32, /* unless they say this */
     BFLY_FRAGMENTS = BFLY_FAST_FP64 | BFLY_NO_FACTORS,
     BFLY_FALLBACK = BFLY_NO_FACTORS | BFLY_NEVER_FIRST | BFLY_FINAL,
+    BFLY_CROUT = BFLY_FAST_FP64 | BFLY_ANY_MATRIX,
+    BFLY_LAST = BFLY_FINAL | BFLY_ANY_MATRIX,
     BFLY_NEVER = INT_MAX
 };
 
@@ -53,12 +58,14 @@ typedef struct {
     int conditions;
     /* Pivoted tiles are the faster from max(columns, order / divisor) right-hand sides on, and for
      * bfly_factor. BFLY_METHOD_AUTO then passes over this stage. At 0 columns it always does: in
-     * real single precision the probe vouches only for factors that are pivoted, or double. */
+     * real single precision the probe vouches only for factors that are pivoted, or double. A
+     * Hermitian plan passes over none. */
     int columns, divisor;
 } bfly_stage;
 
 /* clang-format off */
 BFLY_TABLE bfly_stage bfly_stages[] = {
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",    13,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
@@ -71,15 +78,16 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",    11,   16, 0,              4,          5},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "s",    17,  128, 0,              0,          1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dcz",   9,  128, 0,              4,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",     1, 8192, BFLY_FAST_FP64, 0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",     1, 8192, BFLY_CROUT,     0,          1},
     /* Sums in double fall back less, so single precision never leaves these for cuBLAS's. */
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_FAST_FP64, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_FAST_FP64, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",     1, 8192, 0,              0,          1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",   1, 8192, 0,              BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_CROUT,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_CROUT,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",     1, 8192, BFLY_ANY_MATRIX, 0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",   1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
 
+    {BFLY_STEP_STORED,    BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
     {BFLY_STEP_STORED,    BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, 0,              BFLY_NEVER, 1},
+    {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
 
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",  1,   32, BFLY_FALLBACK,  BFLY_NEVER, 1},
     /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. */
@@ -88,7 +96,7 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",    81,  192, BFLY_FRAGMENTS, 4,          5},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "z",    65,  160, BFLY_FRAGMENTS, 4,          3},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_FINAL,     BFLY_NEVER, 1}};
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_LAST,      BFLY_NEVER, 1}};
 /* clang-format on */
 enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
 
@@ -163,6 +171,48 @@ BFLY_TABLE bfly_tile_shape bfly_tile_shapes[] = {
 /* Up to this order, a checked solve with one right-hand side has a kernel of its own. */
 enum { BFLY_SINGLE_RHS_ORDER = 16 };
 enum { BFLY_TILE_SHAPES = sizeof bfly_tile_shapes / sizeof *bfly_tile_shapes };
+
+/* ---- Cholesky. A system takes the next order of its type, but its work goes by its own. */
+
+typedef struct {
+    bfly_type type;
+    int order;
+    int threads, slot_threads; /* of a system, and of each column in a round */
+    int registers;
+    bool has_raw_kernel;
+} bfly_cholesky_shape;
+
+/* clang-format off */
+BFLY_TABLE bfly_cholesky_shape bfly_cholesky_shapes[] = {
+    {BFLY_S,  16,   8,  4,  96, true},
+    {BFLY_S,  24,   8,  4, 128, false},
+    {BFLY_S,  32,  16,  8, 128, true},
+    {BFLY_S,  48,  32, 16, 128, false},
+    {BFLY_S,  64,  32, 16, 128, true},
+    {BFLY_S,  96,  64, 32, 128, false},
+    {BFLY_S, 128, 128, 32, 128, true},
+    {BFLY_D,  16,   8,  4, 128, true},
+    {BFLY_D,  24,  16,  8, 168, false},
+    {BFLY_D,  32,  16,  8, 168, true},
+    {BFLY_D,  48,  32, 16, 168, false},
+    {BFLY_D,  64,  64, 16, 168, true},
+    {BFLY_D,  96, 128, 32, 168, false},
+    {BFLY_D, 128, 256, 32, 168, true},
+    {BFLY_C,  16,   8,  4, 128, true},
+    {BFLY_C,  24,  16,  8, 168, false},
+    {BFLY_C,  32,  16,  8, 168, true},
+    {BFLY_C,  48,  32, 16, 168, false},
+    {BFLY_C,  64,  64, 16, 168, true},
+    {BFLY_C,  96, 128, 32, 168, false},
+    {BFLY_C, 128, 256, 32, 168, true},
+    {BFLY_Z,  16,  16,  8, 168, true},
+    {BFLY_Z,  24,  16,  8, 255, false},
+    {BFLY_Z,  32,  32, 16, 168, true},
+    {BFLY_Z,  48,  64, 16, 255, false},
+    {BFLY_Z,  64, 128, 32, 168, true},
+    {BFLY_Z,  96, 256, 32, 255, true}};
+/* clang-format on */
+enum { BFLY_CHOLESKY_SHAPES = sizeof bfly_cholesky_shapes / sizeof *bfly_cholesky_shapes };
 
 /* ---- Fragments. A system is padded to a multiple of 8. */
 

@@ -21,6 +21,8 @@ static bool ends_kernel(int n) {
         ends |= n == bfly_stages[i].most || n == bfly_stages[i].least - 1;
     for (int i = 0; i < BFLY_TILE_SHAPES; i++)
         ends |= n == bfly_tile_shapes[i].order;
+    for (int i = 0; i < BFLY_CHOLESKY_SHAPES; i++)
+        ends |= n == bfly_cholesky_shapes[i].order;
     for (int i = 0; i < BFLY_WARP_SHAPES; i++)
         ends |= n == bfly_warp_shapes[i].order;
     for (int type = 0; type < TEST_TYPES; type++)

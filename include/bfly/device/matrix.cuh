@@ -14,6 +14,20 @@ template <class T, class Index = int64_t> struct Matrix {
     BFLY_DEVICE Matrix transposed() const { return {data, col, row}; }
 };
 
+// A caller's matrix: all of m, or the Hermitian one whose lower triangle is m's.
+template <class T> struct GivenMatrix {
+    Matrix<T> m;
+    bool hermitian;
+
+    BFLY_DEVICE T operator()(int i, int j) const {
+        const bool mirrored = hermitian && i < j;
+        T z = m(mirrored ? j : i, mirrored ? i : j);
+        if constexpr (is_complex_v<T>)
+            z.imag(mirrored ? -z.imag() : hermitian && i == j ? 0 : z.imag());
+        return z;
+    }
+};
+
 // The part of m whose first entry is m(i, j).
 template <class M> BFLY_DEVICE M corner(M m, int i, int j) {
     return {&m(i, j), m.row, m.col};

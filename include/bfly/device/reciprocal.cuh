@@ -17,6 +17,17 @@ template <class T> BFLY_DEVICE T quick_reciprocal(T z) {
     }
 }
 
+// 1 / sqrt(x), likewise.
+template <class Real> BFLY_DEVICE Real quick_reciprocal_root(Real x) {
+    const Real rough = rough_reciprocal_root(x);
+    if constexpr (sizeof(Real) == sizeof(float)) {
+        return rough;
+    } else {
+        const Real e = ::fma(-x * rough, rough, 1.0);
+        return ::fma(rough * e, ::fma(e, 0.375, 0.5), rough);
+    }
+}
+
 // 1 / z, whenever that is in range.
 template <class T> BFLY_DEVICE T reciprocal(T z) {
     using Real = real_t<T>;

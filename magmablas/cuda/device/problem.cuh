@@ -27,6 +27,8 @@ struct Problem : Tables {
     bfly_job job;
     int n;
     bool check;
+    bool hermitian;      // A is given by its lower triangle
+    bool reusing;        // solve with the job's stored factors
     bool factoring;      // solve for the trial vector, store no answer, and keep the factors
     bool only_pending;   // take only the systems that an earlier stage left
     bool fast_fp64;      // products may use the FP64 tensor cores
@@ -50,6 +52,10 @@ struct Problem : Tables {
     template <class T> BFLY_DEVICE Factors<T> factors(int64_t k) const {
         return {static_cast<char *>(job.factors) + (job.shared_factors ? 0 : k * factor_size),
                 order};
+    }
+
+    template <class T> BFLY_DEVICE GivenMatrix<T> given(int64_t s) const {
+        return {matrix_of<T>(job.a, s), hermitian};
     }
 
     // Entry (i, j) of the right-hand sides of system s, or of the identity.

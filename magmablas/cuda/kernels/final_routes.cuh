@@ -18,7 +18,8 @@ BFLY_DEVICE void give_up_in_block(const Problem &problem, int64_t s, Progress &p
 template <class T>
 BFLY_DEVICE int factor_pivoted(const Problem &problem, const Factors<T> &factors, int64_t s,
                                bool completely) {
-    const int outcome = Preparation<T>{problem, matrix_of<T>(problem.job.a, s), factors}.run(false);
+    const int outcome =
+        Preparation<T, GivenMatrix<T>>{problem, problem.given<T>(s), factors}.run(false);
     if (outcome != BFLY_SOLVED)
         return outcome;
     const int n = problem.n;

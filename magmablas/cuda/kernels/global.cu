@@ -15,7 +15,11 @@ __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
     const int64_t s = bfly_job_system(&problem.job, blockIdx.x);
     const Preparation<T> preparation = {problem, matrix_of<T>(problem.job.a, s), factors};
     const bool mixed = problem.route == BFLY_ROUTE_RBT;
-    const int outcome = preparation.write_evenly(mixed) ? BFLY_SOLVED : preparation.run(mixed);
+    int outcome = BFLY_SOLVED;
+    if (problem.hermitian)
+        write_hermitian(problem, preparation.a, factors, leaves_for(problem, origin));
+    else if (!preparation.write_evenly(mixed))
+        outcome = preparation.run(mixed);
     if (threadIdx.x == 0)
         *factors.status = {problem.route, outcome, 0};
     if (origin == Origin::fresh_with_columns)
@@ -45,7 +49,9 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         Progress progress = problem.resume(s);
         progress.inherit(status);
         __syncthreads();
-        if (bfly_can_reuse(problem.check, status.outcome)) {
+        const bool indefinite = origin != Origin::stored && problem.hermitian &&
+                                !has_positive_pivots(factors, problem.n);
+        if (bfly_can_reuse(problem.check, status.outcome) && !indefinite) {
             GlobalEngine<T> engine(problem,
                                    {problem, factors, status.route, problem.job.transposed}, s,
                                    origin, !bfly_view_present(&problem.job.a));

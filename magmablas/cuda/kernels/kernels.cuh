@@ -18,6 +18,9 @@ enum class Family {
     getrf_nopiv,     // the raw operations, in tiles
     getrf,
     getrs,
+    cholesky,
+    raw_cholesky,       // potrf and potrs, in shared memory
+    large_raw_cholesky, // and in global memory
 };
 
 struct Kernel {

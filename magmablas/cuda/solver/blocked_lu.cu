@@ -152,7 +152,8 @@ bfly_status factor_by_leaves(bfly_context context, const GlobalKernels &kernels,
     for (; step.first < step.order; step.first += leaf_order) {
         Launch shape = {dim3(1, count), dim3(leaf_threads), leaf_feed_bytes};
         BFLY_TRY(launch(context, shape, kernels.factor_leaf, step));
-        shape.blocks.x = 2 * (ceil_div(step.order - step.first, leaf_order) - 1);
+        shape.blocks.x = (step.leaves == Leaves::all ? 2 : 1) *
+                         (ceil_div(step.order - step.first, leaf_order) - 1);
         if (shape.blocks.x > 0)
             BFLY_TRY(launch(context, shape, kernels.solve_leaves, step));
     }
@@ -177,8 +178,10 @@ bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void
         return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
                                 workspace);
     const int width = round_width(global_slots, problem.job.nrhs, problem.check) + problem.check;
-    return factor_by_leaves(context, global_kernels(type),
-                            {lu, stride, workspace, problem.scratch, width, order, 0}, count);
+    return factor_by_leaves(
+        context, global_kernels(type),
+        {lu, stride, workspace, problem.scratch, width, order, 0, leaves_for(problem, origin())},
+        count);
 }
 
 } // namespace bfly::cuda

@@ -96,6 +96,7 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     switch (stage.row->engine) {
     case BFLY_ENGINE_STRIPS:
     case BFLY_ENGINE_TILES:
+    case BFLY_ENGINE_CHOLESKY:
         return run_tiles(solver, stage.kernel, problem);
     case BFLY_ENGINE_WARP_FRAGMENTS:
     case BFLY_ENGINE_SHARED_FRAGMENTS:
@@ -152,10 +153,13 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
     const bfly_method method = solver.spec.method;
     const Stage &first = *solver.stages.find(
         [&](const Stage &stage) { return serves(stage, BFLY_STEP_UNPIVOTED, problem); });
-    const bool pivot = method == BFLY_METHOD_AUTO ? is_passed_over(solver, first, problem)
-                                                  : method == BFLY_METHOD_PIVOT;
+    const bool pivot = method == BFLY_METHOD_AUTO && !problem.hermitian
+                           ? is_passed_over(solver, first, problem)
+                           : method == BFLY_METHOD_PIVOT;
     problem.job.transposed = problem.job.shared_factors = false;
-    problem.route = method == BFLY_METHOD_NOPIV ? BFLY_ROUTE_NOPIV : BFLY_ROUTE_RBT;
+    problem.route = problem.hermitian             ? BFLY_ROUTE_CHOLESKY
+                    : method == BFLY_METHOD_NOPIV ? BFLY_ROUTE_NOPIV
+                                                  : BFLY_ROUTE_RBT;
     if (!pivot && !problem.job.resumed)
         BFLY_TRY(run_stage(solver, first, problem));
     return run_pivoted(solver, problem, !pivot);
@@ -181,6 +185,7 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
     const Solver &solver = *static_cast<Solver *>(opaque);
     const bool with_a = bfly_view_present(&job->a);
     Problem problem = problem_for(solver, *job);
+    problem.reusing = true;
     for (const Stage &stage : solver.stages)
         if (serves(stage, BFLY_STEP_STORED, problem) && !(with_a && problem.only_pending))
             BFLY_TRY(run_stage(solver, stage, problem));

@@ -1,6 +1,7 @@
 // Makes the checked solver for a plan: picks its stages and sizes its workspace.
 #include <new>
 
+#include "bfly/device/engines/cholesky/store.cuh"
 #include "cuda/device/fragment.cuh"
 #include "cuda/solver/blocked_route.cuh"
 #include "cuda/solver/tables.cuh"
@@ -17,10 +18,12 @@ void choose_format(Solver &solver) {
     const Stage *tiles = solver.stages.find([](const Stage &stage) {
         return stage.row->step == BFLY_STEP_PIVOTED && stage.is(BFLY_ENGINE_TILES);
     });
-    solver.tiled = tiles != nullptr;
+    const Stage *cholesky =
+        solver.stages.find([](const Stage &stage) { return stage.is(BFLY_ENGINE_CHOLESKY); });
+    solver.tiled = tiles || cholesky;
     Problem &common = solver.common;
-    common.order =
-        tiles ? tiles->kernel.order : ceil_div(spec.n, blocked_multiple) * blocked_multiple;
+    const int multiple = cholesky ? cholesky_panel : blocked_multiple;
+    common.order = tiles ? tiles->kernel.order : ceil_div(spec.n, multiple) * multiple;
     common.unit = tiles ? tiles->kernel.unit : common.order >> butterfly_levels;
     common.factor_size = factor_size(spec.type, common.order);
     const Stage *crout =
@@ -61,6 +64,7 @@ bfly_status set_up(Solver &solver) {
     solver.stages.choose(solver.card, spec);
     solver.global = &global_kernels(spec.type);
     solver.common.n = spec.n;
+    solver.common.hermitian = spec.hermitian;
     solver.common.fast_fp64 = solver.card.fast_fp64;
     choose_format(solver);
     size_workspace(solver);
@@ -82,8 +86,6 @@ void destroy_solver(void *opaque) {
 }
 
 bfly_status create_solver(bfly_context context, const bfly_spec *spec, void **opaque) {
-    if (spec->hermitian)
-        return bfly_fail(BFLY_ERROR_ARGUMENT, "this device has no Hermitian solver yet");
     Solver *solver = new (std::nothrow) Solver{};
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "no host memory for a plan");

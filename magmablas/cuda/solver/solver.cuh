@@ -12,7 +12,7 @@ struct Solver {
     bfly_spec spec;
     Card card;
     Stages stages;
-    bool tiled; // whether pivoted tiles serve; if so, stored factors are padded as they are
+    bool tiled; // whether pivoted tiles or Cholesky serve; stored factors are padded as they are
     const GlobalKernels *global;
     BlockedLu blocked;          // unless tiled
     cudaStream_t second_stream; // of the blocked LU, or null

@@ -47,6 +47,9 @@ bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
     case BFLY_ENGINE_TILES:
         stage.kernel = tile_kernel(stage.row->step, spec);
         return fit_teams(card, spec.count, tile_static_shared, stage.kernel);
+    case BFLY_ENGINE_CHOLESKY:
+        stage.kernel = kernel_for<Family::cholesky>(spec.type, spec.n);
+        return fit_teams(card, spec.count, tile_static_shared, stage.kernel);
     case BFLY_ENGINE_TILES_AND_GLOBAL:
         stage.kernel = kernel_for<Family::fallback>(spec.type, spec.n);
         return fit_teams(card, spec.count, max_static_shared, stage.kernel);
@@ -76,6 +79,7 @@ void Stages::choose(const Card &card, const bfly_spec &spec) {
         Stage &stage = stages_[count_] = {};
         stage.row = &row;
         count_ += has_type(row, spec.type) && row.least <= spec.n && spec.n <= row.most &&
+                  (stage.has(BFLY_ANY_MATRIX) || stage.has(BFLY_HERMITIAN) == spec.hermitian) &&
                   (card.fast_fp64 || !stage.has(BFLY_FAST_FP64)) && fit(card, spec, stage);
     }
 }

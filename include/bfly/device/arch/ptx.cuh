@@ -71,6 +71,16 @@ BFLY_DEVICE double rough_reciprocal(double x) {
     return x;
 }
 
+// 1 / sqrt(x), likewise.
+BFLY_DEVICE float rough_reciprocal_root(float x) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+BFLY_DEVICE double rough_reciprocal_root(double x) {
+    asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
 // The largest value in the warp. Every lane takes part.
 BFLY_DEVICE unsigned warp_max(unsigned value) {
 #if __CUDA_ARCH__ >= 800

@@ -38,17 +38,25 @@ template <class T> class Divisor {
 };
 
 // Updates one of the leaves below the step's diagonal leaf or to its right, which alternate along
-// grid.x, and divides it by that one's triangle.
+// grid.x if all are computed, and divides it by that one's triangle.
 template <class T> BFLY_DEVICE void solve_leaf(const CroutStep &step) {
-    const bool of_u = blockIdx.x % 2;
+    const bool mirrored = step.leaves != Leaves::all;
+    const bool of_u = mirrored ? step.leaves == Leaves::of_u : blockIdx.x % 2;
+    const int top = step.first + (1 + (mirrored ? blockIdx.x : blockIdx.x / 2)) * leaf_order;
     const CroutMatrix<T> m(step, false, of_u);
     Divisor<T> &divisor = *dynamic_shared<Divisor<T>>();
     if (step.first == 0)
         divisor.request(m, step.first, of_u);
-    Leaf<T> leaf(m.lu, step.order, step.first + (1 + blockIdx.x / 2) * leaf_order, step.first);
+    Leaf<T> leaf(m.lu, step.order, top, step.first);
     if (step.first > 0) {
         leaf.take_updates([](auto, int) {});
         divisor.request(m, step.first, of_u);
+    }
+    // U = D L^H, with the pivots in D.
+    __shared__ real_t<T> to_mirror[leaf_order];
+    if (const int k = step.first + threadIdx.x; mirrored && threadIdx.x < leaf_order) {
+        const real_t<T> pivot = bfly::real(m.lu(k, k));
+        to_mirror[threadIdx.x] = of_u ? quick_reciprocal(pivot) : pivot;
     }
     finish_copies();
     __syncthreads();
@@ -61,6 +69,11 @@ template <class T> BFLY_DEVICE void solve_leaf(const CroutStep &step) {
         for (int g = f + 1; g < leaf.patches; g++)
             multiply_add(leaf.sum[g], -quotient, divisor.block(f, g));
         quotient.store(corner(leaf.part, 0, f * slab));
+        if (mirrored)
+            quotient.for_each([&](wide_t<T> z, int i, int j) {
+                m.lu(step.first + f * slab + j, top + leaf.line + i) =
+                    bfly::conj(T(z)) * to_mirror[f * slab + j];
+            });
     }
 }
 

@@ -117,7 +117,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
                                   shifted(Real(1), top - col_exponent_[j])));
         }
         __syncthreads();
-        return {matrix_of<T>(problem_.job.a, system_),
+        return {problem_.given<T>(system_),
                 row_exponent_,
                 col_exponent_,
                 y_.data,

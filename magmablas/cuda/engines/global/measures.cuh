@@ -39,6 +39,7 @@ __global__ void logdet(const __grid_constant__ Problem problem, Determinant of_b
     const Determinant mixed = status.route == BFLY_ROUTE_RBT ? of_butterflies : Determinant{};
     complex<double> value(mixed.phase.re, -mixed.phase.im);
     int power = -mixed.exponent;
+#pragma unroll 4
     for (int i = 0; i < problem.order; i++) {
         const T pivot = factors.lu(i, i);
         const int of_pivot = exponent(pivot);
@@ -49,9 +50,12 @@ __global__ void logdet(const __grid_constant__ Problem problem, Determinant of_b
         power += of_pivot + of_value - factors.rows.exponent[i] - factors.cols.exponent[i];
     }
     const bool odd =
+        status.route != BFLY_ROUTE_CHOLESKY &&
         is_odd(factors.rows.origin, problem.n) != is_odd(factors.cols.origin, problem.n);
     const double size = modulus(value);
     value = value / (odd ? -size : size);
+    if (problem.hermitian) // any other phase is rounding
+        value = ::copysign(1.0, value.real());
     if constexpr (is_complex_v<T>)
         static_cast<T *>(sign)[s] = T(value);
     else
@@ -126,12 +130,14 @@ __global__ void __launch_bounds__(max_global_threads)
     rcond(const __grid_constant__ Problem problem, void *results) {
     for_each_system(problem, [&](int64_t k, int64_t s) {
         const Factors<T> factors = problem.factors<T>(k);
-        const Matrix<T> a = matrix_of<T>(problem.job.a, s);
+        const GivenMatrix<T> a = problem.given<T>(s);
         const int n = problem.n, outcome = factors.status->outcome;
         double result = outcome == BFLY_SINGULAR ? 0 : NAN;
         if (bfly_has_answer(outcome)) {
-            const int top =
-                block_max(n, zero_exponent, [&](int i) { return -factors.rows.exponent[i]; });
+            // A definite matrix has half its scaling on each side.
+            const int sides = factors.status->route == BFLY_ROUTE_CHOLESKY ? 2 : 1;
+            const int top = sides * block_max(n, zero_exponent,
+                                              [&](int i) { return -factors.rows.exponent[i]; });
             const double size = from_key<float>(block_max(n, 0U, [&](int j) {
                 float sum = 0;
                 for (int i = 0; i < n; i++)

@@ -24,10 +24,10 @@ template <class Int, class Value> BFLY_DEVICE Int block_max(int n, Int least, Va
     return across_block(least, Max{});
 }
 
-template <class T> struct Preparation {
+template <class T, class Given = Matrix<T>> struct Preparation {
     static constexpr int runs = 4; // the butterflies of a matrix too large for a tile
     const Problem &problem;
-    const Matrix<T> a;
+    const Given a;
     const Factors<T> &factors;
 
     BFLY_DEVICE T entry(int i, int j) const {

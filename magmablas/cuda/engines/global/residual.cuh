@@ -3,14 +3,14 @@
 #pragma once
 
 #include "bfly/device/wide_sum.cuh"
-#include "cuda/engines/global/prepare.cuh"
+#include "cuda/engines/global/hermitian.cuh"
 #include "cuda/engines/global/substitute.cuh"
 
 namespace bfly::cuda {
 
 // A y = b for a round's columns. Each array of vectors has a column every `pitch` entries.
 template <class T> struct ScaledSystem {
-    Matrix<T> a; // the caller's
+    GivenMatrix<T> a;
     const short *row_exponent, *col_exponent;
     const T *y;
     const T *weight; // w of bfly/device/rule.h, in the real parts
@@ -20,6 +20,14 @@ template <class T> struct ScaledSystem {
     BFLY_DEVICE T y_at(int j, int c) const { return in_global(y + j + c * pitch); }
     BFLY_DEVICE real_t<T> weight_at(int j, int c) const {
         return bfly::real(in_global(weight + j + c * pitch));
+    }
+
+    // Entries of row i, from column `first` on.
+    template <int Count> BFLY_DEVICE void load(T (&row)[Count], int i, int first) const {
+        if (a.hermitian)
+            load_hermitian_row(row, a.m, i, first);
+        else
+            load_row(row, &a.m(i, first), a.m.col);
     }
 
     // Calls visit(entry, j, k) along row i of the scaled matrix, with `Loads` in flight, of which
@@ -33,7 +41,7 @@ template <class T> struct ScaledSystem {
         // the sums, and leave few in flight.
         T entry[Loads] = {};
         if (Loads <= n)
-            load_row(entry, &a(i, 0), a.col);
+            load(entry, i, 0);
         int first = 0;
 #pragma unroll 1
         while (first + Loads <= n) {
@@ -42,7 +50,7 @@ template <class T> struct ScaledSystem {
                 take(entry[k], first + k, k);
             first += Loads;
             if (first + Loads <= n)
-                load_row(entry, &a(i, first), a.col);
+                load(entry, i, first);
         }
 #pragma unroll 1
         for (; first < n; first++)

@@ -36,6 +36,16 @@ struct Determinant {
 // of the k-th system lie in the scratch of the k-th block.
 enum class Origin { stored, fresh, fresh_with_columns };
 
+// The leaves beside the diagonal that the blocked LU computes. Of a Hermitian matrix, Crout's LU
+// takes those whose columns lie together in the caller's triangle, and mirrors them.
+enum class Leaves { all, of_l, of_u };
+
+__host__ __device__ inline Leaves leaves_for(const Problem &problem, Origin origin) {
+    if (!problem.hermitian || origin != Origin::fresh_with_columns)
+        return Leaves::all;
+    return problem.job.a.row == 1 ? Leaves::of_l : Leaves::of_u;
+}
+
 // The step of Crout's LU whose diagonal leaf starts at row and column `first`.
 struct CroutStep {
     void *lu;
@@ -43,6 +53,7 @@ struct CroutStep {
     void *inverses; // for each matrix, what the step's first kernel leaves to its second
     void *columns;  // the blocks' scratch, with `width` right-hand sides for each matrix
     int width, order, first;
+    Leaves leaves;
 };
 
 // The shared memory of a kernel that factors a matrix of this many rows.

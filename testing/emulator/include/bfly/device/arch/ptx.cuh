@@ -37,10 +37,21 @@ inline float rough_reciprocal(float x) {
     return flushed(1 / flushed(x));
 }
 
-// The instruction reads and writes only the upper word.
+inline float rough_reciprocal_root(float x) {
+    return 1 / sqrtf(flushed(x));
+}
+
+// In double precision these instructions read and write only the upper word.
+inline double upper_word(double x) {
+    return __hiloint2double(__double2hiint(x), 0);
+}
+
 inline double rough_reciprocal(double x) {
-    const auto upper = [](double y) { return __hiloint2double(__double2hiint(y), 0); };
-    return upper(flushed(1 / flushed(upper(x))));
+    return upper_word(flushed(1 / flushed(upper_word(x))));
+}
+
+inline double rough_reciprocal_root(double x) {
+    return upper_word(1 / sqrt(flushed(upper_word(x))));
 }
 
 using emulator::warp_max;
