@@ -40,6 +40,12 @@ static void gram(bfly_type type, int n, void *A, test_random *random) {
     free(h);
 }
 
+static void covariance(bfly_type type, int n, void *A, test_random *random) {
+    bfly_cdouble *h = gaussian_columns(type, n, n, random);
+    set_product(type, n, A, h, n, 1);
+    free(h);
+}
+
 /* Modified Gram-Schmidt. */
 static void orthonormalise(int n, bfly_cdouble *q) {
     for (bfly_cdouble *column = q; column < q + (int64_t)n * n; column += n) {
@@ -67,4 +73,5 @@ static void graded(bfly_type type, int n, void *A, test_random *random) {
 }
 
 const matrix_kind GRAM = {"gram", gram, 0};
+const matrix_kind COVARIANCE = {"covariance", covariance, 1024};
 const matrix_kind GRADED = {"graded", graded, 64};

@@ -12,6 +12,8 @@ typedef struct {
 
 /* H^H H + 0.01 I, with H Gaussian, 2n x n, over sqrt(2n): an equaliser's matrix. */
 extern const matrix_kind GRAM;
+/* G G^H / n + I, with G Gaussian, n x n. */
+extern const matrix_kind COVARIANCE;
 /* Eigenvalues that fall geometrically from 1 to 1e-5, as in audio. */
 extern const matrix_kind GRADED;
 

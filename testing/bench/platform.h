@@ -13,6 +13,7 @@ typedef void action(const void *argument);
 typedef enum {
     PEER_SOLVE,
     PEER_SOLVE_SHARED, /* with the first A alone */
+    PEER_SOLVE_DEFINITE,
     PEER_INVERT,
     PEER_FACTOR, /* of `source`, into A: like bfly_factor, it keeps the matrices */
     PEER_SOLVE_FACTORED

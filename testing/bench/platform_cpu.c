@@ -83,6 +83,18 @@ static void gesv(const one_system *s) {
     }
 }
 
+static void posv(const one_system *s) {
+    const int n = s->n;
+    if (s->type == BFLY_S)
+        LAPACKE_sposv_work(LAPACK_COL_MAJOR, 'L', n, s->nrhs, s->A, n, s->X, n);
+    else if (s->type == BFLY_D)
+        LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, s->nrhs, s->A, n, s->X, n);
+    else if (s->type == BFLY_C)
+        LAPACKE_cposv_work(LAPACK_COL_MAJOR, 'L', n, s->nrhs, s->A, n, s->X, n);
+    else
+        LAPACKE_zposv_work(LAPACK_COL_MAJOR, 'L', n, s->nrhs, s->A, n, s->X, n);
+}
+
 /* test_getri would charge the peer for an allocation and a scan for NaN. */
 static void getrf_getri(const one_system *s) {
     const int length = GETRI_BLOCK * s->n;
@@ -119,6 +131,10 @@ static void gesv_loop(const void *arrays) {
     for_each_system(arrays, gesv);
 }
 
+static void posv_loop(const void *arrays) {
+    for_each_system(arrays, posv);
+}
+
 static void getrf_loop(const void *arrays) {
     for_each_system(arrays, copy_getrf);
 }
@@ -147,6 +163,7 @@ static void getrf_once(const void *arrays) {
 static const peer_routine PEERS[] = {
     {"OpenBLAS gesv", PEER_SOLVE, NULL, gesv_loop, false},
     {"OpenBLAS getrf once+getrs", PEER_SOLVE_SHARED, NULL, getrf_once, false},
+    {"OpenBLAS posv", PEER_SOLVE_DEFINITE, NULL, posv_loop, false},
     {"OpenBLAS gesv", PEER_INVERT, NULL, gesv_loop, false},
     {"OpenBLAS getrf+getri", PEER_INVERT, NULL, getri_loop, true},
     {"OpenBLAS copy+getrf", PEER_FACTOR, NULL, getrf_loop, false},

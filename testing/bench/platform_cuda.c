@@ -186,6 +186,26 @@ static void copy_each_getrf(const void *arrays) {
     each_getrf(arrays);
 }
 
+/* cuSOLVER's potrsBatched takes one column only. */
+static void potrf_potrs(const void *arrays) {
+    const peer_arrays *p = arrays;
+    const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+    require_cusolver(CUSOLVER_FOR_TYPE(p->type, potrfBatched, lower, p->n, p->A_pointers, p->n,
+                                       p->info, p->count));
+    if (p->nrhs == 1) {
+        require_cusolver(CUSOLVER_FOR_TYPE(p->type, potrsBatched, lower, p->n, 1, p->A_pointers,
+                                           p->n, p->X_pointers, p->n, p->info, p->count));
+        return;
+    }
+    bfly_cdouble one;
+    test_set(p->type, &one, 0, 1);
+    for (int sweep = 0; sweep < 2; sweep++)
+        require_cublas(CALL_FOR_TYPE(p->type, trsmBatched, CUBLAS_SIDE_LEFT, lower,
+                                     sweep ? CUBLAS_OP_C : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, p->n,
+                                     p->nrhs, (const void *)&one, p->A_pointers, p->n,
+                                     p->X_pointers, p->n, p->count));
+}
+
 /* A loop is not worth timing for many small systems, nor the batched routines for a few large. */
 static bool are_few(const peer_arrays *p) {
     return p->count <= FEW_SYSTEMS || p->n > BATCHED_MAX_N;
@@ -204,6 +224,7 @@ static const peer_routine PEERS[] = {
     {"cuBLAS getrf+getrs", PEER_SOLVE, suit_batching, getrf_getrs, false},
     {"cuSOLVER getrf+getrs", PEER_SOLVE, are_few, each_getrf_getrs, false},
     {"cuBLAS getrf once+getrs", PEER_SOLVE_SHARED, NULL, getrf_once, false},
+    {"cuSOLVER potrf+potrs", PEER_SOLVE_DEFINITE, NULL, potrf_potrs, false},
     {"cuBLAS getrf+getri", PEER_INVERT, suit_batching, getrf_getri, false},
     {"cuBLAS getrf+getrs", PEER_INVERT, suit_batching, getrf_getrs, false},
     {"cuBLAS matinv", PEER_INVERT, suit_matinv, matinv, false},

@@ -10,6 +10,9 @@ enum { SEED_A = 1, SEED_B, SEED_PERMUTATIONS, SEEDS_PER_DRAW = SEED_PERMUTATIONS
 /* The sample holds as many systems as this many multiplications can judge. */
 enum { JUDGING_BUDGET = 1 << 19, MIN_SAMPLED = 4, MAX_SAMPLED = 1 << 14 };
 
+/* Matrices that are repeated anyway are no more than about this many multiplications can make. */
+enum { MAKING_BUDGET = 1 << 26 };
+
 static int sampled_systems(const trial *t) {
     const double affordable = JUDGING_BUDGET / ((double)t->n * t->n * t->nrhs);
     return (int)fmin(fmin(fmax(affordable, MIN_SAMPLED), MAX_SAMPLED), t->count);
@@ -23,7 +26,8 @@ static int sampled_columns(const trial *t) {
 static int distinct_systems(const options *o, const trial *t) {
     int64_t distinct = t->file ? t->file->systems.count : o->distinct ? o->distinct : t->count;
     if (t->kind && t->kind->distinct)
-        distinct = t->kind->distinct;
+        distinct =
+            (int64_t)fmin(t->kind->distinct, fmax(MAKING_BUDGET / pow(t->n, 3), MIN_SAMPLED));
     if (t->permutation_period) /* a whole number of periods */
         distinct +=
             (t->permutation_period - distinct % t->permutation_period) % t->permutation_period;

@@ -70,8 +70,9 @@ static const struct {
 static row job_row(const bench *b, const problem *p, job j) {
     const double n = p->trial.n;
     const double complex_factor = test_is_complex(p->trial.type) ? 4 : 1;
+    const double cubes = JOBS[j].cubes / (p->trial.definite ? 2 : 1);
     row r = problem_row(b, p, JOBS[j].name);
-    r.flops = complex_factor * n * n * (JOBS[j].cubes * n + JOBS[j].squares * p->trial.nrhs);
+    r.flops = complex_factor * n * n * (cubes * n + JOBS[j].squares * p->trial.nrhs);
     if (j == JOB_INVERT || j == JOB_FACTOR)
         r.bytes = (double)(2 * p->a_bytes);
     else
@@ -94,6 +95,7 @@ static solver_call create_call(bench *b, const problem *p, job j) {
         call.A.stride = 0;
     bfly_options plan_options = BFLY_OPTIONS_INIT;
     plan_options.method = t->method;
+    plan_options.structure = t->definite ? BFLY_POSITIVE_DEFINITE : BFLY_GENERAL;
     require(
         bfly_plan_create(&call.plan, b->queue, t->type, t->n, t->nrhs, t->count, &plan_options));
     if (JOBS[j].peer == PEER_FACTOR || JOBS[j].peer == PEER_SOLVE_FACTORED) {
@@ -119,6 +121,8 @@ static bfly_detail *fetch_details(bench *b, solver_call call, job j) {
 /* The route that the method tries first, seen on matrices that need no other. Gaussian ones show
  * it themselves. */
 static int first_route(bench *b, trial t, job j) {
+    if (t.definite)
+        return BFLY_ROUTE_CHOLESKY;
     if (is_gaussian(&t))
         return BFLY_ROUTE_COMPLETE_PIVOTING;
     t.count = 2; /* a single matrix would count as shared, and be factored first */
@@ -137,15 +141,15 @@ static int first_route(bench *b, trial t, job j) {
 }
 
 static void count_routes(bench *b, const solver_call *call, job j, int first, row *r) {
-    static const char *const ROUTES[] = {"rbt", "nopiv", "pivot", "complete"};
+    static const char *const ROUTES[] = {"rbt", "nopiv", "pivot", "complete", "cholesky"};
     bfly_detail *details = fetch_details(b, *call, j);
     int refined = 0;
     int fallen_back = 0;
-    for (int k = 0; k < call->count; k++)
+    for (int k = 0; k < call->count && first != BFLY_ROUTE_CHOLESKY; k++)
         first = details[k].route < first ? details[k].route : first;
     for (int k = 0; k < call->count; k++) {
         refined += details[k].refinements > 0;
-        fallen_back += details[k].route > first;
+        fallen_back += details[k].route != first;
     }
     free(details);
     r->route = ROUTES[first];
@@ -168,7 +172,7 @@ static row measure_draw(bench *b, const trial *t, job j, int first) {
         solve_factored(&call);
     judge(b, &p, p.X, call.info, j == JOB_SOLVE_UNCHECKED ? BFLY_UNCHECKED : BFLY_SOLVED, &r);
     destroy_call(&call);
-    measure_peer(b, &p, JOBS[j].peer, &r);
+    measure_peer(b, &p, t->definite ? PEER_SOLVE_DEFINITE : JOBS[j].peer, &r);
     destroy_problem(&p);
     return r;
 }

@@ -42,6 +42,25 @@ static void each_job(bench *b, trial t) {
     factored(b, t);
 }
 
+static void definite(bench *b, trial t) {
+    t.kind = b->options->family == SUITES_FAMILY ? &COVARIANCE : NULL;
+    t.definite = t.single_draw = true;
+    const row own = measure_solver(b, &t, JOB_SOLVE);
+    show(b, own);
+    if (b->options->peer_repeats == 0)
+        return;
+    t.definite = false;
+    t.without_peer = true;
+    const row general = measure_solver(b, &t, JOB_SOLVE);
+    show_beside(b, own, "bfly, as general", &general);
+}
+
+static void definite_factored(bench *b, trial t) {
+    t.kind = b->options->family == SUITES_FAMILY ? &COVARIANCE : NULL;
+    t.definite = t.single_draw = t.without_peer = true;
+    factored(b, t);
+}
+
 static void layouts(bench *b, trial t) {
     show(b, measure_solver(b, &t, JOB_ROW_MAJOR));
     show(b, measure_solver(b, &t, JOB_SHARED_A));
@@ -138,6 +157,10 @@ static const suite SUITES[] = {
     {"layouts", "a row-major A, and one A for the whole batch", layouts, "cz",
      .sizes = {4, 8, 16, 32, 64}},
     {"factored", "factor once, then solve with A (checked) and without (raw)", factored, "cz",
+     .sizes = {4, 8, 16, 32, 64, 128}},
+    {"definite", "Hermitian positive definite A, also beside the general solve", definite, "cz",
+     .sizes = {4, 8, 16, 32, 64, 128, 256, 512}},
+    {"cholesky", "the jobs of 'factored' for such an A, with no peer", definite_factored, "cz",
      .sizes = {4, 8, 16, 32, 64, 128}},
     {"chemistry", "workload: Jacobians of stiff kinetics, solved and factored", each_job, "d",
      .sizes = {10, 22, 54, 89}, .family = TEST_CHEMISTRY, .is_workload = true},

@@ -17,6 +17,7 @@ typedef struct {
     const matrix_kind *kind; /* likewise */
     int draw;                /* which of the independent batches */
     int permutation_period;  /* every so many systems A is a permutation matrix; 0 for none */
+    bool definite;           /* bfly is told so */
     bool single_draw;        /* whatever --draws says */
     bool counts_launches;
     bool without_peer;
