@@ -25,19 +25,22 @@ Kernel tile_kernel(bfly_step step, const bfly_spec &spec) {
 }
 
 // Spills the first borders, until the rest of the factors fit.
-void fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage) {
+bool fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage) {
     constexpr size_t static_bytes = 2 * max_window + 2560; // at most
     const size_t slot = fragment_order * fragment_order * bfly_scalar_size(work_type(spec.type));
     Kernel &kernel = stage.kernel = kernel_for<Family::shared_fragments>(spec.type, spec.n);
     stage.large = stage.row->step == BFLY_STEP_PIVOTED || !fits(card, kernel, static_bytes);
     if (stage.large)
         kernel = kernel_for<Family::large_fragments>(spec.type, spec.n);
+    if (kernel.order == 0)
+        return false;
     int &spilled = stage.spilled_borders;
     for (; !fits(card, kernel, static_bytes); spilled++)
         kernel.shared_bytes -= (2 * spilled + 1) * slot;
     const int64_t on_each_sm = card.shared_bytes / (kernel.shared_bytes + static_bytes);
     stage.blocks = std::min(spec.count, on_each_sm * card.sms);
     stage.spilled_bytes = stage.blocks * spilled * spilled * slot;
+    return true;
 }
 
 // Returns whether the stage has a kernel that the card can run.
@@ -57,8 +60,7 @@ bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
         stage.kernel = kernel_for<Family::warp_fragments>(spec.type, spec.n);
         return fits(card, stage.kernel);
     case BFLY_ENGINE_SHARED_FRAGMENTS:
-        fit_shared_fragments(card, spec, stage);
-        return true;
+        return fit_shared_fragments(card, spec, stage);
     default:
         return true;
     }
