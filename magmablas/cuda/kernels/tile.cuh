@@ -2,8 +2,10 @@
 #pragma once
 
 #include "bfly/device/checked.cuh"
+#include "bfly/device/engines/tile/engine.cuh"
 #include "cuda/device/worklist.cuh"
-#include "cuda/engines/tile/engine.cuh"
+#include "cuda/engines/tile/operand.cuh"
+#include "cuda/engines/tile/stored.cuh"
 #include "cuda/kernels/kernels.cuh"
 
 namespace bfly::cuda {
@@ -22,7 +24,8 @@ template <class G, TileFactors Kind, bool SingleRhs>
 BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int64_t k,
                                 bool active) {
     using T = typename G::T;
-    using Engine = TileEngine<G, Kind, SingleRhs>;
+    using Operand = TileOperand<G, Kind == TileFactors::stored, SingleRhs>;
+    using Engine = TileEngine<G, Kind, Operand, SingleRhs>;
     const int64_t s = bfly_job_system(&problem.job, k);
     Progress progress =
         Kind == TileFactors::pivoted && !SingleRhs && active ? problem.resume(s) : Progress{};
@@ -39,12 +42,15 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
         if (active && !bfly_has_answer(status.outcome) && team.thread == 0)
             give_up<T>(problem, s, progress, 0, 1, [](bool c) { return c; });
     } else {
-        Engine::factor(problem, team, s);
+        Engine::factor({{problem, s}, route}, team);
     }
-    Engine engine(problem, team, s, route);
+    Engine engine({{problem, s}, route}, team);
     solve_checked(problem, engine, progress, active && usable);
     if (active && engine.attempt().storing && progress.column > 0)
-        engine.save(problem.factors<T>(k), progress.status(route));
+        save_factors(
+            team, problem.factors<T>(k), progress.status(route),
+            [&](int i, int j) { return team.store.lu(team.row(i), team.col(j)); },
+            [&](int i) { return Kind == TileFactors::pivoted ? team.store.row_origin[i] : i; });
     if (active && team.thread == 0)
         problem.report(s, progress, route);
 }

@@ -3,11 +3,11 @@
 // for the residuals.
 #pragma once
 
+#include "bfly/device/engines/tile/scale.cuh"
 #include "cuda/device/problem.cuh"
 #include "cuda/engines/strip/copy.cuh"
 #include "cuda/engines/strip/lu.cuh"
 #include "cuda/engines/strip/mix.cuh"
-#include "cuda/engines/tile/scale.cuh"
 #include "cuda/engines/tile/stored.cuh"
 
 namespace bfly::cuda {

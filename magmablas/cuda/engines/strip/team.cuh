@@ -3,7 +3,8 @@
 // A team is a P x 1 grid: thread p holds the whole rows p + P i.
 #pragma once
 
-#include "cuda/engines/tile/team.cuh"
+#include "bfly/device/engines/tile/team.cuh"
+#include "cuda/device/problem.cuh"
 
 namespace bfly::cuda {
 
@@ -16,13 +17,13 @@ struct Strips : Grid<Scalar, Order, Lanes, 1, Registers, 1, strip_threads> {
     static constexpr int unit = Unit; // of the butterflies
 };
 
+} // namespace bfly::cuda
+
 template <class T, int N, int P, int Unit, int Registers>
-struct Store<Strips<T, N, P, Unit, Registers>> {
+struct bfly::device::detail::Store<bfly::cuda::Strips<T, N, P, Unit, Registers>> {
     // The caller's matrix, padded. The last column is b on its way in, and x on its way out.
     T augmented[N][N + 1];
     real_t<T> row_scale[N], col_scale[N];
 
     BFLY_DEVICE T &vector(int i) { return augmented[i][N]; }
 };
-
-} // namespace bfly::cuda

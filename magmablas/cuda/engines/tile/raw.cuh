@@ -1,8 +1,8 @@
 // LAPACK's getrf and getrs on the solver's elimination and substitution, with no scaling or check.
 #pragma once
 
+#include "bfly/device/engines/tile/lu.cuh"
 #include "cuda/device/raw.cuh"
-#include "cuda/engines/tile/lu.cuh"
 
 namespace bfly::cuda {
 

@@ -1,7 +1,8 @@
 // Moves factors between a team and the format in which they are stored.
 #pragma once
 
-#include "cuda/engines/tile/lu.cuh"
+#include "bfly/device/engines/tile/lu.cuh"
+#include "cuda/device/factors.cuh"
 
 namespace bfly::cuda {
 

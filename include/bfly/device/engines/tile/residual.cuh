@@ -2,9 +2,9 @@
 // products with the vectors in the store.
 #pragma once
 
-#include "cuda/engines/tile/team.cuh"
+#include "bfly/device/engines/tile/team.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // The grid here is as tall as N allows, so that few threads, all in one warp, share a row.
 template <class G> class HeldMatrix {
@@ -20,12 +20,12 @@ template <class G> class HeldMatrix {
     const int q_ = team_.thread % G::lanes / warp_rows;
     T a_[R][C];
 
-    template <class Value> static BFLY_DEVICE Value along_row(Value part) {
-        return across_lanes<warp_rows, G::lanes>(part, Sum{});
+    template <class Value> BFLY_DEVICE Value along_row(Value part) const {
+        return team_.template across<warp_rows, G::lanes>(part, Sum{});
     }
 
     template <class Value, int Chains>
-    static BFLY_DEVICE Value along_row(const Value (&parts)[Chains]) {
+    BFLY_DEVICE Value along_row(const Value (&parts)[Chains]) const {
         Value part = parts[0];
 #pragma unroll
         for (int c = 1; c < Chains; c++)
@@ -36,7 +36,7 @@ template <class G> class HeldMatrix {
   public:
     explicit BFLY_DEVICE HeldMatrix(const Team<G> &team) : team_(team) {}
 
-    BFLY_DEVICE void load(Matrix<T> a, int n) {
+    template <class Entries> BFLY_DEVICE void load(const Entries &a, int n) {
         load_tile<P, Q>(a_, a, n, n, p_, q_, T(1));
     }
 
@@ -86,4 +86,4 @@ template <class G> class HeldMatrix {
     }
 };
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -1,18 +1,25 @@
 // The tile engine, as bfly/device/engine.cuh describes an engine. Its factors are in a team's
-// store, and each group of the team is a slot.
+// store, and each group of the team is a slot. Beside order(), its operand has
+//
+//   matrix()                              A, for load_tile()
+//   writer()                              a function that does as set_x()
+//   checked(), storing(), route()         of the attempt
+//   read(b, column, given, probe, row)    b_i = entry row(i) of a column of B if that is `given`,
+//   or
+//                                         else of the probe or the trial vector
+//   mix(a, p, q), mix<T>(t, columns, p)   the butterflies, and pivot_weight(), unless it pivots
 #pragma once
 
+#include "bfly/device/engines/tile/lu.cuh"
+#include "bfly/device/engines/tile/residual.cuh"
+#include "bfly/device/engines/tile/scale.cuh"
 #include "bfly/device/wide_sum.cuh"
-#include "cuda/device/problem.cuh"
-#include "cuda/engines/tile/residual.cuh"
-#include "cuda/engines/tile/scale.cuh"
-#include "cuda/engines/tile/stored.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 enum class TileFactors { unpivoted, pivoted, stored };
 
-template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
+template <class G, TileFactors Kind, class Operand, bool SingleRhs = false> class TileEngine {
     using T = typename G::T;
     using Real = typename G::Real;
     static constexpr int R = G::R;
@@ -24,14 +31,12 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
     static_assert(keeps_matrix || stored || G::Q > 1, "measure_factors() needs A at hand");
     using Vector = T[R];
 
-    const Problem &problem_;
+    const Operand operand_;
     const Team<G> &team_;
     Store<G> &store_ = team_.store;
-    const int64_t system_;
-    const int route_;
     HeldMatrix<G> matrix_{team_};
-    const bool checked_ = SingleRhs || problem_.check;
-    const bool factoring_ = !SingleRhs && !stored && problem_.factoring;
+    const bool checked_ = SingleRhs || operand_.checked();
+    const bool factoring_ = !SingleRhs && !stored && operand_.storing();
     Vector b_, t_, y_;
     Real y_norm_, x_norm_; // ||y|| and ||C y||
     RhsScale<G> scale_;
@@ -44,27 +49,20 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         return stored ? store_.col_origin[team_.row(i)] : team_.row(i);
     }
 
-    BFLY_DEVICE Butterfly<T> butterfly(bool columns) const {
-        return team_.butterfly(problem_, columns != (stored && problem_.job.transposed));
-    }
-
     // Whether one of the round's slots is in this warp. The other warps can skip a step.
     BFLY_DEVICE bool warp_has_slot(Round round) const {
         return G::size <= warp_size ||
                __any_sync(whole_warp, team_.q < round.probing + round.width);
     }
 
-    BFLY_DEVICE void load_matrix() {
-        matrix_.load(matrix_of<T>(problem_.job.a, system_), problem_.n);
-    }
+    BFLY_DEVICE void load_matrix() { matrix_.load(operand_.matrix(), operand_.order()); }
 
     // Puts C y in the group's vector, and C w beside it.
     BFLY_DEVICE void publish(Weights weights) const {
         const KnownWeights<Real> weight = weights.given(answer_norms({}), [&] {
-            return rhs_norms(team_, b_, problem_.n, [&](int i) { return equation(i); });
+            return rhs_norms(team_, b_, operand_.order(), [&](int i) { return equation(i); });
         });
-        if constexpr (G::size > 1)
-            __syncwarp();
+        team_.lanes.sync();
 #pragma unroll
         for (int i = 0; i < R; i++) {
             const int at = unknown(i);
@@ -76,18 +74,24 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
 
     // t = A^-1 t.
     BFLY_DEVICE void apply_inverse(Round round, bool is_probe) {
-        const bool mixed = !pivots && route_ == BFLY_ROUTE_RBT;
         if (!warp_has_slot(round))
             return;
-        if (mixed)
-            mix_vector<false>(t_, butterfly(false), team_.p);
-        substitute(team_, t_, is_probe ? bfly_first_raised(pivots, problem_.n) : G::N);
-        if (mixed)
-            mix_vector<true>(t_, butterfly(true), team_.p);
+        if constexpr (!pivots)
+            operand_.template mix<false>(t_, false, team_.p);
+        substitute(team_, t_, is_probe ? bfly_first_raised(pivots, operand_.order()) : G::N);
+        if constexpr (!pivots)
+            operand_.template mix<true>(t_, true, team_.p);
     }
 
     BFLY_DEVICE Norms<Real> norms(const Vector &v) const {
         return norms_of(team_, v, store_.largest_scale, [&](int i) { return unknown(i); });
+    }
+
+    BFLY_DEVICE Real pivot_weight() const {
+        if constexpr (pivots)
+            return 1;
+        else
+            return operand_.pivot_weight();
     }
 
     BFLY_DEVICE Real pivot_size(int i) const {
@@ -100,36 +104,29 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
     static constexpr bool has_wide_steps = pivots || stored,
                           has_adjoint = pivots || (!stored && std::is_same_v<T, float>);
 
-    BFLY_DEVICE TileEngine(const Problem &problem, const Team<G> &team, int64_t system, int route)
-        : problem_(problem), team_(team), system_(system), route_(route) {
+    BFLY_DEVICE TileEngine(const Operand &operand, const Team<G> &team)
+        : operand_(operand), team_(team) {
         if (keeps_matrix && checked_)
             load_matrix();
-        if (const Real top = largest_scale(team_, problem_.n, [&](int i) { return unknown(i); });
+        if (const Real top =
+                largest_scale(team_, operand_.order(), [&](int i) { return unknown(i); });
             team_.thread == 0)
             store_.largest_scale = top;
         team_.sync();
     }
 
-    // Loads, scales, mixes and factors system s into the team's store.
-    static BFLY_DEVICE void factor(const Problem &problem, const Team<G> &team, int64_t s) {
+    // Loads, scales, mixes and factors A into the team's store.
+    static BFLY_DEVICE void factor(const Operand &operand, const Team<G> &team) {
         T a[G::R][G::C];
-        load_tile<G::P, G::Q>(a, matrix_of<T>(problem.job.a, s), problem.n, problem.n, team.p,
-                              team.q, T(1));
+        load_tile<G::P, G::Q>(a, operand.matrix(), operand.order(), operand.order(), team.p, team.q,
+                              T(1));
         scale_rows(team, a);
         scale_columns(team, a);
         if constexpr (pivots)
             for_each_index(team, [&](int i) { team.store.row_origin[i] = i; });
-        else if (problem.route == BFLY_ROUTE_RBT)
-            mix_tile(a, team.butterfly(problem, false), team.butterfly(problem, true), team.p,
-                     team.q);
+        else
+            operand.mix(a, team.p, team.q);
         Elimination<G, pivots, false>{team, a}.run();
-    }
-
-    BFLY_DEVICE void save(Factors<T> factors, FactorStatus status) const {
-        save_factors(
-            team_, factors, status,
-            [&](int i, int j) { return store_.lu(team_.row(i), team_.col(j)); },
-            [&](int i) { return pivots ? store_.row_origin[i] : i; });
     }
 
     BFLY_DEVICE int slot() const {
@@ -139,7 +136,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         return !stored;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
-        return {stored ? route_ >= BFLY_ROUTE_PARTIAL_PIVOTING : pivots, false, checked_,
+        return {stored ? operand_.route() >= BFLY_ROUTE_PARTIAL_PIVOTING : pivots, false, checked_,
                 factoring_};
     }
 
@@ -153,28 +150,11 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         return team_.team_max(value);
     }
 
-    // A slot with no column of B takes the probe or the trial vector. No branch stands between the
-    // loads.
+    // A slot with no column of B takes the probe or the trial vector.
     BFLY_DEVICE void load(Round round) {
-        const int column = round.column(slot());
         const bool given = round.solves(slot()) && !factoring_;
-        const bool identity = !SingleRhs && given && !bfly_view_present(&problem_.job.b);
-        const T *from =
-            static_cast<const T *>(round.probing && slot() == 0 ? problem_.probe : problem_.trial);
-        int64_t step = 1;
-        if (given && !identity) {
-            from = &matrix_of<T>(problem_.job.b, system_)(0, column);
-            step = problem_.job.b.row;
-        }
-        __builtin_assume(__isGlobal(from));
-#pragma unroll
-        for (int i = 0; i < R; i++)
-            b_[i] = equation(i) < problem_.n && !identity
-                        ? from[equation(i) * step]
-                        : T(identity && equation(i) == column ? 1 : 0);
-#pragma unroll
-        for (int i = 0; i < R; i++)
-            b_[i] = conj_if(given && problem_.job.conjugate, b_[i]);
+        operand_.read(b_, round.column(slot()), given, round.probing && slot() == 0,
+                      [&](int i) { return equation(i); });
         if (slots > 1 || !round.probing)
             scale_ = {team_, b_, given, [&](int i) { return equation(i); }};
 #pragma unroll
@@ -192,7 +172,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
     BFLY_DEVICE void add(Round, bool open) {
 #pragma unroll
         for (int i = 0; i < R; i++)
-            if (open && unknown(i) < problem_.n)
+            if (open && unknown(i) < operand_.order())
                 y_[i] = y_[i] + t_[i];
         const Norms<Real> of_y = norms(y_);
         y_norm_ = of_y.plain;
@@ -204,7 +184,8 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
             load_matrix();
         publish(weights);
         team_.sync();
-        const int end = slots == 1 ? 1 : warp_max(round.probing + round.width);
+        const int used = round.probing + round.width;
+        const int end = slots == 1 ? 1 : G::in_step ? warp_max(used) : used;
 #pragma unroll 1
         for (int group = round.probing; group < end; group++)
             matrix_.multiply(group);
@@ -224,17 +205,16 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         if (!warp_has_slot(round))
             return 0;
         publish(weights);
-        if constexpr (G::size > 1)
-            __syncwarp();
-        const Matrix<T> a = matrix_of<T>(problem_.job.a, system_);
+        team_.lanes.sync();
+        const auto a = operand_.matrix();
         WideSum<T> sum[R];
         Real bound[R] = {};
         constexpr int unroll = sizeof(Real) == sizeof(float) ? 4 : 1; // double seldom comes here
 #pragma unroll unroll
-        for (int j = 0; j < problem_.n; j++)
+        for (int j = 0; j < operand_.order(); j++)
 #pragma unroll
             for (int i = 0; i < R; i++) {
-                const T entry = equation(i) < problem_.n ? a(equation(i), j) : T(0);
+                const T entry = equation(i) < operand_.order() ? a(equation(i), j) : T(0);
                 sum[i].add(entry, store_.vector[team_.q][j]);
                 bound[i] += abs1(entry) * store_.bound[team_.q][j];
             }
@@ -249,14 +229,14 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         apply_inverse(round, false);
 #pragma unroll
         for (int i = 0; i < R; i++)
-            t_[i] = unknown(i) < problem_.n ? t_[i] : T(0);
+            t_[i] = unknown(i) < operand_.order() ? t_[i] : T(0);
         if (keeps_matrix) // again, so that its registers are free meanwhile
             load_matrix();
         return norms(t_);
     }
 
     BFLY_DEVICE float largest_pivot() const {
-        return team_.norm([&](int i) { return pivot_size(i); }) * pivot_weight<T>(route_);
+        return team_.norm([&](int i) { return pivot_size(i); }) * pivot_weight();
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
@@ -270,8 +250,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         for (int i = 0; i < R; i++)
             smallest = min(smallest, key(pivot_size(i)));
         return {norm,
-                static_cast<float>(from_key<Real>(~team_.group_max(~smallest)) *
-                                   pivot_weight<T>(route_)),
+                static_cast<float>(from_key<Real>(~team_.group_max(~smallest)) * pivot_weight()),
                 largest_pivot(), slots > 1 ? store_.probe_solution : solution};
     }
 
@@ -280,8 +259,8 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         T *const v = store_.vector[0];
         Vector unit;
         unit_at_largest(team_, y_, unit);
-        if (!pivots && route_ == BFLY_ROUTE_RBT)
-            mix_vector<false>(unit, butterfly(true), team_.p);
+        if constexpr (!pivots)
+            operand_.template mix<false>(unit, true, team_.p);
 #pragma unroll
         for (int i = 0; i < R && slot() == 0; i++)
             v[team_.row(i)] = unit[i];
@@ -291,7 +270,7 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
         for (int i = 0; i < R; i++)
             sum += abs1(v[team_.row(i)]);
         team_.sync();
-        return across_lanes<1, G::P>(sum, Sum{});
+        return team_.template across<1, G::P>(sum, Sum{});
     }
 
     BFLY_DEVICE Norms<Real> answer_norms(Round) const {
@@ -306,13 +285,12 @@ template <class G, TileFactors Kind, bool SingleRhs = false> class TileEngine {
     BFLY_DEVICE void store(Round round, bool wanted) const {
         if (!wanted)
             return;
-        const Matrix<T> x = matrix_of<T>(problem_.job.x, system_);
+        const auto set_x = operand_.writer();
 #pragma unroll
         for (int i = 0; i < R; i++)
-            if (const int j = unknown(i); j < problem_.n)
-                x(j, round.column(slot())) =
-                    conj_if(problem_.job.conjugate, scale_.undone(y_[i] * store_.col_scale[j]));
+            if (const int j = unknown(i); j < operand_.order())
+                set_x(j, round.column(slot()), scale_.undone(y_[i] * store_.col_scale[j]));
     }
 };
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -2,12 +2,14 @@
 //
 // A team is a P x Q grid, and thread (p, q) holds the entries (p + P i, q + Q j) of the matrix. The
 // P threads of one q are a group: they lie in one warp, and hold entries p + P i of a vector, so
-// a team solves for Q right-hand sides at a time. Small teams share a warp, and keep in step.
+// a team solves for Q right-hand sides at a time. Small teams share a warp.
 #pragma once
 
-#include "cuda/device/problem.cuh"
+#include "bfly/device/engine.cuh"
+#include "bfly/device/group.cuh"
+#include "bfly/device/matrix.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 template <class Scalar, int Order, int GridRows, int GridCols, int Registers, int Unroll,
           int Threads = 64>
@@ -22,8 +24,9 @@ struct Grid {
     static constexpr int resident_blocks = 65536 / (threads * Registers);
     static constexpr int unroll = Unroll; // of the steps of the elimination
     static constexpr int sweep_unroll = 8;
-    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && (R >= 3 || Q == 1) &&
-                  N % 2 == 0);
+    // Whether blocks are one-dimensional, and all teams of a warp take every branch together.
+    static constexpr bool in_step = true;
+    static_assert(R * P == N && P % Q == 0 && warp_size % P == 0 && N % 2 == 0);
 };
 
 template <class G> struct Store {
@@ -57,9 +60,11 @@ template <class G> __host__ __device__ constexpr size_t store_stride() {
 
 template <class G> struct Team {
     Store<G> &store;
-    const int thread = threadIdx.x % G::size;
+    const unsigned in_block = G::in_step ? threadIdx.x : thread_in_block();
+    const int thread = in_block % G::size;
     const int p = thread % G::P, q = thread / G::P;
-    const int warp = G::size > warp_size ? uniform_warp() : 0; // within the team
+    const int warp = G::size > warp_size ? shuffle(static_cast<int>(in_block / warp_size), 0) : 0;
+    const Lanes<G::lanes, G::in_step> lanes{in_block}; // its threads in this warp
 
     static BFLY_DEVICE int count() { return G::teams == 1 ? 1 : blockDim.x / G::size; }
     static BFLY_DEVICE int number() { return G::teams == 1 ? 0 : threadIdx.x / G::size; }
@@ -69,38 +74,45 @@ template <class G> struct Team {
                                              team * static_cast<int>(store_stride<G>()));
     }
 
-    static BFLY_DEVICE Butterfly<typename G::T> butterfly(const Problem &problem, bool columns) {
-        return {problem.butterfly<typename G::T>(columns).phases, G::N, G::P};
-    }
-
     BFLY_DEVICE int row(int i) const { return p + G::P * i; }
     BFLY_DEVICE int col(int j) const { return q + G::Q * j; }
 
     BFLY_DEVICE void sync() const {
         if constexpr (G::size > warp_size)
             __syncthreads();
-        else if constexpr (G::size > 1)
-            __syncwarp();
+        else
+            lanes.sync();
     }
 
     // Whether `condition` holds in any thread of the team.
     BFLY_DEVICE bool any(bool condition) const {
-        if constexpr (G::size > warp_size)
-            return block_any(condition);
-        else if constexpr (G::size == 1)
-            return condition;
-        const unsigned first_lane = threadIdx.x % warp_size - thread;
-        return __ballot_sync(whole_warp, condition) >> first_lane << (warp_size - G::lanes);
+        return G::size > warp_size ? block_any(condition) : lanes.any(condition);
     }
 
     // The same over all teams that keep in step with this one: the test for branches and loops.
     BFLY_DEVICE bool any_in_step(bool condition) const {
-        return G::size > 1 && G::size <= warp_size ? __any_sync(whole_warp, condition)
-                                                   : any(condition);
+        return G::size > 1 && G::size <= warp_size ? lanes.any_in_step(condition) : any(condition);
+    }
+
+    // The value of the group's thread `source`.
+    template <class Value> BFLY_DEVICE Value from(Value value, int source) const {
+        if constexpr (is_complex_v<Value>)
+            return Value(from(value.real(), source), from(value.imag(), source));
+        else
+            return G::P == 1 ? value : __shfl_sync(lanes.mask(), value, source, G::P);
+    }
+
+    // As across_lanes(), within the team.
+    template <int Low, int High, class Value, class Combine>
+    BFLY_DEVICE Value across(Value value, Combine combine) const {
+#pragma unroll
+        for (int bits = Low; bits < High; bits *= 2)
+            value = combine(value, lanes.across(value, bits));
+        return value;
     }
 
     template <class Key> BFLY_DEVICE Key group_max(Key value) const {
-        return across_lanes<1, G::P>(value, Max{});
+        return across<1, G::P>(value, Max{});
     }
 
     // The largest key of value(i), and then the largest magnitude(i), over a group's vector.
@@ -117,9 +129,9 @@ template <class G> struct Team {
 
     BFLY_DEVICE unsigned team_max(unsigned value) const {
         if constexpr (G::size > warp_size)
-            return across_block(value, Max{});
+            return ThreadBlock<G::size>{thread}.largest(value);
         else
-            return across_lanes<1, G::size>(value, Max{});
+            return across<1, G::size>(value, Max{});
     }
 };
 
@@ -168,6 +180,20 @@ BFLY_DEVICE void load_tile(T (&tile)[R][C], Matrix<T> a, int m, int n, int p, in
     }
 }
 
+// The same of any other matrix, whose entries are a(i, j).
+template <int P, int Q, class T, int R, int C, class Entries>
+BFLY_DEVICE void load_tile(T (&tile)[R][C], const Entries &a, int m, int n, int p, int q,
+                           T padding) {
+    __builtin_assume(0 <= p && p < P && 0 <= q && q < Q);
+#pragma unroll
+    for (int j = 0; j < C; j++)
+#pragma unroll
+        for (int i = 0; i < R; i++) {
+            const int row = p + P * i, col = q + Q * j;
+            tile[i][j] = row < m && col < n ? a(row, col) : row == col ? padding : T(0);
+        }
+}
+
 // Calls visit(i, j, row, col) for each entry of a thread's tile.
 template <class G, class Visit> BFLY_DEVICE void for_each_entry(const Team<G> &team, Visit visit) {
 #pragma unroll
@@ -200,4 +226,4 @@ template <class G, class Visit> BFLY_DEVICE void for_each_index(const Team<G> &t
             visit(first + team.thread);
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -9,10 +9,9 @@
 
 #include <type_traits>
 
-#include "cuda/device/problem.cuh"
-#include "cuda/engines/tile/team.cuh"
+#include "bfly/device/engines/tile/team.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // Raw factors are LAPACK's: of any scale, with its choice of pivots, and past any zero pivot.
 template <class G, bool Pivoting, bool Raw> struct Elimination {
@@ -68,7 +67,7 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
     }
 
     template <int I, int J> BFLY_DEVICE void take_diagonal(int k) const {
-        const T pivot = shuffle(a[I][J], k - I * P, P);
+        const T pivot = team.from(a[I][J], k - I * P);
         if (team.col(J) == k)
             publish_column<I, J>(k, k, pivot);
     }
@@ -87,7 +86,7 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
         else
             best = team.group_max(best);
         const int pivot_row = last_row - (best & last_row);
-        pivot = shuffle(pivot, pivot_row % P, P);
+        pivot = team.from(pivot, pivot_row % P);
         if (team.col(J) == k) {
             publish_column<I, J>(k, pivot_row, pivot);
             if (team.p == 0)
@@ -187,7 +186,7 @@ BFLY_DEVICE void sweep(const Team<G> &team, typename G::T (&t)[G::R]) {
 #pragma unroll
         for (int i = low; i < high; i++)
             entry[i] = column[owner * Store<G>::ld + P * i];
-        const T x = shuffle(Forward ? t[K] : mul(t[K], inverse), owner, P);
+        const T x = team.from(Forward ? t[K] : mul(t[K], inverse), owner);
         if constexpr (P > 1)
             t[K] = minus_product(t[K],
                                  (Forward ? team.p > owner : team.p < owner) ? entry[K] : T(0), x);
@@ -202,7 +201,7 @@ BFLY_DEVICE void sweep(const Team<G> &team, typename G::T (&t)[G::R]) {
         sweep<Forward, Forward ? K + 1 : K - 1>(team, t);
 }
 
-// t = U^-1 L^-1 t for each group's vector. Every lane of a warp takes part. A probe's entries are
+// t = U^-1 L^-1 t for each group's vector. The team's lanes all take part. A probe's entries are
 // raised on the way, from a given row on.
 template <class G>
 BFLY_DEVICE void substitute(const Team<G> &team, typename G::T (&t)[G::R], int raised_from = G::N) {
@@ -259,4 +258,4 @@ BFLY_DEVICE void load_factors(const Team<G> &team, Matrix<typename G::T> lu, int
     team.sync();
 }
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail

@@ -1,12 +1,11 @@
 // Scales a tile's rows, then its columns, then a right-hand side, by powers of two. A zero,
 // infinite or extreme row or column gets the scale NaN, which fails every test and so hands the
-// system down to the global engine.
+// system down to the final routes.
 #pragma once
 
-#include "cuda/device/problem.cuh"
-#include "cuda/engines/tile/team.cuh"
+#include "bfly/device/engines/tile/team.cuh"
 
-namespace bfly::cuda {
+namespace bfly::device::detail {
 
 // The larger of `peak` and the key of |z|. A sum of two parts costs less than two comparisons.
 template <class T> BFLY_DEVICE unsigned raise_peak(unsigned peak, T z) {
@@ -24,7 +23,7 @@ BFLY_DEVICE void scale_rows(const Team<G> &team, typename G::T (&a)[G::R][G::C])
     for_each_entry(team, [&](int i, int j, int, int) { peak[i] = raise_peak(peak[i], a[i][j]); });
 #pragma unroll
     for (int i = 0; i < G::R; i++)
-        peak[i] = across_lanes<G::P, G::lanes>(peak[i], Max{});
+        peak[i] = team.template across<G::P, G::lanes>(peak[i], Max{});
     if constexpr (G::size > warp_size) {
         auto *partial = reinterpret_cast<unsigned *>(team.store.bound);
 #pragma unroll
@@ -143,4 +142,4 @@ template <class G> class RhsScale {
     }
 };
 
-} // namespace bfly::cuda
+} // namespace bfly::device::detail
