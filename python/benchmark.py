@@ -110,6 +110,12 @@ def latency(peer: Peer, call: Callable[[], object]) -> float:
     return seconds(peer, lambda: peer.wait(call()), CALLS_PER_ROUND // 10)
 
 
+def race(peer: Peer, ours: Callable[[], object], theirs: Callable[[], object], count: int) -> str:
+    """The ns per system of each, and their ratio."""
+    first, second = (seconds(peer, f, BATCHES_PER_ROUND) / count * 1e9 for f in (ours, theirs))
+    return f"{first:9.2f}{second:9.2f}{second / first:6.2f}"
+
+
 def backward_error(peer: Peer, *system: Array) -> float:
     """The worst ||b - Ax|| / (||A|| ||x|| + ||b||) among the first systems."""
     a, b, x = (np.asarray(peer.to_numpy(m[:JUDGED_SYSTEMS])).astype(np.clongdouble) for m in system)
@@ -126,13 +132,10 @@ def print_batches(peer: Peer, dtype: str, orders: list[int]) -> None:
         a, b = peer.normal((count, n, n), dtype), peer.normal((count, n, 1), dtype)
         x, info = bfly.solve(a, b, return_info=True)
         errors = "".join(f"{backward_error(peer, a, b, y):9.1e}" for y in (x, peer.solve(a, b)))
-        figures = []
-        for way in peer.ways.values():
-            ours, theirs = (
-                seconds(peer, partial(way(solve), a, b), BATCHES_PER_ROUND) / count * 1e9
-                for solve in (bfly.solve, peer.solve)
-            )
-            figures.append(f"{ours:9.2f}{theirs:9.2f}{theirs / ours:6.1f}")
+        figures = [
+            race(peer, partial(way(bfly.solve), a, b), partial(way(peer.solve), a, b), count)
+            for way in peer.ways.values()
+        ]
         print(f"{n:4}{count:9}{int((info != 0).sum()):8}{errors}", *figures, flush=True)
 
 
@@ -198,6 +201,35 @@ def print_factor_calls(peer: Peer) -> None:
         print(f"{n:4}{count:9}{ours * 1e6:9.1f}{c_factor_seconds(peer, a) * 1e6:9.1f}")
 
 
+def print_likelihoods(peer: Peer) -> None:
+    import torch
+
+    def with_bfly(a: Array, b: Array) -> tuple[Array, Array]:
+        factors, _ = bfly.factor(a, assume_a="pos", lower=True, return_info=True)
+        return factors.solve(b, return_info=True)[0], factors.slogdet().logabsdet
+
+    def with_torch(a: Array, b: Array) -> tuple[Array, Array]:
+        root, _ = torch.linalg.cholesky_ex(a)
+        return torch.cholesky_solve(b, root), 2 * root.diagonal(0, -2, -1).log().sum(-1)
+
+    print("\nfloat32 covariances, a solve and the log-determinant: for bfly and for Cholesky's in")
+    print(
+        "PyTorch the worst backward error, the most that their logarithms differ by, ns and ratio"
+    )
+    print(f"{'n':>4}{'systems':>9}{'error':>18}{'differ':>9}{'eager':>25}")
+    for n in 16, 64, 128:
+        count = peer.elements // n**2
+        samples, b = (
+            peer.normal((count, n, 2 * n), "float32"),
+            peer.normal((count, n, 1), "float32"),
+        )
+        a = samples @ samples.mT / (2 * n)
+        (x, ours), (y, theirs) = with_bfly(a, b), with_torch(a, b)
+        errors = "".join(f"{backward_error(peer, a, b, z):9.1e}" for z in (x, y))
+        figures = race(peer, partial(with_bfly, a, b), partial(with_torch, a, b), count)
+        print(f"{n:4}{count:9}{errors}{(ours - theirs).abs().max():9.1e}", figures, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", choices=PEERS, default="numpy")
@@ -215,6 +247,7 @@ def main() -> None:
     print_small_calls(peer)
     if options.peer == "torch":
         print_factor_calls(peer)
+        print_likelihoods(peer)
     for dtype in options.type or ["complex64", "float64"]:
         print_batches(peer, dtype, options.orders)
 

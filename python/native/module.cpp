@@ -32,7 +32,8 @@ NB_MODULE(_core, m) {
 
     nb::exception<Unsolved>(m, "Unsolved");
     nb::class_<Request>(m, "Request")
-        .def(nb::init<std::string_view, std::string_view, std::string_view, double, double>());
+        .def(nb::init<std::string_view, std::string_view, std::string_view, double, double,
+                      std::string_view>());
     nb::class_<Preparation>(m, "Preparation")
         .def(nb::init<const Request &, std::vector<nb::object>, nb::object>());
     nb::class_<Runner>(m, "Runner")

@@ -85,13 +85,15 @@ std::shared_ptr<Queue> queue_for(Place place) {
 std::shared_ptr<Plan> plan_for(Place place, PlanSpec spec) {
     const int64_t capacity = capacity_for(spec.count);
     const std::tuple key(spec.n, spec.nrhs, capacity, spec.type, spec.method, spec.tolerance,
-                         place.device, place.stream);
+                         spec.triangle, place.device, place.stream);
     thread_local Cache<std::decay_t<decltype(key)>, Plan, cached_plans> plans;
     std::shared_ptr<Plan> plan = plans.get(key, [&] {
         refuse_capture(place);
         bfly_options options = BFLY_OPTIONS_INIT;
         options.method = spec.method;
         options.tolerance = spec.tolerance;
+        options.structure = spec.triangle == Triangle::both ? BFLY_GENERAL : BFLY_POSITIVE_DEFINITE;
+        options.uplo = spec.triangle == Triangle::upper ? BFLY_UPPER : BFLY_LOWER;
         options.caller_workspace = 1;
         auto made = std::make_shared<Plan>();
         made->queue = queue_for(place);

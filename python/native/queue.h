@@ -30,12 +30,16 @@ class Queue {
     void *workspace_ = nullptr, *inbox_ = nullptr;
 };
 
+// The part of a matrix that is read. A triangle stands for a positive definite matrix.
+enum class Triangle { both, lower, upper };
+
 struct PlanSpec {
     bfly_type type;
     int n, nrhs;
     int64_t count;
-    bfly_method method = BFLY_METHOD_AUTO;
-    double tolerance = 0;
+    bfly_method method;
+    double tolerance;
+    Triangle triangle;
 };
 
 // A plan holds no workspace.

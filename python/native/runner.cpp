@@ -10,10 +10,14 @@ template <class Tensor> int device_of(const Tensor &tensor) {
     return tensor.device_type() == nb::device::cpu::value ? BFLY_DEVICE_CPU : tensor.device_id();
 }
 
+template <class Tensor> bool is_reachable(const Tensor &tensor) {
+    const int place = tensor.device_type();
+    return place == nb::device::cpu::value || place == nb::device::cuda::value ||
+           place == nb::device::cuda_managed::value;
+}
+
 template <class Tensor> std::optional<View> view_of(const Tensor &tensor, int rank) {
-    if (!tensor.is_valid() || (tensor.device_type() != nb::device::cpu::value &&
-                               tensor.device_type() != nb::device::cuda::value &&
-                               tensor.device_type() != nb::device::cuda_managed::value))
+    if (!tensor.is_valid())
         return std::nullopt;
     const bool is_complex =
         tensor.dtype().code == static_cast<uint8_t>(nb::dlpack::dtype_code::Complex);
@@ -85,11 +89,11 @@ struct Runner::Call final : Job {
 };
 
 Runner::Runner(nb::handle kind, nb::object prepare)
-    : export_(kind.attr("export")), current_stream_(kind.attr("current_stream")),
-      is_capturing_(kind.attr("is_capturing")), new_bytes_(kind.attr("new_bytes")),
-      prepare_(std::move(prepare)) {}
+    : export_(kind.attr("export")), copy_(kind.attr("copy")),
+      current_stream_(kind.attr("current_stream")), is_capturing_(kind.attr("is_capturing")),
+      new_bytes_(kind.attr("new_bytes")), prepare_(std::move(prepare)) {}
 
-// Not valid if DLPack cannot describe the array.
+// Not valid if DLPack cannot describe the array, or it is on another kind of device.
 Runner::Tensor Runner::read(nb::handle array) const {
     Tensor tensor;
     try {
@@ -98,7 +102,7 @@ Runner::Tensor Runner::read(nb::handle array) const {
         if (!error.matches(PyExc_Exception)) // such as KeyboardInterrupt
             throw;
     }
-    return tensor;
+    return tensor.is_valid() && is_reachable(tensor) ? tensor : Tensor();
 }
 
 // CUDA's default stream cannot be captured.
@@ -128,14 +132,21 @@ nb::object Runner::run(nb::handle request, const nb::tuple &inputs, bool wait) c
     const Preparation &preparation = nb::cast<const Preparation &>(prepared);
 
     Call job(*this, preparation.request, place_of(tensors[0]));
+    if (wait && job.place.capturing)
+        return nb::none();
+    nb::object copy;
     for (size_t i = 0; i < input_count; i++) {
-        const std::optional<View> view = view_of(tensors[i], job.request.task.ranks[i]);
+        const int rank = job.request.task.ranks[i];
+        std::optional<View> view = view_of(tensors[i], rank);
+        if (!view) {
+            copy = call(copy_, inputs[i]);
+            tensors[i] = read(copy);
+            view = view_of(tensors[i], rank);
+        }
         if (!view)
             return nb::none();
         job.inputs[i] = *view;
     }
-    if (wait && job.place.capturing)
-        return nb::none();
 
     nb::list outputs;
     for (size_t i = 0; i < preparation.allocators.size(); i++) {
@@ -143,7 +154,11 @@ nb::object Runner::run(nb::handle request, const nb::tuple &inputs, bool wait) c
             outputs.append(nb::none());
             continue;
         }
-        const nb::object output = call(preparation.allocators[i]);
+        const nb::handle allocator = preparation.allocators[i];
+        const bool takes_copy = i == 0 && copy.is_valid() && job.request.task.may_overwrite;
+        const nb::object output = takes_copy            ? copy
+                                  : allocator.is_none() ? nb::object(inputs[i])
+                                                        : call(allocator);
         const Tensor tensor = read(output);
         if (!tensor.is_valid())
             return nb::none();

@@ -12,8 +12,9 @@
 
 struct Preparation {
     Request request;
-    std::vector<nanobind::object> allocators; // each call of one makes a new output
-    nanobind::object batch;                   // its shape
+    // Each call of one makes a new output. None stands for the input that the task overwrites.
+    std::vector<nanobind::object> allocators;
+    nanobind::object batch; // its shape
 };
 
 // For the arrays of one framework.
@@ -22,8 +23,8 @@ class Runner {
     // `kind` is a WritableKind, and `prepare` maps a request and a signature to a Preparation.
     Runner(nanobind::handle kind, nanobind::object prepare);
 
-    // The outputs, or None if the inputs cannot be used as they are. With `wait`, the survey takes
-    // the place of info.
+    // The outputs, or None if the inputs need more than a change of layout. With `wait`, the survey
+    // takes the place of info.
     nanobind::object run(nanobind::handle request, const nanobind::tuple &inputs, bool wait) const;
 
     // Whether x can be an input of this rank without a copy.
@@ -40,7 +41,7 @@ class Runner {
     Tensor read(nanobind::handle array) const;
     Place place_of(const Tensor &tensor) const;
 
-    nanobind::object export_, current_stream_, is_capturing_, new_bytes_, prepare_;
+    nanobind::object export_, copy_, current_stream_, is_capturing_, new_bytes_, prepare_;
 };
 
 #endif

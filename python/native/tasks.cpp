@@ -12,8 +12,9 @@ class Solver {
   public:
     explicit Solver(const Job &job, int64_t nrhs = 1)
         : job_(job),
-          plan_(plan_for(job.place, {job.inputs[0].type(), order(), static_cast<int>(nrhs),
-                                     job.count(), job.request.method, job.request.tolerance})) {}
+          plan_(plan_for(job.place,
+                         {job.inputs[0].type(), order(), static_cast<int>(nrhs), job.count(),
+                          job.request.method, job.request.tolerance, job.request.triangle})) {}
 
     bfly_plan *plan() const { return plan_->handle.get(); }
     int order() const { return static_cast<int>(job_.inputs[0].rows()); }
@@ -96,6 +97,23 @@ void rcond(const Job &job) {
                      job.outputs[0], solver.workspace()));
 }
 
+// The input is packed by rows, so its lower triangle is the upper one by columns. It is also the
+// output, unless XLA has split the batch, which loses that.
+void cholesky(const Job &job) {
+    constexpr decltype(&bfly_spotrf_batched) potrf[] = {bfly_spotrf_batched, bfly_dpotrf_batched,
+                                                        bfly_cpotrf_batched, bfly_zpotrf_batched};
+    const auto queue = queue_for(job.place);
+    const View &a = job.inputs[0];
+    const int64_t n = a.rows();
+    const size_t bytes = job.count() * n * n * a.element_bytes();
+    if (job.outputs[0] != a.data<void>())
+        check(bfly_copy_async(queue->handle(), job.outputs[0], bytes, a.data<void>(), bytes, bytes,
+                              1));
+    check(potrf[a.type()](queue->handle(), BFLY_UPPER, static_cast<int>(n),
+                          bfly_strided(job.outputs[0], 0, n * n),
+                          static_cast<int *>(job.outputs[info_output]), job.count()));
+}
+
 // Passes info on, so that a compiler cannot drop the test.
 void require_solved(const Job &job) {
     if (job.place.capturing)
@@ -166,10 +184,11 @@ constexpr Task tasks[] = {
     {"factor", {2}, factor},
     {"logdet", {2, 1}, logdet},
     {"rcond", {2, 1}, rcond},
+    {"cholesky", {2}, cholesky},
     {"require_solved", {0}, require_solved},
-    {"sin", {0}, trigonometry<bfly_ssin, bfly_dsin, 0>},
-    {"cos", {0}, trigonometry<bfly_scos, bfly_dcos, 0>},
-    {"sincos", {0}, trigonometry<bfly_ssincos, bfly_dsincos, 0, 1>},
+    {"sin", {0}, trigonometry<bfly_ssin, bfly_dsin, 0>, true},
+    {"cos", {0}, trigonometry<bfly_scos, bfly_dcos, 0>, true},
+    {"sincos", {0}, trigonometry<bfly_ssincos, bfly_dsincos, 0, 1>, true},
     {"conj_mul_div", {0, 0, 0}, conj_mul_div},
     {"hash_coords", {1}, hash_coords},
     {"hash_offsets", {1, 1}, hash_offsets},
@@ -184,6 +203,8 @@ constexpr Named<bfly_method> methods[] = {{"auto", BFLY_METHOD_AUTO},
                                           {"rbt", BFLY_METHOD_RBT},
                                           {"pivot", BFLY_METHOD_PIVOT},
                                           {"nopiv", BFLY_METHOD_NOPIV}};
+constexpr Named<Triangle> triangles[] = {
+    {"both", Triangle::both}, {"lower", Triangle::lower}, {"upper", Triangle::upper}};
 
 template <class T, size_t size> const T &find(const T (&table)[size], std::string_view name) {
     for (const T &entry : table)
@@ -199,9 +220,10 @@ const Task &find_task(std::string_view name) {
 }
 
 Request::Request(std::string_view task_name, std::string_view trans, std::string_view method_name,
-                 double largest_error, double addend)
+                 double largest_error, double addend, std::string_view part)
     : task(find_task(task_name)), op(find(ops, trans).value),
-      method(find(methods, method_name).value), tolerance(largest_error), delta(addend) {}
+      method(find(methods, method_name).value), tolerance(largest_error), delta(addend),
+      triangle(find(triangles, part).value) {}
 
 int64_t Job::count() const {
     return std::max({inputs[0].count(), inputs[1].count(), inputs[2].count()});
@@ -214,6 +236,7 @@ std::optional<bfly_tally> tally(bfly_queue *queue, const int *info, int64_t coun
     return result;
 }
 
-size_t record_size(int device, bfly_type type, int n) {
-    return bfly_plan_record_size(plan_for({device}, {type, n, 1, 1})->handle.get());
+size_t record_size(int device, bfly_type type, int n, std::string_view triangle) {
+    const PlanSpec spec = {type, n, 1, 1, BFLY_METHOD_AUTO, 0, find(triangles, triangle).value};
+    return bfly_plan_record_size(plan_for({device}, spec)->handle.get());
 }

@@ -18,17 +18,19 @@ struct Task {
     std::string_view name;
     std::array<int, most_inputs> ranks; // of the inputs' items
     void (*run)(const Job &);
+    bool may_overwrite = false; // its first output may be its one input
 };
 const Task &find_task(std::string_view name);
 
 struct Request {
     Request(std::string_view task, std::string_view trans, std::string_view method,
-            double tolerance, double delta);
+            double tolerance, double delta, std::string_view triangle);
 
     const Task &task;
     bfly_op op;
     bfly_method method;
     double tolerance, delta;
+    Triangle triangle;
 };
 
 // One run of a task. No input is empty, and each has an item for every system or one for all.
@@ -58,6 +60,6 @@ struct Unsolved : std::runtime_error {
 std::optional<bfly_tally> tally(bfly_queue *queue, const int *info, int64_t count);
 
 // The bytes of one matrix's stored factors.
-size_t record_size(int device, bfly_type type, int n);
+size_t record_size(int device, bfly_type type, int n, std::string_view triangle);
 
 #endif

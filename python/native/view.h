@@ -43,6 +43,7 @@ class View {
     int64_t count() const { return count_; }
     int64_t rows() const { return rows_; }
     int64_t columns() const { return columns_; }
+    size_t element_bytes() const { return element_bytes_; }
     template <class T> T *data() const { return static_cast<T *>(const_cast<void *>(batch_.data)); }
 
     bfly_type type() const {

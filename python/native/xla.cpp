@@ -41,7 +41,7 @@ ffi::Error run(Place place, ffi::ScratchAllocator *allocator, ffi::RemainingArgs
     const auto word = [&](const char *name) { return options.get<std::string_view>(name).value(); };
     const auto number = [&](const char *name) { return options.get<double>(name).value(); };
     const Request request(word("task"), word("trans"), word("method"), number("tolerance"),
-                          number("delta"));
+                          number("delta"), word("triangle"));
     XlaJob job(request, place);
     job.allocator = allocator;
     for (size_t i = 0; i < inputs.size(); i++)

@@ -25,6 +25,28 @@ def matrices(batch, n, dtype="complex128"):
     return (q * np.linspace(1, 2, n)).astype(dtype)
 
 
+def definite(batch, n, dtype="complex128"):
+    """Hermitian, of condition 4."""
+    q = matrices(batch, n, dtype)
+    return completed(q @ q.conj().mT, lower=True)
+
+
+def completed(a, lower):
+    """The Hermitian matrices that one triangle stands for, in any framework's arrays."""
+    a = a if lower else a.mT.conj()
+    tril = type(a).tril if hasattr(a, "tril") else a.__array_namespace__().tril
+    return tril(a, -1) + tril(a, -1).mT.conj() + (tril(a) - tril(a, -1)).real
+
+
+def one_triangle(a, lower):
+    """a, with NaN in all that must not be read."""
+    n, a = a.shape[-1], a.copy()
+    a[..., np.tri(n, k=-1, dtype=bool).T if lower else np.tri(n, k=-1, dtype=bool)] = np.nan
+    if a.dtype.kind == "c":
+        a.imag[..., range(n), range(n)] = np.nan
+    return a
+
+
 def assert_close(x, expected, n):
     """The same shape and type, and the same values up to the rounding of a solve of order n."""
     assert (x.shape, x.dtype) == (expected.shape, expected.dtype)

@@ -173,6 +173,8 @@ def test_tensors_without_dense_memory(framework, call):
     [
         ({"method": "lu"}, """method must be "auto", "rbt", "pivot" or "nopiv", not 'lu'"""),
         ({"method": None}, "method must be .* not None"),
+        ({"assume_a": "sym"}, """assume_a must be "gen", "general", "pos" or .* not 'sym'"""),
+        ({"assume_a": "pos", "method": "rbt"}, 'method must be "auto", "pivot" or "nopiv"'),
         ({"tolerance": 0}, "tolerance must be a positive number"),
         ({"tolerance": np.nan}, "tolerance must be a positive number"),
         ({"tolerance": 1e-20}, "tolerance"),
@@ -229,4 +231,4 @@ def test_units_are_refused():
 def test_an_unusable_card_is_explained():
     absent = bfly.device_count()
     with pytest.raises(RuntimeError, match=f"CUDA device {absent}( is unusable)?: "):
-        bfly._core.record_size(absent, bfly._core.Type["float32"], 2)
+        bfly._core.record_size(absent, bfly._core.Type["float32"], 2, "both")

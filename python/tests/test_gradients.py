@@ -1,10 +1,11 @@
 """PyTorch's gradients agree with finite differences, and nothing is detached in silence."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from systems import assert_close, matrices, values
+from systems import assert_close, definite, matrices, one_triangle, values
 
 import bfly
 
@@ -47,6 +48,25 @@ def test_factored_solve(framework, dtype, trans, batch):
 )
 def test_inverses_and_determinants(framework, function, dtype):
     check(framework, function, matrices((2,), 3, dtype))
+
+
+ON_ONE_TRIANGLE = {
+    "solve": lambda a, b, **how: bfly.solve(a, b, **how),
+    "inv": lambda a, b, **how: bfly.inv(a, **how),
+    "factored": lambda a, b, **how: bfly.factor(a, **how).solve(b, "T"),
+    "slogdet": lambda a, b, **how: bfly.factor(a, **how).slogdet(),
+    "cholesky": lambda a, b, assume_a, lower: bfly.cholesky(a, upper=not lower),
+}
+
+
+@pytest.mark.parametrize("dtype", DOUBLES)
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("name", ON_ONE_TRIANGLE)
+def test_one_triangle(framework, name, lower, dtype):
+    function = partial(ON_ONE_TRIANGLE[name], assume_a="pos", lower=lower)
+    # gradcheck would spread a NaN from one part of an entry to the other.
+    a = np.nan_to_num(one_triangle(definite((2,), 3, dtype), lower), nan=7)
+    check(framework, function, a, values((3, 2), dtype))
 
 
 def test_only_b_requires_gradients(framework):

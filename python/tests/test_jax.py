@@ -5,7 +5,15 @@ from functools import partial
 
 import numpy as np
 import pytest
-from systems import assert_close, matrices, values, with_each_outcome
+from systems import (
+    assert_close,
+    completed,
+    definite,
+    matrices,
+    one_triangle,
+    values,
+    with_each_outcome,
+)
 
 import bfly
 
@@ -59,6 +67,46 @@ def test_transforms(framework, transform, dtype):
     a, b = systems(framework, dtype)
     ours, theirs = (jax.jit(TRANSFORMS[transform](f)) for f in (every_solver, every_peer))
     assert_all_close(ours(a, b), theirs(a, b))
+
+
+def every_definite_solver(a, b, lower):
+    how = {"assume_a": "pos", "lower": lower}
+    factors = bfly.factor(a, **how)
+    solves = bfly.solve(a, b, **how), factors.solve(b, "T")
+    return *solves, bfly.inv(a, **how), factors.slogdet()[1], bfly.cholesky(a, upper=not lower)
+
+
+def every_definite_peer(a, b, lower):
+    linalg, a = jnp.linalg, completed(a, lower)
+    solves = linalg.solve(a, b), linalg.solve(a.mT, b)
+    return *solves, linalg.inv(a), linalg.slogdet(a)[1], linalg.cholesky(a, upper=not lower)
+
+
+@pytest.mark.parametrize(("dtype", "lower"), [("float64", True), ("complex128", False)])
+@pytest.mark.parametrize("transform", ["jit", "jvp", "vmap of grad", "grad of grad"])
+def test_transforms_read_one_triangle(framework, transform, dtype, lower):
+    a = framework.put(one_triangle(definite((4,), N, dtype), lower))
+    b = framework.put(values((4, N, 2), dtype))
+    transform = TRANSFORMS[transform] if transform != "jvp" else along_a_triangle
+    ours, theirs = (
+        jax.jit(transform(partial(f, lower=lower)))(a, b)
+        for f in (every_definite_solver, every_definite_peer)
+    )
+    assert all(np.isfinite(x).all() for x in jax.tree.leaves(ours))
+    assert_all_close(ours, theirs)
+
+
+def along_a_triangle(function):
+    """A jvp whose tangent has NaN where a has."""
+    return lambda a, b: jax.jvp(function, (a, b), (a[::-1], b))
+
+
+def test_compiled_cholesky_gives_nan_and_keeps_its_argument(framework):
+    a = definite((3,), N) * np.array([1, -1, 1])[:, None, None]
+    given = framework.put(a)
+    x = jax.jit(bfly.cholesky)(given)
+    assert np.isnan(x[1]).all() and np.array_equal(given, a)
+    assert_close(framework.get(x)[::2], np.linalg.cholesky(a[::2]), N)
 
 
 @pytest.mark.parametrize(("batch", "b_shape"), [((), (4, N, 2)), ((4,), (N,)), ((2, 1), (4, N, 1))])
@@ -191,21 +239,37 @@ def test_without_64_bit_types(framework):
             bfly.hash_coords(framework.put(np.zeros((1, 4), np.int32)))
 
 
+def mesh_of_cpus(mode):
+    devices = jax.devices("cpu")
+    assert len(devices) > 1
+    axis_type = getattr(jax.sharding.AxisType, mode, jax.sharding.AxisType.Explicit)
+    return jax.make_mesh((len(devices),), ("batch",), (axis_type,), devices=devices)
+
+
+def run_where_they_lie(function, mode, *arrays):
+    """The results of a program for sharded batches, which is seen to move nothing."""
+    mesh, spec = mesh_of_cpus(mode), jax.sharding.PartitionSpec
+    specs = tuple(spec("batch") if x.ndim == 3 else spec() for x in arrays)
+    given = [
+        jax.device_put(x, jax.NamedSharding(mesh, s)) for x, s in zip(arrays, specs, strict=True)
+    ]
+    with jax.set_mesh(mesh):
+        if mode == "shard_map":
+            function = jax.shard_map(function, in_specs=specs, out_specs=spec("batch"))
+        program = jax.jit(function).lower(*given).compile()
+        results = *program(*given), bfly.solve(*given)
+    assert not re.search("all-gather|all-to-all|all-reduce|collective-permute", program.as_text())
+    for x in results:
+        assert x.addressable_shards[0].data.shape[0] == len(x) // mesh.size
+    return jax.device_get(results)
+
+
 @pytest.mark.frameworks("jax-cpu")
 @pytest.mark.parametrize("mode", ["Auto", "Explicit", "shard_map"])
 @pytest.mark.parametrize("shared", ["", "a", "b"])
 def test_a_sharded_batch_is_solved_where_it_lies(framework, mode, shared):
-    spec, devices = jax.sharding.PartitionSpec, jax.devices("cpu")
-    axis_type = getattr(jax.sharding.AxisType, mode, jax.sharding.AxisType.Explicit)
-    mesh = jax.make_mesh((len(devices),), ("batch",), (axis_type,), devices=devices)
-    a, b = (
-        matrices(() if shared == "a" else (20,), N),
-        values((N, 2) if shared == "b" else (20, N, 2)),
-    )
-    specs = tuple(spec("batch") if x.ndim == 3 else spec() for x in (a, b))
-    given = [
-        jax.device_put(x, jax.NamedSharding(mesh, s)) for x, s in zip((a, b), specs, strict=True)
-    ]
+    a = matrices(() if shared == "a" else (20,), N)
+    b = values((N, 2) if shared == "b" else (20, N, 2))
     split = 1 if shared == "a" else 0
 
     def function(a, b, solve=bfly.solve, solve_twice=lambda a, b: bfly.factor(a).solve(b)):
@@ -213,14 +277,17 @@ def test_a_sharded_batch_is_solved_where_it_lies(framework, mode, shared):
         return solve(a, b), solve_twice(a, b), gradient
 
     expected = jax.jit(lambda a, b: function(a, b, jnp.linalg.solve, jnp.linalg.solve))(a, b)
-    with jax.set_mesh(mesh):
-        if mode == "shard_map":
-            function = jax.shard_map(function, in_specs=specs, out_specs=spec("batch"))
-        program = jax.jit(function).lower(*given).compile()
-        results = program(*given)
-        eager = bfly.solve(*given)
-    assert len(devices) > 1
-    assert not re.search("all-gather|all-to-all|all-reduce|collective-permute", program.as_text())
-    for x in *results, eager:
-        assert x.addressable_shards[0].data.shape[0] == 20 // len(devices)
-    assert_all_close(jax.device_get((results, eager)), jax.device_get((expected, expected[0])))
+    assert_all_close(run_where_they_lie(function, mode, a, b), (*expected, expected[0]))
+
+
+@pytest.mark.frameworks("jax-cpu")
+@pytest.mark.parametrize("mode", ["Auto", "Explicit", "shard_map"])
+def test_a_sharded_definite_batch_is_solved_where_it_lies(framework, mode):
+    a, b = definite((20,), N), values((20, N, 2))
+
+    def with_gradient(function):
+        function = partial(function, lower=False)
+        return lambda a, b: (*function(a, b), jax.grad(loss_of(function))(a, b))
+
+    *results, _ = run_where_they_lie(with_gradient(every_definite_solver), mode, a, b)
+    assert_all_close(results, jax.jit(with_gradient(every_definite_peer))(a, b))

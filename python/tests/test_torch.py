@@ -4,7 +4,17 @@ import io
 
 import numpy as np
 import pytest
-from systems import TYPES, assert_close, matrices, run_script, values, with_each_outcome
+from systems import (
+    TYPES,
+    assert_close,
+    completed,
+    definite,
+    matrices,
+    one_triangle,
+    run_script,
+    values,
+    with_each_outcome,
+)
 
 import bfly
 
@@ -71,6 +81,18 @@ def every_peer(a, b):
     )
 
 
+def every_definite_solver(a, b):
+    factors = bfly.factor(a, assume_a="pos")
+    solves = bfly.solve(a, b, assume_a="pos"), factors.solve(b, "T")
+    return *solves, bfly.inv(a, assume_a="pos"), factors.slogdet()[1], bfly.cholesky(a, upper=True)
+
+
+def every_definite_peer(a, b):
+    linalg, a = torch.linalg, completed(a, lower=False)
+    solves = linalg.solve(a, b), linalg.solve(a.mT, b)
+    return *solves, linalg.inv(a), linalg.slogdet(a)[1], linalg.cholesky(a, upper=True)
+
+
 def systems(framework, dtype="complex128", count=4):
     return framework.put(matrices((count,), N, dtype)), framework.put(values((count, N, 2), dtype))
 
@@ -93,6 +115,18 @@ def test_programs_give_answers_and_gradients_for_new_data(framework, way):
     a, b = systems(framework)
     assert_all_close(framework, program(a, b), every_peer(a, b))
     assert_all_close(framework, with_gradients(program, a, b), with_gradients(every_peer, a, b))
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_programs_read_one_triangle(framework, way):
+    a, b = one_triangle(definite((2, 4), N), lower=False), framework.put(values((4, N, 2)))
+    program = WAYS[way](every_definite_solver, framework.put(a[0]), b)
+    a = framework.put(a[1])
+    expected = with_gradients(every_definite_peer, a, b)
+    assert_all_close(framework, with_gradients(program, a, b), expected)
+    a[1] *= -1
+    spoiled = framework.get(program(a, b)[-1].isnan())
+    assert spoiled[1].all() and spoiled.sum() == N * N
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -154,6 +188,13 @@ def test_the_default_compiler_makes_one_graph_for_any_count(framework, dtype):
             results = with_gradients(program, a.mT, b)
         expected = with_gradients(lambda a, b: [torch.linalg.solve(a, b)], a.mT, b)
         assert_all_close(framework, results, expected)
+
+
+def test_the_default_compiler_reads_one_triangle(framework):
+    a = framework.put(one_triangle(definite((4,), N), lower=False))
+    b = framework.put(values((4, N, 1)))
+    results = with_gradients(torch.compile(every_definite_solver, fullgraph=True), a, b)
+    assert_all_close(framework, results, with_gradients(every_definite_peer, a, b))
 
 
 @pytest.mark.frameworks("torch-cuda")
@@ -243,6 +284,17 @@ def test_a_transform_may_use_plain_tensors(framework):
     assert_all_close(framework, [gradient], [torch.linalg.solve(a, b)])
 
 
+def opcheck(cases, triangle):
+    # On a GPU the padding of stored factors is not written, so new memory is filled here.
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        for task, inputs, trans, details in cases:
+            operator = getattr(torch.ops.bfly, task).default
+            torch.library.opcheck(operator, (inputs, trans, "auto", 0.0, 0.0, details, triangle))
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
 @pytest.mark.parametrize("dtype", TYPES)
 def test_opcheck(framework, dtype):
     a, b = (x.requires_grad_() for x in systems(framework, dtype))
@@ -263,14 +315,21 @@ def test_opcheck(framework, dtype):
         ("hash_offsets", [coords, coords], "N", False),
         ("require_solved", [0 * coords], "N", False),
     ]
-    # On a GPU the padding of stored factors is not written, so new memory is filled here.
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    try:
-        for task, inputs, trans, details in cases:
-            operator = getattr(torch.ops.bfly, task).default
-            torch.library.opcheck(operator, (inputs, trans, "auto", 0.0, 0.0, details))
-    finally:
-        torch.use_deterministic_algorithms(False)
+    opcheck(cases, "both")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_opcheck_of_one_triangle(framework, dtype):
+    plain, b = framework.put(definite((4,), N, dtype)), framework.put(values((4, N, 2), dtype))
+    a, records = plain.clone().requires_grad_(), bfly.factor(plain, assume_a="pos")._records
+    cases = [
+        ("solve", [a, b], "N", True),
+        ("inv", [a], "N", False),
+        ("factor", [plain], "N", False),
+        ("logdet", [a, records], "N", False),
+    ]
+    opcheck(cases, "upper")
+    opcheck([("cholesky", [x], "N", False) for x in (a, plain.mT)], "lower")
 
 
 def test_operators_refuse_what_does_not_fit(framework):
@@ -278,7 +337,7 @@ def test_operators_refuse_what_does_not_fit(framework):
     records = bfly.factor(a)._records
     for inputs in [a, b.real], [a, b[:, 1:]], [a, b, records[:, 1:]]:
         with pytest.raises((TypeError, ValueError)):
-            torch.ops.bfly.solve(inputs, "N", "auto", 0.0, 0.0, False)
+            torch.ops.bfly.solve(inputs, "N", "auto", 0.0, 0.0, False, "both")
 
 
 @pytest.mark.parametrize("way", ["eager", "compile"])

@@ -23,6 +23,7 @@ def test_trigonometry(framework, dtype):
         exact = function(x.T.astype(np.longdouble))
         assert (result.shape, result.dtype) == (exact.shape, dtype)
         assert (abs(result - exact) <= 2 * np.spacing(abs(result))).all()
+    assert np.array_equal(framework.get(given), x.T)
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])

@@ -3,7 +3,7 @@
 from ._core import device_count
 from ._core import version as _version
 from ._kinds import register_operators as _register_operators
-from ._linalg import Factorization, SlogdetResult, det, factor, inv, slogdet, solve
+from ._linalg import Factorization, SlogdetResult, cholesky, det, factor, inv, slogdet, solve
 from ._outcomes import Details, IllConditionedWarning, Info, Route
 from ._utilities import conj_mul_div, cos, hash_coords, sin, sincos
 
@@ -17,6 +17,7 @@ __all__ = [
     "Info",
     "Route",
     "SlogdetResult",
+    "cholesky",
     "conj_mul_div",
     "cos",
     "det",

@@ -5,14 +5,15 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args, over
 
 from ._arguments import gather, result_type
 from ._kinds import Kind, kind_of
-from ._outcomes import Details, report
+from ._outcomes import Details, describe_indefinite, report
 from ._rules import Array, matrix_batch, system_batch
-from ._tasks import Request
+from ._tasks import Request, follow_up
 
 Trans: TypeAlias = Literal["N", "T", "C"]
 Method: TypeAlias = Literal["auto", "rbt", "pivot", "nopiv"]
+Structure: TypeAlias = Literal["gen", "general", "pos", "positive definite"]
 Result: TypeAlias = Any  # alone, or in a tuple with the outcomes that are asked for
-_CHOICES = {"trans": get_args(Trans), "method": get_args(Method)}
+_CHOICES = {"trans": get_args(Trans), "method": get_args(Method), "assume_a": get_args(Structure)}
 _DEFAULTS = {task: Request(task) for task in ("solve", "inv", "factor")}
 
 
@@ -32,6 +33,8 @@ def solve(
     method: Method = "auto",
     tolerance: float | None = None,
     strict: bool = False,
+    assume_a: Structure = "gen",
+    lower: bool = False,
 ) -> Result:
     """Solves a x = b, for a of shape (..., n, n) and b of shape (n,) or (..., n, nrhs).
 
@@ -45,8 +48,11 @@ def solve(
     method: the route that each system tries first.
     tolerance: the largest estimated relative error of a solved system.
     strict: waits, and raises for any system that is not solved, also in compiled code.
+    assume_a: "pos" takes a to be Hermitian, reads only its upper triangle, and tries Cholesky's
+        factorization first. A matrix that is not positive definite is still solved if it can be.
+    lower: with "pos", reads the lower triangle instead.
     """
-    request = _request("solve", method, tolerance, return_details)
+    request = _request("solve", method, tolerance, return_details, assume_a, lower)
     return _run_checked(request, (a, b), return_info, strict)
 
 
@@ -58,9 +64,11 @@ def inv(
     method: Method = "auto",
     tolerance: float | None = None,
     strict: bool = False,
+    assume_a: Structure = "gen",
+    lower: bool = False,
 ) -> Result:
     """Inverts each matrix of a. Options and outcomes are those of solve."""
-    request = _request("inv", method, tolerance, return_details)
+    request = _request("inv", method, tolerance, return_details, assume_a, lower)
     return _run_checked(request, (a,), return_info, strict)
 
 
@@ -84,6 +92,27 @@ def det(a: Array) -> Array:
     """The determinants, from slogdet."""
     sign, log_abs = slogdet(a)
     return sign * kind_of(sign).exp(log_abs)
+
+
+def cholesky(a: Array, *, upper: bool = False, return_info: bool = False) -> Result:
+    """The lower triangular L with a = L L^H, from the lower triangle of a Hermitian a.
+
+    A matrix that is not positive definite raises numpy.linalg.LinAlgError. In compiled or
+    transformed code, it comes back as NaN instead.
+
+    upper: gives U with a = U^H U, from the upper triangle.
+    return_info: returns (factor, info), and neither raises nor waits. As in LAPACK, info is 0, or
+        the order of the first leading minor that is not positive definite. That factor is NaN.
+    """
+    kind, a = _matrices(a)
+    request = Request("cholesky", triangle="lower")
+    x, info = kind.run(request, (a.swapaxes(-1, -2) if upper else a,))
+    if return_info or not kind.can_wait_for(info):
+        x = kind.blank(x, info)
+    elif survey := kind.survey(kind.convert(info[None] != 0, "int32").reshape(info.shape)):
+        raise kind.error(describe_indefinite(survey))
+    x = x.swapaxes(-1, -2) if upper else x
+    return (x, info) if return_info else x
 
 
 class Factorization:
@@ -120,7 +149,7 @@ class Factorization:
 
     def _measure(self, task: str) -> list[Array]:
         kind = kind_of(self._a)
-        request = Request(task, "N", self._request.method, self._request.tolerance)
+        request = follow_up(self._request, task)
         return [kind.result(x) for x in kind.run(request, (self._a, self._records))]
 
     def __reduce__(self) -> NoReturn:
@@ -129,7 +158,13 @@ class Factorization:
 
 @overload
 def factor(
-    a: Array, *, method: Method = ..., tolerance: float | None = ..., strict: bool = ...
+    a: Array,
+    *,
+    method: Method = ...,
+    tolerance: float | None = ...,
+    strict: bool = ...,
+    assume_a: Structure = ...,
+    lower: bool = ...,
 ) -> Factorization: ...
 @overload
 def factor(
@@ -140,6 +175,8 @@ def factor(
     method: Method = ...,
     tolerance: float | None = ...,
     strict: bool = ...,
+    assume_a: Structure = ...,
+    lower: bool = ...,
 ) -> Result: ...
 def factor(
     a: Array,
@@ -149,14 +186,16 @@ def factor(
     method: Method = "auto",
     tolerance: float | None = None,
     strict: bool = False,
+    assume_a: Structure = "gen",
+    lower: bool = False,
 ) -> Result:
     """A Factorization of the matrices of a, as they are now. Options and outcomes are those of
-    solve; method and tolerance also hold for the Factorization's solves."""
-    request = _request("factor", method, tolerance, return_details)
+    solve; all that say how to solve also hold for the Factorization's solves."""
+    request = _request("factor", method, tolerance, return_details, assume_a, lower)
     results = _run_checked(request, (a,), return_info, strict)
     kind, a = _matrices(a)  # while the device works
     records, *outcomes = results if return_info or return_details else (results,)
-    factors = Factorization(kind.copy(a), records, _request("solve", method, tolerance, False))
+    factors = Factorization(kind.copy(a), records, follow_up(request, "solve"))
     return (factors, *outcomes) if outcomes else factors
 
 
@@ -166,13 +205,19 @@ def _check_choice(name: str, value: object) -> None:
         raise ValueError(f"{name} must be {', '.join(most)} or {last}, not {value!r}")
 
 
-def _request(task: str, method: str, tolerance: float | None, details: bool) -> Request:
-    if method == "auto" and tolerance is None and not details:
+def _request(
+    task: str, method: str, tolerance: float | None, details: bool, assume_a: str, lower: bool
+) -> Request:
+    if method == "auto" and tolerance is None and not details and assume_a == "gen":
         return _DEFAULTS[task]
     _check_choice("method", method)
+    _check_choice("assume_a", assume_a)
+    triangle = "both" if assume_a.startswith("gen") else "lower" if lower else "upper"
+    if triangle != "both" and method == "rbt":
+        raise ValueError(f'with assume_a="{assume_a}", method must be "auto", "pivot" or "nopiv"')
     if tolerance is not None and not 0 < tolerance < inf:
         raise ValueError(f"tolerance must be a positive number or None, not {tolerance!r}")
-    return Request(task, "N", method, float(tolerance or 0), 0.0, bool(details))
+    return Request(task, "N", method, float(tolerance or 0), 0.0, bool(details), triangle)
 
 
 def _run_checked(

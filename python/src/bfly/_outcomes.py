@@ -2,7 +2,7 @@
 
 import enum
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -34,6 +34,7 @@ class Route(enum.IntEnum):
     NOPIV = 1
     PARTIAL_PIVOTING = 2
     COMPLETE_PIVOTING = 3
+    CHOLESKY = 4
 
 
 class Details(NamedTuple):
@@ -57,18 +58,26 @@ def report(survey: Survey, strict: bool, error: type[Exception]) -> None:
     """Raises if a system failed, and else warns of those that are ill-conditioned."""
     found, batch = survey
     fatal = (Info.ILL_CONDITIONED, *_FAILURES) if strict else _FAILURES
-    failures = {outcome: found[outcome] for outcome in fatal if found[outcome][0] > 0}
+    failures = {int(outcome): found[outcome] for outcome in fatal if found[outcome][0] > 0}
     if failures:
         raise error(_describe(failures, batch))
     message = _describe({Info.ILL_CONDITIONED: found[Info.ILL_CONDITIONED]}, batch)
     warnings.warn(message, IllConditionedWarning, stacklevel=_CALLER_OF_PUBLIC_FUNCTION)
 
 
-def _describe(found: Mapping[Info, tuple[int, list[int]]], batch: Shape) -> str:
+def describe_indefinite(survey: Survey) -> str:
+    """Of a survey of flags, which are 1 for the matrices that have no Cholesky factor."""
+    found, batch = survey
+    return _describe({1: found[1]}, batch, lambda _: "not positive definite")
+
+
+def _describe(
+    found: Mapping[int, tuple[int, list[int]]], batch: Shape, word: Callable[[int], str] = info_name
+) -> str:
     """Such as "2 of 100 systems: [1] is singular, [7] is not finite"."""
     count = sum(count for count, _ in found.values())
     first = sorted((at, outcome) for outcome, (_, systems) in found.items() for at in systems)
-    named = [f"{_name(at, batch)} is {info_name(outcome)}" for at, outcome in first[:_MOST_NAMED]]
+    named = [f"{_name(at, batch)} is {word(outcome)}" for at, outcome in first[:_MOST_NAMED]]
     if not batch:
         return named[0]
     more = ", ..." if count > len(named) else ""

@@ -5,6 +5,7 @@ be mapped over a new leading axis, or split along one.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from . import _core
@@ -28,6 +29,12 @@ class Request(NamedTuple):
     tolerance: float = 0.0  # 0 for the type's default
     delta: float = 0.0
     details: bool = False
+    triangle: str = "both"  # or "lower" or "upper", which stands for a positive definite matrix
+
+
+def follow_up(request: Request, task: str, trans: str = "N") -> Request:
+    """Another task for the same matrices, with the same options and no details."""
+    return Request(task, trans, request.method, request.tolerance, 0.0, False, request.triangle)
 
 
 class Layout(NamedTuple):
@@ -47,26 +54,26 @@ _INFO = Layout((), "int32")
 _DETAILS = [Layout((), "float32"), Layout((2,), "int32")]  # the error, and a bfly_detail
 
 
-def record_size(device: int, dtype: str, n: int) -> int:
+def record_size(request: Request, device: int, a: Layout) -> int:
     """The bytes of one matrix's stored factors."""
-    return _core.record_size(device, _core.Type[dtype], int(n))
+    return _core.record_size(device, _core.Type[a.dtype], int(a.shape[-1]), request.triangle)
 
 
-def _factor(device: int, a: Layout) -> list[Layout]:
-    return [Layout((record_size(device, a.dtype, a.shape[-1]),), "uint8"), _INFO]
+def _factor(size_of_record: Callable[[Layout], int], a: Layout) -> list[Layout]:
+    return [Layout((size_of_record(a),), "uint8"), _INFO]
 
 
-def _logdet(device: int, a: Layout, records: Layout) -> list[Layout]:
+def _logdet(_: object, a: Layout, records: Layout) -> list[Layout]:
     return [Layout((), a.dtype, 1), Layout((), REAL_TYPE[a.dtype])]
 
 
-def _hash_offsets(device: int, coords: Layout, offsets: Layout) -> list[Layout]:
+def _hash_offsets(_: object, coords: Layout, offsets: Layout) -> list[Layout]:
     return [Layout((offsets.shape[0] // OFFSET_WIDTH, coords.shape[0] // COORD_WIDTH), "int64")]
 
 
 class _Task(NamedTuple):
     types: Sequence[str]  # that it may be run in
-    outputs: Callable[..., list[Layout]]  # their items, from the device and the inputs' items
+    outputs: Callable[..., list[Layout]]  # their items, from record_size and the inputs' items
 
 
 _ANY, _REAL, _COMPLEX = tuple(REAL_TYPE), tuple(COMPLEX_TYPE), tuple(COMPLEX_TYPE.values())
@@ -76,6 +83,7 @@ TASKS = {
     "factor": _Task(_ANY, _factor),
     "logdet": _Task(_ANY, _logdet),
     "rcond": _Task(_ANY, lambda _, a, records: [Layout((), REAL_TYPE[a.dtype], 1)]),
+    "cholesky": _Task(_ANY, lambda _, a: [a, _INFO]),
     "require_solved": _Task(["int32"], lambda _, info: [info]),
     "sin": _Task(_REAL, lambda _, x: [x]),
     "cos": _Task(_REAL, lambda _, x: [x]),
@@ -86,6 +94,7 @@ TASKS = {
 }
 RANKS = {task: _core.ranks(task) for task in TASKS}  # how many axes each input's item has
 RECORDS_INPUT = {"solve": 2, "logdet": 1, "rcond": 1}  # where stored factors go, after `a`
+IN_PLACE = "cholesky"  # turns its input into its first output, so it is given a copy of a triangle
 
 
 def split(shape: Shape, rank: int) -> tuple[Shape, Shape]:
@@ -106,7 +115,8 @@ def outline(request: Request, device: int, inputs: Sequence[Layout]) -> Outline:
         matrix_batch(inputs[0].shape)
     parts = [split(x.shape, RANKS[request.task][i]) for i, x in enumerate(inputs)]
     batch = broadcast_shape(["the batch"] * len(parts), [batch for batch, _ in parts])
-    items = task.outputs(device, *(Layout(parts[i][1], x.dtype) for i, x in enumerate(inputs)))
+    given = [Layout(parts[i][1], x.dtype) for i, x in enumerate(inputs)]
+    items = task.outputs(partial(record_size, request, device), *given)
     items += _DETAILS * request.details
     return Outline(batch, [item._replace(shape=batch + item.shape) for item in items])
 

@@ -51,7 +51,7 @@ class Kind(ABC):
     def shortcut(
         self, request: Request, inputs: tuple[Array, ...], wait: bool
     ) -> list[Array] | None:
-        """`run` in microseconds, for unchecked inputs; None unless they can be used as they are.
+        """`run` in microseconds, for unchecked inputs; None unless their types and shapes fit.
 
         With `wait`, info's survey takes its place.
         """
@@ -61,12 +61,12 @@ class Kind(ABC):
         """False if the call is being traced, transformed or captured."""
         return True
 
+    @abstractmethod
     def blank(self, x: Array, info: Array) -> Array:
         """x, with NaN for each system that is not solved, and so for that system's derivatives.
 
-        Stored factors, which have no NaN, get 0. Only kinds that cannot always wait need this.
+        Stored factors, which have no NaN, get 0.
         """
-        raise NotImplementedError
 
     def type_of(self, x: Array) -> str:
         return _name_of(x.dtype)

@@ -49,7 +49,14 @@ class CuPy(WritableKind):
         return cupy.exp(x)
 
     def blank(self, x: Array, info: Array) -> Array:
-        return cupy.where(info.reshape(info.shape + (1,) * (x.ndim - info.ndim)) != 0, nan, x)
+        unsolved = info.reshape(info.shape + (1,) * (x.ndim - info.ndim))
+        with x.device:
+            return cupy.where(unsolved != 0, x.dtype.type(nan), x)
+
+    def lower_triangle(self, a: Array) -> Array:
+        with a.device:
+            kept = cupy.tri(*a.shape[-2:], dtype=bool)
+            return cupy.ascontiguousarray(cupy.where(kept, a, a.dtype.type(0)))
 
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return cupy.broadcast_to(x, shape)

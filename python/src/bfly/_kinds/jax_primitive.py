@@ -17,11 +17,13 @@ from jax.sharding import NamedSharding, PartitionSpec
 from .. import _core, _derivatives
 from .._rules import Array, Shape
 from .._tasks import (
+    IN_PLACE,
     RANKS,
     RECORDS_INPUT,
     Layout,
     Outline,
     Request,
+    follow_up,
     lead_with,
     outline,
     record_size,
@@ -146,7 +148,7 @@ def _jvp(
     outputs = _task_p.bind(*inputs, request=request, **parameters)
     given = [None if type(move) is ad.Zero else move for move in moves]
     with jax.default_matmul_precision("highest"):
-        tangents = _derivatives.tangents(_bind, request, inputs, outputs, given)
+        tangents = _derivatives.tangents(_bind, jnp.tril, request, inputs, outputs, given)
     rest = [ad.Zero(jax.typeof(x).to_tangent_aval()) for x in outputs[len(tangents) :]]
     return outputs, tangents + rest
 
@@ -159,7 +161,7 @@ def _transpose(
         raise TypeError(f"bfly's {request.task} is not linear in its first argument")
     (a, _, *records), g = inputs, ad.instantiate_zeros(cotangents[0])
     flip = jnp.conj if request.trans == "C" else lambda x: x  # for conj(A) Y = G
-    transposed = _derivatives.solve_like(request, "T" if request.trans == "N" else "N")
+    transposed = follow_up(request, "solve", "T" if request.trans == "N" else "N")
     y, info = _bind(transposed, [a, flip(g), *records])
     # A derivative has its NaN from the solve that it belongs to.
     return [None, flip(y if derived else blank(y, info)), *[None] * len(records)]
@@ -221,11 +223,12 @@ def _lower_task(
         ]
         # Stored factors of another device's size are made afresh where they are needed.
         a, at = inputs[0], RECORDS_INPUT.get(request.task, len(inputs))
-        if at < len(inputs) and inputs[at].shape[-1] != record_size(
-            here, a.dtype.name, a.shape[-1]
-        ):
-            factor = Request("factor", "N", request.method, request.tolerance)
+        matrices = Layout(a.shape, a.dtype.name)
+        if at < len(inputs) and inputs[at].shape[-1] != record_size(request, here, matrices):
+            factor = follow_up(request, "factor")
             inputs[at:] = [] if request.task == "solve" else handle(factor, a)[:1]
+        if request.task == IN_PLACE:
+            inputs = [jnp.tril(a)]
         first, *others = handle(request, *inputs)
         if first.shape != layouts[0].shape:
             first = jnp.zeros(layouts[0].shape, first.dtype)
@@ -263,7 +266,11 @@ def _lower_handler(ctx: Context, *inputs: Any, request: Request, device: int) ->
         }
     options = request._asdict()
     del options["details"]  # which the handler knows by its outputs
-    return jax.ffi.ffi_lowering(_TARGET, extra_attributes=attributes)(ctx, *inputs, **options)
+    aliases = {0: 0} if request.task == IN_PLACE else {}
+    lower = jax.ffi.ffi_lowering(
+        _TARGET, extra_attributes=attributes, operand_output_aliases=aliases
+    )
+    return lower(ctx, *inputs, **options)
 
 
 for primitive in _task_p, _handler_p:

@@ -54,6 +54,12 @@ class NumPy(WritableKind):
     def exp(self, x: Array) -> Array:
         return np.exp(x)
 
+    def blank(self, x: Array, info: Array) -> Array:
+        return np.where(info.reshape(info.shape + (1,) * (x.ndim - info.ndim)) != 0, np.nan, x)
+
+    def lower_triangle(self, a: Array) -> Array:
+        return np.ascontiguousarray(np.tril(a))
+
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return np.broadcast_to(x, shape)
 

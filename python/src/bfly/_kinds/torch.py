@@ -98,6 +98,9 @@ class PyTorch(WritableKind):
     def exp(self, x: Array) -> Array:
         return x.exp()
 
+    def lower_triangle(self, a: Array) -> Array:
+        return a.tril().contiguous()
+
     def broadcast(self, x: Array, shape: Shape) -> Array:
         return x.expand(shape)
 

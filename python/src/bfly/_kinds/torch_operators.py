@@ -8,17 +8,17 @@ import torch
 from torch.autograd.forward_ad import unpack_dual
 
 from .. import _derivatives
-from .._derivatives import apply_trans, solve_like
+from .._derivatives import apply_trans, lower_half
 from .._rules import Array
-from .._tasks import TASKS, Request, lead_with, outline
+from .._tasks import TASKS, Request, follow_up, lead_with, outline
 from .writable import WritableKind
 
 Context: TypeAlias = Any
 
 _LIBRARY = torch.library.Library("bfly", "DEF")
 _SIGNATURE = (  # the inputs, then the rest of a Request
-    "(Tensor[] inputs, str trans, str method, float tolerance, float delta, bool details)"
-    " -> Tensor[]"
+    "(Tensor[] inputs, str trans, str method, float tolerance, float delta, bool details,"
+    " str triangle) -> Tensor[]"
 )
 
 
@@ -93,7 +93,9 @@ class _Differentiable(torch.autograd.Function):
         full_precision = torch.autocast(ctx.saved_tensors[0].device.type, enabled=False)
         with torch.inference_mode(False), keep_grad_mode(), full_precision:
             x, *inputs = [_parts(x).primal for x in ctx.saved_tensors]
-            tangents = _derivatives.tangents(call, ctx.request, inputs, [x], moves[_OPTIONS:])
+            tangents = _derivatives.tangents(
+                call, torch.tril, ctx.request, inputs, [x], moves[_OPTIONS:]
+            )
         return *tangents, *[None] * (ctx.output_count - len(tangents))
 
     @staticmethod
@@ -105,6 +107,8 @@ class _Differentiable(torch.autograd.Function):
                 _derivatives.refuse(ctx.request)
             with torch.autocast(x.device.type, enabled=False):
                 gradients = _GRADIENTS[ctx.request.task](ctx, inputs, x, *of_outputs[:2])
+            if gradients[0] is not None and ctx.request.triangle != "both":
+                gradients[0] = _derivatives.fold(torch.tril, ctx.request.triangle, gradients[0])
         return *[None] * _OPTIONS, *gradients, *[None] * (len(inputs) - len(gradients))
 
     @staticmethod
@@ -118,9 +122,9 @@ def _solve_gradients(ctx: Context, inputs: list[Array], x: Array, g: Array, _: N
     """For op(A) X = B, the gradient of B solves op(A)^H Y = G, and that of op(A) is -Y X^H."""
     (a, b, *records), trans = inputs, ctx.request.trans
     if trans == "T":  # conj(A) Y = G
-        y = call(solve_like(ctx.request, "N"), [a, g.conj(), *records])[0].conj()
+        y = call(follow_up(ctx.request, "solve", "N"), [a, g.conj(), *records])[0].conj()
     else:
-        y = call(solve_like(ctx.request, "C" if trans == "N" else "N"), [a, g, *records])[0]
+        y = call(follow_up(ctx.request, "solve", "C" if trans == "N" else "N"), [a, g, *records])[0]
     of_a = None
     if ctx.needs_input_grad[_OPTIONS]:
         # Batched matrix products are slow for one column, and compilers cannot fuse them.
@@ -143,8 +147,16 @@ def _logdet_gradients(
     return [weight[..., None, None] * _derivatives.inverse(call, ctx.request, inputs[0]).mH]
 
 
+def _cholesky_gradients(
+    ctx: Context, inputs: list[Array], x: Array, g: Array, _: None
+) -> list[Array]:
+    w = _derivatives.inverse(call, Request("inv"), x)
+    return [w.mH @ lower_half(torch.tril, x.mH @ g.tril()) @ w]
+
+
 _GRADIENTS: dict[str, Callable[..., list[Array]]] = {
     "solve": _solve_gradients,
     "inv": _inv_gradients,
     "logdet": _logdet_gradients,
+    "cholesky": _cholesky_gradients,
 }

@@ -9,7 +9,7 @@ from math import prod
 from .. import _core
 from .._outcomes import Survey
 from .._rules import Array, Shape
-from .._tasks import RANKS, Layout, Request, outline, split
+from .._tasks import IN_PLACE, RANKS, Layout, Request, outline, split
 from .base import Kind
 
 CACHED_SIGNATURES = 1024
@@ -45,6 +45,10 @@ class WritableKind(Kind):
     @abstractmethod
     def broadcast(self, x: Array, shape: Shape) -> Array: ...
 
+    @abstractmethod
+    def lower_triangle(self, a: Array) -> Array:
+        """A new array, packed by rows, with zeros above the diagonal."""
+
     def current_stream(self, device: int) -> int:
         """The handle of the caller's stream on a CUDA device."""
         return 0
@@ -65,6 +69,8 @@ class WritableKind(Kind):
         return None if request.details else self._runner.run(request, inputs, wait)
 
     def run(self, request: Request, inputs: tuple[Array, ...]) -> list[Array]:
+        if request.task == IN_PLACE:
+            inputs = (self.lower_triangle(inputs[0]),)
         try:
             outputs = self._runner.run(request, inputs, False) or self._run_fitted(request, inputs)
         except _core.Unsolved as unsolved:
@@ -75,7 +81,7 @@ class WritableKind(Kind):
         return None if 0 in info.shape else self._runner.survey(info, tuple(info.shape))
 
     def _run_fitted(self, request: Request, inputs: tuple[Array, ...]) -> list[Array]:
-        """For inputs that are empty, or need a broadcast or a copy."""
+        """For inputs that are empty, need a broadcast, or are beyond DLPack."""
         device = self.device(inputs[0])
         batch, layouts = outline(request, device, self.layouts(inputs))
         if any(0 in x.shape for x in inputs):
@@ -109,9 +115,10 @@ class WritableKind(Kind):
         ranked = zip(inputs, RANKS[request.task], strict=False)
         if not all(0 not in x.shape and _serves(x.shape, rank, batch) for x, rank in ranked):
             return None
-        task, trans, method, tolerance, delta, _ = request
+        task, trans, method, tolerance, delta, _, triangle = request
+        allocators = [self.allocator(device, shape, dtype) for shape, dtype, _ in outputs]
         return _core.Preparation(
-            _core.Request(task, trans, method, tolerance, delta),
-            [self.allocator(device, shape, dtype) for shape, dtype, _ in outputs],
+            _core.Request(task, trans, method, tolerance, delta, triangle),
+            [None, *allocators[1:]] if task == IN_PLACE else allocators,
             batch,
         )
