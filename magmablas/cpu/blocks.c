@@ -8,11 +8,14 @@
 
 static bfly_status run_lu(const bfly_kernels *kernels, bfly_team_work *work,
                           const bfly_lu_task *task, int64_t count, double operations) {
-    size_t bytes = bfly_aligned(kernels->lu_bytes(task->m, task->n));
+    const bool divisible = kernels->group == 1;
     bfly_team team;
-    bfly_team_plan(&team, count, kernels->group, operations, bfly_team_limit(count, bytes));
-    team.bytes = bytes;
-    team.memory = aligned_alloc(BFLY_ALIGNMENT, bytes * (size_t)team.threads);
+    bfly_team_plan(&team, count, kernels->group, operations, divisible,
+                   bfly_room_for(count, bfly_aligned(kernels->lu_bytes(task->m, task->n)),
+                                 bfly_aligned(kernels->helper_bytes(task->m))));
+    team.room.leaders = team.leaders; /* nothing is kept, so only this call's threads need room */
+    team.room.helpers = team.threads - team.leaders;
+    team.memory = aligned_alloc(BFLY_ALIGNMENT, bfly_room_bytes(&team.room));
     if (!team.memory)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for factors of %d x %d", task->m,
                          task->n);
@@ -68,8 +71,8 @@ static bfly_status run_prbt(bfly_type type, bfly_prbt_task task, int64_t count) 
     task.pairs = pairs;
     task.pair_count = bfly_list_pairs(task.n, pairs);
     bfly_team team;
-    bfly_team_plan(&team, count, 1, (double)task.n * task.columns * OPERATIONS_PER_ENTRY,
-                   bfly_team_limit(count, 0));
+    bfly_team_plan(&team, count, 1, (double)task.n * task.columns * OPERATIONS_PER_ENTRY, false,
+                   bfly_room_for(count, 0, 0));
     bfly_team_run(&team, bfly_cpu_prbt(type), &task);
     free(pairs);
     return BFLY_SUCCESS;

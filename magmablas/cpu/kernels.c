@@ -14,11 +14,11 @@ static int variant(bfly_type type) {
 }
 
 const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count, int threads) {
-    enum { SAME_BITS_LIMIT = 32, GROUPS_PER_THREAD = 2 };
+    enum { GROUPS_PER_THREAD = 2 };
     static const bfly_kernels *const across[] = {VARIANTS(&bfly_across)};
     static const bfly_kernels *const within[] = {VARIANTS(&bfly_within)};
     const bfly_kernels *kernels = across[variant(type)];
-    if (n <= SAME_BITS_LIMIT)
+    if (n <= BFLY_SAME_BITS_ORDER)
         return kernels;
     const bool fills_lanes = count / kernels->group / GROUPS_PER_THREAD >= threads;
     const bool widest = bfly_is_complex(type) && bfly_cpu_isa() == BFLY_ISA_AVX512;

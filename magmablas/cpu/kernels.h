@@ -6,7 +6,11 @@
 #include "cpu/pairs.h"
 #include "cpu/team.h"
 
-enum { BFLY_TINY_ORDER = 4 }; /* up to which partial pivoting has a short cut */
+enum {
+    BFLY_TINY_ORDER = 4,       /* up to which partial pivoting has a short cut */
+    BFLY_SAME_BITS_ORDER = 32, /* up to which vectors always run across systems */
+    BFLY_ACROSS_COLUMNS = 8    /* the right-hand sides that a lane then solves together */
+};
 
 /* A run of the checked solver. */
 typedef struct {
@@ -15,6 +19,7 @@ typedef struct {
     const void *constants;
     const bfly_job *job;
     int route;            /* the first that a system tries */
+    bool singly;          /* a group is one system, whose columns fill the lanes */
     void *sign, *measure; /* logdet gives both; the measure is log_abs or rcond */
 } bfly_solver_task;
 
@@ -41,10 +46,11 @@ typedef struct {
     int group; /* the systems that are worked on together */
     size_t (*constant_bytes)(int n);
     void (*draw_constants)(int n, uint64_t seed, void *constants);
-    size_t (*solver_bytes)(int n); /* of each thread */
+    size_t (*solver_bytes)(int n); /* of each leader */
+    size_t (*helper_bytes)(int n); /* of each helper, in raw work too */
     size_t (*factor_bytes)(int n); /* of each group */
     bfly_team_work *solve, *factor, *solve_factored, *logdet, *rcond;
-    size_t (*lu_bytes)(int m, int n); /* of each thread */
+    size_t (*lu_bytes)(int m, int n); /* of each leader */
     bfly_team_work *getrf, *getrs, *potrf, *potrs;
 } bfly_kernels;
 

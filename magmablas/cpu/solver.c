@@ -9,8 +9,7 @@
 /* Kernels, and the threads that the workspace has room for. */
 typedef struct {
     const bfly_kernels *kernels;
-    size_t thread_bytes;
-    int threads;
+    bfly_room room;
 } engine;
 
 typedef struct {
@@ -26,8 +25,9 @@ static int64_t groups_of(const bfly_kernels *kernels, int64_t count) {
 }
 
 static engine engine_for(const bfly_spec *spec, const bfly_kernels *kernels) {
-    const size_t bytes = bfly_aligned(kernels->solver_bytes(spec->n));
-    return (engine){kernels, bytes, bfly_team_limit(groups_of(kernels, spec->count), bytes)};
+    return (engine){kernels, bfly_room_for(groups_of(kernels, spec->count),
+                                           bfly_aligned(kernels->solver_bytes(spec->n)),
+                                           bfly_aligned(kernels->helper_bytes(spec->n)))};
 }
 
 static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
@@ -49,8 +49,8 @@ static bfly_status create(bfly_context context, const bfly_spec *spec, void **ha
 
 static size_t workspace_bytes(const void *handle) {
     const cpu_solver *solver = handle;
-    const size_t any = solver->any.thread_bytes * (size_t)solver->any.threads;
-    const size_t many = solver->many.thread_bytes * (size_t)solver->many.threads;
+    const size_t any = bfly_room_bytes(&solver->any.room);
+    const size_t many = bfly_room_bytes(&solver->many.room);
     return any > many ? any : many;
 }
 
@@ -79,19 +79,40 @@ static int first_route(const cpu_solver *solver, bool butterflies) {
     }
 }
 
+/* Whether a job is quicker one system at a time, with its columns spread over lanes and threads.
+ * That changes no bit. Times are in passes over a matrix, of which a column takes two. */
+static bool goes_singly(const engine *e, int n, const bfly_job *job, double passes) {
+    enum { WIDTH = BFLY_ACROSS_COLUMNS };
+    const int lanes = e->kernels->group;
+    if (n > BFLY_SAME_BITS_ORDER || job->nrhs < 2 * WIDTH || !bfly_view_present(&job->b))
+        return false;
+    const int64_t threads = bfly_threads_allowed(), groups = groups_of(e->kernels, job->count);
+    const int64_t rounds = (groups - 1) / threads + 1;
+    const int64_t stretches = (job->nrhs / WIDTH - 1) / lanes / threads + 1;
+    const int64_t columns = stretches * WIDTH + job->nrhs % WIDTH;
+    const double singly = (double)job->count * (passes + 2.0 * (double)(columns - job->nrhs));
+    return singly < 0.75 * (double)rounds * passes;
+}
+
 /* Runs a task whose systems each cost about as much as `passes` passes over their matrix. */
 static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work *work,
                        bfly_solver_task task, double passes) {
-    enum { OVERHEAD_PASSES = 16 }; /* loading, scaling and storing */
-    const double n = solver->spec.n;
+    enum {
+        OVERHEAD_PASSES = 16, /* loading, scaling and storing */
+        COLUMN_OVERHEAD = 6   /* what a column costs beyond its products, in rows */
+    };
+    const bfly_job *job = task.job;
+    const int n = solver->spec.n;
+    passes += OVERHEAD_PASSES;
     task.spec = &solver->spec;
     task.rule = &solver->rule;
     task.constants = solver->constants;
+    task.singly = goes_singly(e, n, job, passes);
+    const int group = task.singly ? 1 : e->kernels->group;
+    const double order = task.singly ? n + COLUMN_OVERHEAD : n;
     bfly_team team;
-    bfly_team_plan(&team, task.job->count, e->kernels->group, n * n * (passes + OVERHEAD_PASSES),
-                   e->threads);
-    team.memory = task.job->workspace;
-    team.bytes = e->thread_bytes;
+    bfly_team_plan(&team, job->count, group, order * order * passes, group == 1, e->room);
+    team.memory = job->workspace;
     bfly_team_run(&team, work, &task);
     return BFLY_SUCCESS;
 }

@@ -23,6 +23,9 @@ static void restore_B(const void *argument) {
 static void restore_both(const void *argument) {
     restore_A(argument);
     restore_B(argument);
+    const peer_call *c = argument;
+    if (c->platform->make_way)
+        c->platform->make_way(&c->arrays);
 }
 
 static void *pointer_array(bench *b, slot s, char *base, size_t stride_bytes, size_t count) {

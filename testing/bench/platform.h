@@ -50,6 +50,8 @@ typedef struct {
     double (*time)(action *run, const void *argument);
     /* The kernels, copies and fills that the action queues; NaN where nothing is queued. */
     double (*count_launches)(action *run, const void *argument);
+    /* Unless NULL: is given a peer's arrays once they are restored, before the clock starts. */
+    action *make_way;
     /* The device's own fastest copy, ordered on the queue. */
     void (*copy)(void *to, const void *from, size_t bytes);
 } platform;

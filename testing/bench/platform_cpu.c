@@ -1,4 +1,5 @@
-/* The CPU: a system clock, memcpy, and loops over OpenBLAS's LAPACK, one system per thread. */
+/* The CPU: a system clock, memcpy, and loops over OpenBLAS's LAPACK, one system per thread or, if
+ * there are too few, one after another on its own threads. */
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
@@ -111,10 +112,26 @@ static void getrf_getri(const one_system *s) {
 
 /* ---- Loops ---------------------------------------------------------------------------------- */
 
-static void for_each_system(const peer_arrays *p, void (*routine)(const one_system *)) {
+static bool has_few(const peer_arrays *p) {
+    return p->count < omp_get_max_threads();
+}
+
+/* For one system the loop on OpenBLAS's threads does as well as any. */
+static bool suits_loop(const peer_arrays *p) {
+    return p->count > 1 || !has_few(p);
+}
+
+/* OpenMP's idle threads spin for a while, on the cores that OpenBLAS's would need. */
+static void make_way(const void *arrays) {
+    const peer_arrays *p = arrays;
+    if (!suits_loop(p))
+        omp_pause_resource_all(omp_pause_soft);
+}
+
+static void run_systems(const peer_arrays *p, void (*routine)(const one_system *), int threads) {
     const size_t column = test_size(p->type) * (size_t)p->n;
     const size_t matrix = column * (size_t)p->n;
-#pragma omp parallel
+#pragma omp parallel num_threads(threads)
     {
         void *work = test_malloc(column * GETRI_BLOCK);
 #pragma omp for schedule(static)
@@ -125,6 +142,28 @@ static void for_each_system(const peer_arrays *p, void (*routine)(const one_syst
                                   p->pivots + k * (size_t)p->n});
         free(work);
     }
+}
+
+static void for_each_system(const peer_arrays *p, void (*routine)(const one_system *)) {
+    run_systems(p, routine, omp_get_max_threads());
+}
+
+static void on_own_threads(const peer_arrays *p, void (*routine)(const one_system *)) {
+    openblas_set_num_threads(omp_get_max_threads());
+    run_systems(p, routine, 1);
+    openblas_set_num_threads(1);
+}
+
+static void gesv_threaded(const void *arrays) {
+    on_own_threads(arrays, gesv);
+}
+
+static void posv_threaded(const void *arrays) {
+    on_own_threads(arrays, posv);
+}
+
+static void getri_threaded(const void *arrays) {
+    on_own_threads(arrays, getrf_getri);
 }
 
 static void gesv_loop(const void *arrays) {
@@ -161,13 +200,17 @@ static void getrf_once(const void *arrays) {
 }
 
 static const peer_routine PEERS[] = {
-    {"OpenBLAS gesv", PEER_SOLVE, NULL, gesv_loop, false},
+    {"OpenBLAS gesv", PEER_SOLVE, suits_loop, gesv_loop, false},
     {"OpenBLAS getrf once+getrs", PEER_SOLVE_SHARED, NULL, getrf_once, false},
-    {"OpenBLAS posv", PEER_SOLVE_DEFINITE, NULL, posv_loop, false},
-    {"OpenBLAS gesv", PEER_INVERT, NULL, gesv_loop, false},
-    {"OpenBLAS getrf+getri", PEER_INVERT, NULL, getri_loop, true},
+    {"OpenBLAS posv", PEER_SOLVE_DEFINITE, suits_loop, posv_loop, false},
+    {"OpenBLAS gesv", PEER_INVERT, suits_loop, gesv_loop, false},
+    {"OpenBLAS getrf+getri", PEER_INVERT, suits_loop, getri_loop, true},
     {"OpenBLAS copy+getrf", PEER_FACTOR, NULL, getrf_loop, false},
     {"OpenBLAS getrs", PEER_SOLVE_FACTORED, NULL, getrs_loop, false},
+    {"threaded gesv", PEER_SOLVE, has_few, gesv_threaded, false},
+    {"threaded posv", PEER_SOLVE_DEFINITE, has_few, posv_threaded, false},
+    {"threaded gesv", PEER_INVERT, has_few, gesv_threaded, false},
+    {"threaded getrf+getri", PEER_INVERT, has_few, getri_threaded, true},
     {0}};
 
 const platform CPU_PLATFORM = {.batch_systems = 1 << 16,
@@ -177,4 +220,5 @@ const platform CPU_PLATFORM = {.batch_systems = 1 << 16,
                                .close = close_cpu,
                                .time = time_cpu,
                                .count_launches = no_launches,
+                               .make_way = make_way,
                                .copy = copy_cpu};

@@ -66,6 +66,30 @@ def jobs(device: str, listed: dict[str, dict[str, object]], rows: list[Row]) -> 
         yield [name, *(ratio(rows, device=device, type="c", n=n, **job) for n in JOB_SIZES)]
 
 
+def cpu_definite(rows: list[Row]) -> Table:
+    def cell(letter: str, n: int) -> str:
+        point = {"suite": "definite", "device": "cpu", "type": letter, "n": n, "nrhs": 1}
+        peers = "OpenBLAS posv", "bfly, as general"
+        return ", ".join(ratio(rows, peer=peer, **point) for peer in peers)
+
+    sizes = (4, 8, 16, 32, 64, 128, 256, 512)
+    yield ["n", *map(str, sizes)]
+    for letter, name in TYPES.items():
+        yield [name, *(cell(letter, n) for n in sizes)]
+
+
+def cpu_shared(rows: list[Row]) -> Table:
+    sizes = (256, 1024, 2048)
+    shared = [row for row in rows if row.threads > 1]
+    yield ["n", *map(str, sizes)]
+    for name, job in (
+        ("One right-hand side", {"suite": "solve", "nrhs": 1}),
+        ("4,096 right-hand sides", {"suite": "columns", "nrhs": 4096}),
+        ("Inverse", {"suite": "inverse"}),
+    ):
+        yield [name, *(ratio(shared, type="d", n=n, **job) for n in sizes)]
+
+
 def chemistry(rows: list[Row]) -> Table:
     points = [(device, n) for device in ("gpu", "cpu") for n in (10, 54)]
     yield ["Job", *(f"{device.upper()}, n = {n}" for device, n in points)]
@@ -94,6 +118,8 @@ TABLES = {
     "gpu-copies": partial(jobs, "gpu", COPIES),
     "cpu-solves": partial(solves, "cpu"),
     "cpu-jobs": partial(jobs, "cpu", CPU_JOBS),
+    "cpu-definite": cpu_definite,
+    "cpu-shared": cpu_shared,
     "chemistry": chemistry,
     "utilities": utilities,
 }

@@ -13,6 +13,7 @@ foreach(name latms hermitian cholesky)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials PER_TYPE)
 endforeach()
 bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)
+bfly_add_test(sharing SOURCES test_sharing.c LIBRARIES bfly_trials BACKENDS cpu PER_TYPE)
 
 # On a real card, the stages that it would never take by itself. The emulator has those cards.
 if(BFLY_HAVE_CUDA)

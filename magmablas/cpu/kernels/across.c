@@ -42,12 +42,9 @@ OUTLINED void store_run(const outside *to, ptrdiff_t at, int length, const vec *
     scatter(to->start, EVERY, at, length, from, 1);
 }
 
-/* A run of constant length becomes straight code. */
 INLINE void load(const outside *from, int m, int first, int columns, vec *to) {
     if (!is_run(from, m, columns))
         load_strided(from, m, first, columns, to);
-    else if (__builtin_constant_p(m * columns))
-        gather(from->start, first * from->col, m * columns, to, 1);
     else
         load_run(from, first * from->col, m * columns, to);
 }
@@ -55,16 +52,14 @@ INLINE void load(const outside *from, int m, int first, int columns, vec *to) {
 INLINE void store(const outside *to, set members, int m, int first, int columns, const vec *from) {
     if (members != EVERY || !is_run(to, m, columns))
         store_strided(to, members, m, first, columns, from);
-    else if (__builtin_constant_p(m * columns))
-        scatter(to->start, EVERY, first * to->col, m * columns, from, 1);
     else
         store_run(to, first * to->col, m * columns, from);
 }
 
-static void load_lower(const outside *from, int n, vec *to) {
+static void load_lower(const outside *from, int n, int first, int end, vec *to) {
     const ptrdiff_t ld = pitch_of(n);
     const int shortest = least(n, PIECE_SCALARS); /* of the runs that are gathered quickly */
-    for (int k = 0; k < n; k++) {
+    for (int k = first; k < end; k++) {
         const int top = least(k, n - shortest);
         if (from->row == PARTS)
             load_run(from, k * from->col + top * PARTS, n - top, to + k * ld + top);

@@ -3,6 +3,7 @@
 #ifndef BFLY_CPU_KERNELS_BLOCKED_H
 #define BFLY_CPU_KERNELS_BLOCKED_H
 
+#include "cpu/kernels/sharing.h"
 #include "cpu/kernels/sweep.h"
 
 enum {
@@ -18,12 +19,6 @@ INLINE bool is_large(int m) {
     enum { MOST_UNPACKED_ROWS = 512 };
     return !ACROSS && m > MOST_UNPACKED_ROWS;
 }
-
-/* What a thread brings to this work. */
-typedef struct {
-    lookahead ahead;
-    vec *packed; /* room for a slab of a */
-} tools;
 
 /* For matrices of m rows. */
 INLINE tools take_tools(arena *from, int m) {
@@ -42,6 +37,13 @@ INLINE void subtract_product(int m, const vec *a, const vec *x, const vec *from,
                           least(band, height - v), least(most, depth - k), columns, ahead);
 }
 
+/* Those arguments. If `most` is SLAB, then a is packed, and `from` is `to`. */
+typedef struct {
+    const vec *a, *x, *from;
+    vec *to;
+    int m, depth, columns, most;
+} product_task;
+
 /* c = c - a x, for one slab of a. Whole tiles read a packed copy of it, and the edges a itself. */
 static void subtract_slab(int m, const vec *a, const vec *x, vec *c, int height, int depth,
                           int columns, const tools *t) {
@@ -57,21 +59,38 @@ static void subtract_slab(int m, const vec *a, const vec *x, vec *c, int height,
     sweep_product(a + tall, x, c + tall, c + tall, ld, height - tall, depth, columns, NULL);
 }
 
-/* Takes from vectors `top` to before `bottom` of x the terms of its rows `first` to before `end`.
- */
-static void take_terms(int m, const vec *a, int first, int end, int top, int bottom, vec *x,
-                       int columns, tools *t) {
-
-    const ptrdiff_t ld = pitch_of(m);
-    if (!is_large(m) || columns < BLOCK || end - first <= BLOCK) {
-        subtract_product(m, a + first * ld + top, x + vector_of(first), x + top, x + top,
-                         bottom - top, end - first, columns, BLOCK, &t->ahead);
+/* The vectors from `top` to before `bottom` of a product. */
+static void subtract_rows(const void *argument, int top, int bottom, tools *t) {
+    const product_task *p = argument;
+    if (p->most < SLAB) {
+        subtract_product(p->m, p->a + top, p->x, p->from + top, p->to + top, bottom - top, p->depth,
+                         p->columns, p->most, &t->ahead);
         return;
     }
-    for (int k = first; k < end; k += SLAB)
+    for (int k = 0; k < p->depth; k += SLAB)
         for (int v = top; v < bottom; v += SLAB_HEIGHT)
-            subtract_slab(m, a + k * ld + v, x + vector_of(k), x + v,
-                          least(SLAB_HEIGHT, bottom - v), least(SLAB, end - k), columns, t);
+            subtract_slab(p->m, p->a + k * pitch_of(p->m) + v, p->x + vector_of(k), p->to + v,
+                          least(SLAB_HEIGHT, bottom - v), least(SLAB, p->depth - k), p->columns, t);
+}
+
+INLINE void share_product(const product_task *p, int height, tools *t) {
+    if (ACROSS)
+        subtract_product(p->m, p->a, p->x, p->from, p->to, height, p->depth, p->columns, p->most,
+                         &t->ahead);
+    else
+        share(t, height, has_help(t) ? grain_for(p->depth * (p->columns + READING)) : height,
+              subtract_rows, p);
+}
+
+/* Takes from vectors `top` to before `bottom` of x the terms of its rows `first` to before `end`.
+ * Its sums are the same for any number of columns from BLOCK on. */
+static void take_terms(int m, const vec *a, int first, int end, int top, int bottom, vec *x,
+                       int columns, tools *t) {
+    const bool packing = is_large(m) && columns >= BLOCK && end - first > BLOCK;
+    if (top < bottom)
+        share_product(&(product_task){a + first * pitch_of(m) + top, x + vector_of(first), x + top,
+                                      x + top, m, end - first, columns, packing ? SLAB : BLOCK},
+                      bottom - top, t);
 }
 
 /* Where to cut the range from `first` to before `end` in two, between blocks. */

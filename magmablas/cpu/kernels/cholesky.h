@@ -10,105 +10,153 @@
 
 /* The power of two whose square brings a positive x into [1/2, 2), or near if x is extreme. */
 INLINE vreal unit_root_scale(vreal x) {
-    const vreal whole_way = unit_scale(smaller(larger(x, splat(REAL_MIN)), splat(REAL_MAX / 4)));
+    const vreal whole_way = unit_scale(invertible(x));
     const vwhole mean = ((vwhole)whole_way >> 1) + ((vwhole)splat(1) >> 1);
     return (vreal)(mean & (vwhole)splat((real)INFINITY));
 }
 
-/* Replaces the lower triangle of a by that of S A S, whose diagonal is near 1, and copies it. Finds
- * S and the 1-norms of the whole rows. Across systems it also completes a. */
-OUTLINED void scale_symmetrically(int n, vec *a, vec *copy, vreal *scales, vreal *norms,
-                                  lookahead *ahead) {
-    const ptrdiff_t ld = pitch_of(n);
-    scales[height_of(n) - 1] = splat(1);
-    for (int j = 0; j < n; j++)
-        set_real_entry(scales, j, entry(a + j * ld, j).part[RE]);
-    for (int v = 0; v < height_of(n); v++) {
-        scales[v] = unit_root_scale(scales[v]);
-        norms[v] = splat(0);
-    }
-    for (int j = 0; j < n; j++) {
+/* Finds the S that brings the diagonal of S A S near 1, in place of A's diagonal. */
+INLINE void find_symmetric_scales(int n, vreal *scales) {
+    for (int v = 0; v < height_of(n); v++)
+        scales[v] =
+            unit_root_scale(ACROSS ? scales[v] : blend(rows_of(v) < n, scales[v], splat(1)));
+}
+
+/* Replaces the lower triangle of a by that of S A S, in the columns from `first` to before `end`.
+ * Across systems it can add them to the 1-norms of the whole rows. */
+OUTLINED void scale_lower(int n, vec *a, const vreal *scales, int first, int end, vreal *norms,
+                          lookahead *ahead) {
+    for (int j = first; j < end; j++) {
         const vreal col = real_entry(scales, j);
         const int top = (int)vector_of(j);
-        vec *column = a + j * ld, *copied = copy + j * ld;
-        const vec first = lower_part(j, scaled(scaled(get(column + top), scales[top]), col));
-        put(column + top, first);
-        put(copied + top, first);
-        vreal sum = magnitude(first);
+        vec *column = a + j * pitch_of(n);
+        put(column + top, lower_part(j, scaled(scaled(get(column + top), scales[top]), col)));
+        vreal sum = magnitude(get(column + top));
         for (int v = top + 1; v < height_of(n); v++) {
             const vec z = scaled(scaled(get(column + v), scales[v]), col);
-            fetch_ahead(ahead, 2);
+            if (ACROSS && v % 4 == 0)
+                fetch_ahead(ahead, 4);
             put(column + v, z);
-            put(copied + v, z);
-            if (ACROSS && copy != a)
-                put(a + v * ld + j, conjugate(z));
-            norms[v] += magnitude(z);
-            sum += magnitude(z);
+            if (ACROSS && norms) {
+                norms[v] += magnitude(z);
+                sum += magnitude(z);
+            }
         }
-        norms[top] += blend(rows_of(top) == j, sum_of_rows(sum), magnitude(first));
+        if (ACROSS && norms)
+            norms[j] += sum;
     }
+}
+
+/* Finds S, and scales the whole triangle. */
+INLINE void scale_symmetrically(int n, vec *a, vreal *scales, vreal *norms, lookahead *ahead) {
+    const vreal zero = held(from_real(0)).part[RE]; /* or the loop becomes a slow memset */
+    for (int j = 0; j < n; j++) {
+        set_real_entry(scales, j, entry(a + j * pitch_of(n), j).part[RE]);
+        if (norms)
+            norms[j] = zero;
+    }
+    find_symmetric_scales(n, scales);
+    scale_lower(n, a, scales, 0, n, norms, ahead);
 }
 
 /* ---- Panels --------------------------------------------------------------------------------- */
 
-/* Reads vector v of w columns, and takes from it the terms of the columns from `first` to before
- * `end`. */
-INLINE void start_row(vec row[PANEL], const vec *a, ptrdiff_t ld, int j, int w, int v, int first,
-                      int end) {
-    const vec *panel = a + j * ld, *l = a + first * ld + v;
-    UNROLLED_FOR (c, w)
-        row[c] = get(panel + c * ld + v);
-    for (int k = first; k < end; k++, l += ld) {
-        __builtin_prefetch(l + 1); /* for the next row */
-        const vec factor = held(get(l));
+/* The vectors of a panel's columns that are in registers together. */
+enum { PANEL_HEIGHT = BFLY_VECTOR_BYTES == 64 ? 2 : 1 };
+
+/* Some columns from j on, of the factors in a. They have taken the terms before column `first`. */
+typedef struct {
+    vec *a, *inverse;
+    const vec *from; /* the matrix that has their entries so far */
+    vec *u;          /* their columns of U, or room for them */
+    ptrdiff_t ld;
+    int j, first;
+} panel;
+
+typedef vec panel_tile[PANEL_HEIGHT][PANEL];
+
+/* Reads h vectors from v on, of w columns, and takes the terms of the columns before `end`. */
+INLINE void start_tile(panel_tile t, const panel *p, int h, int w, int v, int end) {
+    EACH_CELL (r, h, c, w)
+        t[r][c] = get(p->from + (p->j + c) * p->ld + v + r);
+    const vec *l = p->a + p->first * p->ld + v;
+    for (int k = p->first; k < end; k++, l += p->ld) {
+        vec factor[PANEL_HEIGHT];
+        UNROLLED_FOR (r, h) {
+            __builtin_prefetch(l + h + r); /* for the next tile */
+            factor[r] = held(get(l + r));
+        }
         UNROLLED_FOR (c, w) {
-            const vec u = entry(panel + c * ld, k);
-            row[c] = minus_product(row[c], factor, BFLY_COMPLEX ? held(u) : u);
+            vec u = entry(p->u + c * p->ld, k);
+            if (BFLY_COMPLEX || h > 1)
+                u = held(u);
+            UNROLLED_FOR (r, h)
+                t[r][c] = minus_product(t[r][c], factor[r], u);
         }
     }
 }
 
-/* Finishes vector v of the w columns from j on. It lies below their diagonal or, across systems,
- * ends on it. */
-INLINE void finish_row(const triangles *t, ptrdiff_t ld, int j, int w, int v, int first,
-                       bool on_diagonal) {
-    vec row[PANEL], *panel = t->a + j * ld;
-    start_row(row, t->a, ld, j, w, v, first, j);
-    UNROLLED_FOR (c, w) {
-        if (on_diagonal && c == w - 1) {
-            put(panel + c * ld + v, real_part(row[c]));
-            put(t->inverse + v, make(1 / row[c].part[RE], splat(0)));
-            return;
-        }
-        if (ACROSS)
-            put(t->a + v * ld + j + c, conjugate(row[c]));
-        row[c] = scaled(row[c], entry(t->inverse, j + c).part[RE]);
-        put(panel + c * ld + v, row[c]);
+/* Finishes the first `steps` entries of vector v, whose w are in `row`. Across systems, those of a
+ * row that `crosses` the diagonal also complete U's column. */
+INLINE void finish_entries(vec row[PANEL], const panel *p, int w, int steps, int v, bool crosses) {
+    UNROLLED_FOR (c, steps) {
+        if (crosses)
+            put(p->u + steps * p->ld + p->j + c, conjugate(row[c]));
+        row[c] = scaled(row[c], entry(p->inverse, p->j + c).part[RE]);
+        put(p->a + (p->j + c) * p->ld + v, row[c]);
         UNROLLED_FOR (later, w) {
             if (later > c)
-                row[later] = minus_product(row[later], row[c], entry(panel + later * ld, j + c));
+                row[later] =
+                    minus_product(row[later], row[c], entry(p->u + later * p->ld, p->j + c));
         }
     }
 }
 
-/* Takes those terms from the rows from j on, in vector v of w columns. */
-INLINE void take_row_terms(vec *a, ptrdiff_t ld, int j, int w, int v, int first, int end) {
-    vec row[PANEL], *to = a + j * ld + v;
-    start_row(row, a, ld, j, w, v, first, end);
-    UNROLLED_FOR (c, w)
-        put(to + c * ld, ACROSS ? row[c] : choose(rows_of(v) >= end, row[c], get(to + c * ld)));
+/* Finishes h vectors from v on, below the diagonal. */
+INLINE void finish_tile(const panel *p, int h, int v) {
+    panel_tile t;
+    start_tile(t, p, h, PANEL, v, p->j);
+    UNROLLED_FOR (r, h)
+        finish_entries(t[r], p, PANEL, PANEL, v + r, false);
+}
+
+/* Across systems: finishes h of the panel's rows from its `top`-th on, which end on the diagonal.
+ */
+INLINE void finish_diagonal(const panel *p, int h, int top) {
+    panel_tile t;
+    start_tile(t, p, h, top + h, p->j + top, p->j);
+    UNROLLED_FOR (r, h) {
+        const int c = top + r, k = p->j + c;
+        finish_entries(t[r], p, c + 1, c, k, true);
+        put(p->a + k * p->ld + k, real_part(t[r][c]));
+        put(p->inverse + k, make(1 / t[r][c].part[RE], splat(0)));
+    }
+}
+
+/* Takes the terms before column `end` from h vectors of w columns, in the rows from `end` on. */
+INLINE void take_tile_terms(const panel *p, int h, int w, int v, int end) {
+    panel_tile t;
+    start_tile(t, p, h, w, v, end);
+    EACH_CELL (r, h, c, w) {
+        vec *to = p->a + (p->j + c) * p->ld + v + r;
+        put(to, ACROSS ? t[r][c] : choose(rows_of(v + r) >= end, t[r][c], get(to)));
+    }
 }
 
 /* Within one system: finishes the vectors that the diagonal of a panel crosses, column by column.
  */
-INLINE void finish_corner(int n, const triangles *t, int j, int w, int first) {
-    const ptrdiff_t ld = pitch_of(n);
-    const int bottom = height_of(j + w);
+INLINE void finish_corner(const panel *t, int w) {
+    const ptrdiff_t ld = t->ld;
+    const int j = t->j, bottom = height_of(j + w);
     for (int v = (int)vector_of(j); v < bottom; v++) {
         if (w == PANEL)
-            take_row_terms(t->a, ld, j, PANEL, v, first, j);
-        for (int c = j; w < PANEL && c < j + w; c++)
-            take_row_terms(t->a, ld, c, 1, v, first, j);
+            take_tile_terms(t, 1, PANEL, v, j);
+        for (int c = 0; w < PANEL && c < w; c++) {
+            panel column = *t;
+            column.j += c;
+            column.u += c * ld;
+            take_tile_terms(&column, 1, 1, v, j);
+        }
     }
     for (int k = j; k < j + w; k++) {
         vec *column = t->a + k * ld;
@@ -132,30 +180,58 @@ INLINE void finish_corner(int n, const triangles *t, int j, int w, int first) {
     }
 }
 
-/* Factors the columns from `first` to before `end`, which have taken the terms of all before. */
-OUTLINED void factor_panels(int n, const triangles *lu, int first, int end) {
-    const triangles t = *lu;
+/* Across systems: makes the w columns of U above the panel, from its rows of L. */
+INLINE void start_columns(const panel *p, int w) {
+    for (int k = 0; k < p->j; k++) {
+        const vec *column = p->a + k * p->ld;
+        const vreal pivot = column[k].part[RE];
+        UNROLLED_FOR (c, PANEL) {
+            if (c < w)
+                put(p->u + c * p->ld + k, scaled(conjugate(get(column + p->j + c)), pivot));
+        }
+    }
+}
+
+/* Across systems: takes a panel of w columns as far as the end of its diagonal. */
+INLINE void start_panel(panel *p, int n, int w, lookahead *ahead) {
+    start_columns(p, w);
+    for (; w == PANEL && p->j - p->first > LONGEST_STRETCH; p->first += STRETCH) {
+        for (int v = p->j; v < n; v++)
+            take_tile_terms(p, 1, PANEL, v, p->first + STRETCH);
+        p->from = p->a;
+    }
+    UNROLLED_FOR (r, PANEL) {
+        fetch_ahead(ahead, PANEL);
+        if (r % PANEL_HEIGHT == 0 && r + PANEL_HEIGHT <= w)
+            finish_diagonal(p, PANEL_HEIGHT, r);
+        else if (r % PANEL_HEIGHT == 0 && r < w)
+            finish_diagonal(p, 1, r);
+    }
+}
+
+/* Factors the columns from `first` to before `end`, which have taken the terms of all before. Their
+ * entries are in `from`. */
+OUTLINED void factor_panels(int n, const triangles *t, const vec *from, int first, int end) {
     const ptrdiff_t ld = pitch_of(n);
+    lookahead *ahead = lookahead_of(t);
     for (int j = first; j < end; j += PANEL) {
         const int w = least(PANEL, end - j);
-        int taken = first;
-        for (; ACROSS && w == PANEL && j - taken > LONGEST_STRETCH; taken += STRETCH)
-            for (int v = j; v < n; v++)
-                take_row_terms(t.a, ld, j, PANEL, v, taken, taken + STRETCH);
+        /* If U is not kept, the last columns have room for every panel's, and stay in the cache. */
+        vec *u = t->a + (t->half && j < n - PANEL ? n - PANEL : j) * ld;
+        panel p = {t->a, t->inverse, from, u, ld, j, first};
         if (ACROSS) {
-            UNROLLED_FOR (r, PANEL) {
-                fetch_ahead(lookahead_of(&t), PANEL);
-                if (r < w)
-                    finish_row(&t, ld, j, r + 1, j + r, taken, true);
-            }
+            start_panel(&p, n, w, ahead);
         } else {
-            mirror(n, t.a, t.inverse, first, j, j, j + w);
-            finish_corner(n, &t, j, w, first);
+            mirror(n, t->a, t->inverse, first, j, j, j + w);
+            finish_corner(&p, w);
         }
-        for (int v = height_of(j + w); v < height_of(n); v++) {
-            fetch_ahead(lookahead_of(&t), 2 * PANEL);
-            finish_row(&t, ld, j, PANEL, v, taken, false);
+        int v = height_of(j + w);
+        for (; v + PANEL_HEIGHT <= height_of(n); v += PANEL_HEIGHT) {
+            fetch_ahead(ahead, 2 * PANEL * PANEL_HEIGHT);
+            finish_tile(&p, PANEL_HEIGHT, v);
         }
+        if (PANEL_HEIGHT > 1 && v < height_of(n))
+            finish_tile(&p, 1, v);
     }
 }
 
@@ -181,22 +257,31 @@ static void update_triangle(int n, const triangles *t, int first, int end, int l
                    t->a + left * pitch_of(n), right - left, t->tools);
 }
 
+/* Gives some columns from j on their rows of U from `first` to before `end`, and those terms. */
+static void update_columns(int n, const triangles *t, int first, int end, int j, int columns) {
+    mirror(n, t->a, t->inverse, first, end, j, j + columns);
+    update_triangle(n, t, first, end, j, j + columns, n);
+}
+
 /* As factor_panels. Large ranges go by halves. */
 static void factor_halves(int n, const triangles *t, int first, int end) {
-    if (ACROSS || end - first <= BLOCK) {
-        factor_panels(n, t, first, end);
+    if (end - first <= BLOCK) {
+        factor_panels(n, t, t->a, first, end);
         return;
     }
     const int middle = middle_of(first, end);
     factor_halves(n, t, first, middle);
-    mirror(n, t->a, t->inverse, first, middle, middle, end);
-    update_triangle(n, t, first, middle, middle, end, n);
+    update_columns(n, t, first, middle, middle, end - middle);
     factor_halves(n, t, middle, end);
 }
 
-INLINE void factor_cholesky(int n, const triangles *t) {
+/* Across systems the matrices are read from a; within one, they must be in the factors' place. */
+INLINE void factor_cholesky(int n, const triangles *t, const vec *a) {
     put(t->inverse + height_of(n) - 1, from_real(0));
-    factor_halves(n, t, 0, n);
+    if (ACROSS)
+        factor_panels(n, t, a, 0, n);
+    else
+        factor_by_panels(&(panels){factor_halves, update_columns, t, n, n, 0});
 }
 
 #endif

@@ -8,13 +8,15 @@
 #define BFLY_CPU_KERNELS_LAYOUT_H
 
 #include "common/types.h"
+#include "cpu/kernels.h"
 #include "cpu/kernels/transpose.h"
 
 enum {
     SYSTEMS = ACROSS ? LANES : 1, /* in a group */
     ROWS = LANES / SYSTEMS,       /* in a vector */
     TOGETHER = 8,                 /* columns that stay in the cache through several passes */
-    COLUMNS = ACROSS ? 8 : 64     /* the most right-hand sides that are solved together */
+    COLUMNS =
+        ACROSS ? BFLY_ACROSS_COLUMNS : 64 /* the most right-hand sides that are solved together */
 };
 
 /* Some systems of a group: bit l stands for system l. */
@@ -218,8 +220,9 @@ static inline void load(const outside *from, int m, int first, int columns, vec 
 static inline void store(const outside *to, set members, int m, int first, int columns,
                          const vec *from);
 
-/* The same for the lower triangles of whole matrices. Loading may bring along some of the upper. */
-static void load_lower(const outside *from, int n, vec *to);
+/* The same for the lower triangles of whole matrices. Loading may bring along some of the upper.
+ * Within one system it can be confined to the columns from `first` to before `end`. */
+static void load_lower(const outside *from, int n, int first, int end, vec *to);
 static void store_lower(const outside *to, set members, int n, const vec *from);
 
 /* a(i, j) = conj(a(j, i)) / divisors(i), for the i < j with top <= i < bottom and first <= j < end.
@@ -240,7 +243,7 @@ INLINE vwhole first_largest(vreal size, vwhole row);
 
 /* Loads Hermitian matrices whole. */
 static void load_hermitian(const outside *from, int n, vec *to) {
-    load_lower(from, n, to);
+    load_lower(from, n, 0, n, to);
     for (int j = 0; BFLY_COMPLEX && j < n; j++)
         set_entry(to + j * pitch_of(n), j, real_part(entry(to + j * pitch_of(n), j)));
     mirror(n, to, NULL, 0, n, 0, n);

@@ -12,6 +12,7 @@ typedef struct {
     bool transposed; /* the diagonal belongs to the lower triangle, not to the upper */
     tools *tools;
     bool definite; /* they are Cholesky's: stable without pivoting, if every pivot is positive */
+    bool half;     /* and U is absent: its place is scratch, and L^H serves. Only across systems */
 } triangles;
 
 INLINE lookahead *lookahead_of(const triangles *t) {
@@ -66,8 +67,7 @@ INLINE vwhole find_pivot(int m, const vec *column, int k, vreal *size) {
 /* The power of two that makes z safe to square: 1 if it is safe already, or zero. */
 INLINE vreal squaring_scale(vec z) {
     const vreal size = magnitude(z);
-    const vreal clamped = smaller(larger(size, splat(REAL_MIN)), splat(REAL_MAX / 4));
-    return blend(bounded(size, SQUARE_LIMIT) | (size == 0), splat(1), unit_scale(clamped));
+    return blend(bounded(size, SQUARE_LIMIT) | (size == 0), splat(1), unit_scale(invertible(size)));
 }
 
 INLINE vec careful_reciprocal(vec z) {
@@ -142,6 +142,10 @@ INLINE void apply_steps(int m, const triangles *t, int first, int end, int j, in
     forward(m, t->a, NULL, first, least(end, m), x, columns, t->tools);
 }
 
+OUTLINED void apply_to_columns(int m, const triangles *t, int first, int end, int j, int columns) {
+    apply_steps(m, t, first, end, j, columns);
+}
+
 /* Makes the row exchanges of the steps from j to before `end` in the columns from `first` to j. */
 INLINE void swap_behind(int m, const triangles *t, int first, int j, int end) {
     if (t->row_pivots && j > first)
@@ -154,7 +158,7 @@ OUTLINED void factor_columns(int m, const triangles *t, int first, int end) {
     if (!ACROSS && end - first > BLOCK) {
         const int middle = middle_of(first, end);
         factor_columns(m, t, first, middle);
-        apply_steps(m, t, first, middle, middle, end - middle);
+        apply_to_columns(m, t, first, middle, middle, end - middle);
         factor_columns(m, t, middle, end);
         swap_behind(m, t, first, middle, end);
         return;
@@ -167,10 +171,68 @@ OUTLINED void factor_columns(int m, const triangles *t, int first, int end) {
     }
 }
 
+/* ---- Large matrices, panel by panel. While the rest of the matrix takes a panel's steps, one
+ * thread goes ahead and factors the next panel. */
+
+/* Narrow panels keep that thread's way short, and wide ones the passes over the matrix few. */
+INLINE int panel_width(int m) {
+    return m <= 1024 ? BLOCK : m <= 4096 ? 2 * BLOCK : 4 * BLOCK;
+}
+
+typedef struct {
+    void (*factor)(int m, const triangles *t, int first, int end);
+    void (*apply)(int m, const triangles *t, int first, int end, int j, int columns);
+    const triangles *t;
+    int m, n;
+    int first; /* of the columns in the latest panel */
+} panels;
+
+/* Applies the latest panel to a range of the columns after it. */
+static void follow_panel(const void *argument, int left, int right, tools *own) {
+    const panels *p = argument;
+    const int width = panel_width(p->m), end = p->first + width;
+    triangles t = *p->t;
+    t.tools = own;
+    if (left == 0) {
+        left = least(width, right);
+        p->apply(p->m, &t, p->first, end, end, left);
+        p->factor(p->m, &t, end, end + left);
+    }
+    if (left < right)
+        p->apply(p->m, &t, p->first, end, end + left, right - left);
+}
+
+static void factor_by_panels(panels *p) {
+    const int width = panel_width(p->m);
+    p->factor(p->m, p->t, 0, least(width, p->n));
+    for (p->first = 0; p->first + width < p->n; p->first += width)
+        share(p->t->tools, p->n - p->first - width, width, follow_panel, p);
+}
+
+/* Gives a range of the columns the row exchanges of the panels after their own. */
+static void swap_late(const void *argument, int left, int right, tools *own) {
+    const panels *p = argument;
+    const int width = panel_width(p->m);
+    (void)own;
+    for (int j = left; j < right; j += BLOCK) {
+        const int later = (j / width + 1) * width;
+        if (later < least(p->m, p->n))
+            swap_rows(p->m, p->t->row_pivots, later, least(p->m, p->n),
+                      p->t->a + j * pitch_of(p->m), BLOCK);
+    }
+}
+
 /* Factors m x n matrices, with partial pivoting if there is room for row pivots. */
 INLINE void factor_lu(int m, int n, const triangles *t) {
     put(t->inverse + height_of(least(m, n)) - 1, from_real(0));
-    factor_columns(m, t, 0, n);
+    if (ACROSS) {
+        factor_columns(m, t, 0, n);
+        return;
+    }
+    panels p = {factor_columns, apply_to_columns, t, m, n, 0};
+    factor_by_panels(&p);
+    if (t->row_pivots)
+        share(t->tools, n, BLOCK, swap_late, &p);
 }
 
 /* Brings the largest entry of the remaining square to (k, k). */
@@ -216,13 +278,16 @@ INLINE void solve_lower(int n, const triangles *t, vec *x, int columns) {
 }
 
 INLINE void solve_upper(int n, const triangles *t, vec *x, int columns) {
-    backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->tools);
+    if (ACROSS && t->half)
+        sweep_adjoint(t->a, t->inverse, x, pitch_of(n), n, columns, &t->tools->ahead);
+    else
+        backward(n, t->a, t->transposed ? NULL : t->inverse, x, columns, t->tools);
 }
 
 /* The triangles of the transposed matrix, given `a`, the transpose of t's. */
 INLINE triangles transposed_triangles(const triangles *t, vec *a) {
-    return (triangles){a,        t->inverse, t->col_pivots, t->row_pivots, !t->transposed,
-                       t->tools, t->definite};
+    return (triangles){a,        t->inverse,  t->col_pivots, t->row_pivots, !t->transposed,
+                       t->tools, t->definite, false};
 }
 
 #endif

@@ -119,15 +119,111 @@ OUTLINED bool scale_any_order(const outside *from, int n, factors *f, equations 
     return scale_matrices(from, n, f, e, balanced);
 }
 
+/* ---- Passes that helpers share. They find the same as those above, in ranges of columns or rows.
+ */
+
+typedef struct {
+    int n;
+    const outside *from;
+    const factors *f;
+    const equations *e;
+} matrix_pass;
+
+/* Loads and copies columns, and leaves their norms where the peaks of the rows will be. */
+static void copy_range(const void *argument, int first, int end, tools *t) {
+    const matrix_pass *p = argument;
+    const ptrdiff_t ld = pitch_of(p->n);
+    (void)t;
+    for (int j = first; j < end; j++) {
+        vreal sum = splat(0);
+        if (j % ROWS == 0)
+            load(p->from, p->n, j, least(ROWS, end - j), p->e->a + j * ld);
+        for (int v = 0; v < height_of(p->n); v++) {
+            const vec z = get(p->e->a + j * ld + v);
+            put(p->f->lu.a + j * ld + v, z);
+            sum += magnitude(z);
+        }
+        set_real_entry(p->e->row_peaks, j, sum_of_rows(sum));
+    }
+}
+
+static void measure_rows(const void *argument, int first, int end, tools *t) {
+    const matrix_pass *p = argument;
+    const vec *column = p->e->a;
+    vreal *norms = p->e->row_norms;
+    (void)t;
+    for (int v = first; v < end; v++)
+        norms[v] = splat(0);
+    for (int j = 0; j < p->n; j++, column += pitch_of(p->n))
+        for (int v = first; v < end; v++)
+            norms[v] += magnitude(get(column + v));
+}
+
+/* Loads, scales and copies columns of a lower triangle. */
+static void copy_lower_range(const void *argument, int first, int end, tools *t) {
+    const matrix_pass *p = argument;
+    const ptrdiff_t ld = pitch_of(p->n);
+    (void)t;
+    for (int j = first; j < end; j++) {
+        if (j % ROWS == 0) {
+            load_lower(p->from, p->n, j, least(j + ROWS, end), p->e->a);
+            scale_lower(p->n, p->e->a, p->f->rows.factor, j, least(j + ROWS, end), NULL, NULL);
+        }
+        for (int v = (int)vector_of(j); v < height_of(p->n); v++)
+            put(p->f->lu.a + j * ld + v, get(p->e->a + j * ld + v));
+    }
+}
+
+/* Completes columns of a Hermitian matrix. Their norms are those of its rows. */
+static void mirror_range(const void *argument, int first, int end, tools *t) {
+    enum { STEP = 16 };
+    const matrix_pass *p = argument;
+    (void)t;
+    for (int j = first; j < end; j++) {
+        const vec *column = p->e->a + j * pitch_of(p->n);
+        vreal sum = splat(0);
+        if ((j - first) % STEP == 0)
+            mirror(p->n, p->e->a, NULL, 0, least(j + STEP, end), j, least(j + STEP, end));
+        for (int v = 0; v < height_of(p->n); v++)
+            sum += magnitude(get(column + v));
+        set_real_entry(p->e->row_norms, j, sum_of_rows(sum));
+    }
+}
+
+/* Columns are shared in whole vectors of their mirror image. */
+INLINE void share_columns(const matrix_pass *p, range_work *work) {
+    share(p->f->lu.tools, p->n, 2 * grain_for(2 * height_of(p->n) * READING), work, p);
+}
+
+/* As load and route_pass, for a general matrix without butterflies. */
+static set share_first_pass(const matrix_pass *p) {
+    share_columns(p, copy_range);
+    share(p->f->lu.tools, height_of(p->n), grain_for(p->n * READING), measure_rows, p);
+    spread columns = no_spread();
+    for (int j = 0; j < p->n; j++)
+        columns = widened(columns, real_entry(p->e->row_peaks, j));
+    return balanced_systems(p->n, p->e->row_norms, columns);
+}
+
+/* ---- The whole way -------------------------------------------------------------------------- */
+
 /* Loads and scales the caller's matrices, into the equations and the factors. */
 INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e) {
-    const bool filled = e->balanced; /* in vain, if these matrices turn out to need scaling */
-    if (from->hermitian)
-        load_hermitian(from, n, e->a);
-    else
-        load(from, n, 0, n, e->a);
-    e->has_peaks = false;
-    const set balanced = is_worth_measuring(n) ? route_pass(n, f, e, filled) : 0;
+    const bool shared = has_help(f->lu.tools) && !f->mixed && !from->hermitian;
+    const bool filled =
+        shared || e->balanced; /* in vain, if these matrices turn out to need scaling */
+    set balanced = 0;
+    if (shared) {
+        balanced = share_first_pass(&(matrix_pass){n, from, f, e});
+    } else {
+        if (from->hermitian)
+            load_hermitian(from, n, e->a);
+        else
+            load(from, n, 0, n, e->a);
+        if (is_worth_measuring(n))
+            balanced = route_pass(n, f, e, filled);
+    }
+    e->has_peaks = e->half = false;
     e->balanced = balanced == EVERY;
     if (e->balanced)
         leave_unscaled(n, f, e);
@@ -135,13 +231,35 @@ INLINE void load_and_scale(const outside *from, int n, factors *f, equations *e)
         route_pass(n, f, e, true);
 }
 
-/* The same for Cholesky's route, with R = C. Whatever is wrong with a matrix shows in its pivots.
- */
-INLINE void load_and_scale_definite(const outside *from, int n, factors *f, equations *e) {
-    load_lower(from, n, e->a);
-    scale_symmetrically(n, e->a, f->lu.a, f->rows.factor, e->row_norms, lookahead_of(&f->lu));
-    if (!ACROSS)
+INLINE void load_definite_across(const outside *from, int n, const factors *f, const equations *e) {
+    const ptrdiff_t ld = pitch_of(n);
+    load_lower(from, n, 0, n, e->a);
+    scale_symmetrically(n, e->a, f->rows.factor, e->row_norms, lookahead_of(&f->lu));
+    if (!e->half)
         mirror(n, e->a, NULL, 0, n, 0, n);
+    for (int j = 1; e->half && j < n; j++)
+        for (int i = j < TILE_HEIGHT ? 0 : j - TILE_HEIGHT + 1; i < j; i++)
+            put(e->a + j * ld + i, conjugate(get(e->a + i * ld + j)));
+}
+
+INLINE void load_definite_within(const matrix_pass *p) {
+    for (int j = 0; j < p->n; j++)
+        *real_at(p->f->rows.factor, j, 0) = outside_entry(p->from, 0, j, j).re;
+    find_symmetric_scales(p->n, p->f->rows.factor);
+    p->e->row_norms[height_of(p->n) - 1] = splat(0);
+    share_columns(p, copy_lower_range);
+    share_columns(p, mirror_range);
+}
+
+/* The same for Cholesky's route, with R = C. Whatever is wrong with a matrix shows in its pivots.
+ * For one column it does not pay to complete the equations. */
+INLINE void load_and_scale_definite(const outside *from, int n, factors *f, equations *e,
+                                    bool one_column) {
+    e->half = ACROSS && one_column;
+    if (ACROSS)
+        load_definite_across(from, n, f, e);
+    else
+        load_definite_within(&(matrix_pass){n, from, f, e});
     for (int v = 0; v < height_of(n); v++)
         f->cols.factor[v] = f->rows.factor[v];
     f->extreme = e->not_finite = e->zero_line = 0;

@@ -67,6 +67,8 @@ OUTLINED vreal inverse_row_norm(int n, const triangles *t, vec *z, vec *w) {
     vreal size, norm = splat(0);
     const vwhole j = find_pivot(n, z, 0, &size);
     vec *u = z;
+    if (t->half)
+        mirror(n, t->a, t->inverse, 0, n, 0, n);
     for (int v = 0; v < height_of(n); v++) {
         put(u + v, from_real(0));
         put(w + v, from_real(0));

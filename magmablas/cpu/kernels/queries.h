@@ -22,7 +22,7 @@ INLINE void set_value(vec *column, int i, unsigned l, double complex z) {
 static void run_query(const bfly_solver_task *task, bfly_team *team, void *memory,
                       void (*query)(const worker *, const group *, const factors *)) {
     worker w;
-    start_worker(&w, task, memory);
+    start_worker(&w, task, team, memory);
     /* The determinant has no workspace. Stored factors share vectors only at small orders. */
     const size_t on_stack = !memory && has_lanes_apart(w.job) ? factor_bytes(w.n) : 0;
     void *room = __builtin_alloca_with_align(on_stack, CHAR_BIT * sizeof(vreal));

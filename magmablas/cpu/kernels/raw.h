@@ -15,10 +15,10 @@ typedef struct {
 
 INLINE raw_worker carve_raw(arena *from, int m, int n) {
     raw_worker w = {0};
+    w.tools = take_tools(from, m);
     w.lu.a = take_columns(from, m, n);
     w.lu.inverse = take_columns(from, m, 1);
     w.x = take_columns(from, m, COLUMNS);
-    w.tools = take_tools(from, m);
     w.lu.row_pivots = take_reals(from, m);
     return w;
 }
@@ -33,6 +33,7 @@ static size_t lu_bytes(int m, int n) {
 static void run_raw(const bfly_lu_task *task, bfly_team *team, void *memory,
                     void (*work)(const bfly_lu_task *, const raw_worker *)) {
     raw_worker w = carve_raw(&(arena){memory, 0}, task->m, task->n);
+    w.tools.team = team;
     w.lu.tools = &w.tools;
     if (!bfly_view_present(&task->pivots))
         w.lu.row_pivots = NULL;
@@ -131,12 +132,14 @@ static void getrs_group(const bfly_lu_task *task, const raw_worker *w) {
 /* Factors S A S = L D L^H, which no range of A can upset, and stores S^-1 L sqrt(D). */
 static void potrf_group(const bfly_lu_task *task, const raw_worker *w) {
     const int n = task->n;
-    vreal *scales = (vreal *)w->x, *norms = scales + height_of(n);
+    vreal *scales = (vreal *)w->x;
     outside a;
     locate(&a, &task->a, w->systems);
-    load_lower(&a, n, w->lu.a);
-    scale_symmetrically(n, w->lu.a, w->lu.a, scales, norms, lookahead_of(&w->lu));
-    factor_cholesky(n, &w->lu);
+    load_lower(&a, n, 0, n, w->lu.a);
+    scale_symmetrically(n, w->lu.a, scales, NULL, lookahead_of(&w->lu));
+    triangles lower = w->lu;
+    lower.half = ACROSS;
+    factor_cholesky(n, &lower, lower.a);
     vwhole position = splat_whole(0);
     for (int j = n - 1; j >= 0; j--) {
         vec *column = w->lu.a + j * pitch_of(n);

@@ -34,9 +34,13 @@ INLINE void *storage_to_fill(const worker *w, int64_t k) {
 
 /* The storage with the stored factors of a group of consecutive systems. */
 INLINE void *storage_to_read(const worker *w, const group *g) {
-    if (!has_lanes_apart(w->job))
-        return storage_of(w->job->factors, w->n, w->job->shared_factors ? 0 : g->k[0]);
-    move_records(w, g, w->gathered, 0);
+    const int64_t k = w->job->shared_factors ? 0 : g->k[0];
+    if (has_lanes_apart(w->job))
+        move_records(w, g, w->gathered, 0);
+    else if (ACROSS && w->task->singly)
+        copy_factors(w->n, storage_of(w->job->factors, w->n, k), k % SYSTEMS, w->gathered, EVERY);
+    else
+        return storage_of(w->job->factors, w->n, k);
     return w->gathered;
 }
 

@@ -39,10 +39,16 @@ INLINE set test_column(const checker *c, int n, const columns_in_work *s, int j,
     set open = members;
     if (bounding) {
         const answer_size size = size_of(c, n, y);
-        error = error_bound(c, n, step, &size, b, y, r);
-        estimate = bfly_estimate(c->rule, c->condition, size.skew,
-                                 n > LEAST_WEIGHT_ORDER ? normwise_error(c, n, &size, r) : error);
-        open &= ~bfly_accepts(c->rule, c->how, step, error);
+        bound known = error_bound(c, n, c->least_slack, &size, b, y, r);
+        open &= ~bfly_accepts(c->rule, c->how, step, known.error);
+        if (RARELY(open)) {
+            bound slackened = known;
+            add_slack(c, n, step, open, b, y, r, &slackened);
+            known = slackened;
+            open &= ~bfly_accepts(c->rule, c->how, step, known.error);
+        }
+        error = known.error;
+        estimate = bfly_estimate(c->rule, c->condition, size.skew, known.for_estimate);
     }
     if (open) {
         const set wanting =
@@ -50,7 +56,7 @@ INLINE set test_column(const checker *c, int n, const columns_in_work *s, int j,
                 ? open
                 : open & bfly_wants_slack(c->rule, c->how, step, step > 0 ? found->error : error);
         const vreal skew = weigh(c, n, step, wanting, b, y, s->weights);
-        const vreal weighted = weighted_error(n, c->e->a, b, y, s->weights, r);
+        const vreal weighted = weighted_error(c, n, b, y, s->weights, r);
         const vreal from_weighted = bfly_estimate(c->rule, c->condition, skew, weighted);
         error = bounding ? blend(mask_of(open), weighted, error) : weighted;
         estimate = bounding ? blend(mask_of(open), from_weighted, estimate) : from_weighted;
@@ -70,17 +76,20 @@ INLINE void take_step(const checker *c, int n, const columns_in_work *s, int ste
     for (int j = first; step > 0 && j < end; j++)
         add_correction(n, s, j, failed[j]);
     if (bounding)
-        subtract_product(n, c->e->a, s->y + at, s->b + at, s->r + at, height_of(n), n, end - first,
-                         RESIDUAL_TERMS, lookahead_of(&c->f->lu));
+        share_product(&(product_task){c->e->a, s->y + at, s->b + at, s->r + at, n, n, end - first,
+                                      RESIDUAL_TERMS},
+                      height_of(n), c->f->lu.tools);
     for (int j = first; j < end; j++)
         failed[j] = test_column(c, n, s, j, step, failed[j], bounding);
 }
 
 /* Tests and refines the answers of the given systems. Returns those with a column that failed. */
-INLINE set refine(const checker *c, int n, const columns_in_work *s, int columns, set members) {
+INLINE set refine(checker *c, int n, const columns_in_work *s, int columns, set members) {
     /* The residuals of several columns are one matrix product, and pivoted weights suit a bound. */
     const bool bounding = c->how.pivoted && columns > 1;
     set failed[COLUMNS], open = members, rough = 0;
+    if (bounding)
+        c->least_slack = least_slack(c, n);
     for (int j = 0; j < columns; j++) {
         failed[j] = members;
         s->found[j].steps = splat(0);
@@ -110,7 +119,7 @@ OUTLINED vreal rowwise_noise(const checker *c, int n, const columns_in_work *s, 
     const vreal of_a = largest_factor(n, c->f->lu.transposed ? &c->f->rows : &c->f->cols);
     const vreal of_b = blend(mask_of(s->scales[j].extreme), splat(1), 1 / s->scales[j].factor);
     const vreal underflow = (of_a * column_norm(n, y) + of_b + 1024) * REAL_MIN;
-    wide_residual(n, c->e->a, b, y, e);
+    wide_residual(n, c->e->a, b, y, e, c->f->lu.tools);
     for (int v = 0; v < height_of(n); v++) {
         vreal sum = magnitude(get(b + v));
         for (int k = 0; k < n; k++)
@@ -135,8 +144,10 @@ OUTLINED set take_wide_steps(const checker *c, int n, const columns_in_work *s, 
     vec *d = s->r + j * pitch_of(n);
     vreal previous = splat(INFINITY), callers_change = splat(0), *found = &s->found[j].estimate;
     set failed = 0, open = members;
+    if (c->e->half)
+        mirror(n, c->e->a, NULL, 0, n, 0, n);
     for (int steps = 0; open; steps++) {
-        wide_residual(n, c->e->a, b, y, d);
+        wide_residual(n, c->e->a, b, y, d, c->f->lu.tools);
         apply_inverse(c->f, n, d, d, 1, false);
         /* A system that is done keeps its y, and so finds the same again. */
         const answer_size size = size_of(c, n, y);

@@ -8,6 +8,7 @@
 typedef struct {
     vreal condition;
     vreal largest_col; /* ||C|| */
+    vreal least_slack; /* that any column has, where errors are bounded */
     const bfly_rule *rule;
     const factors *f;
     equations *e;
@@ -25,6 +26,7 @@ INLINE vreal largest_factor(int n, const scaling *s) {
 
 typedef struct {
     vreal norm, callers_norm; /* ||y|| and ||C y|| */
+    vreal least;              /* of the |y_j| */
     vreal skew;
 } answer_size;
 
@@ -34,15 +36,18 @@ INLINE vreal ratio(vreal x, vreal y) {
 }
 
 INLINE answer_size size_of(const checker *c, int n, const vec *y) {
-    vreal norm = splat(0), callers_norm = splat(0);
+    vreal norm = splat(0), callers_norm = splat(0), least = splat(INFINITY);
     for (int v = 0; v < height_of(n); v++) {
-        norm = larger(norm, magnitude(get(y + v)));
-        callers_norm = larger(callers_norm, magnitude(get(y + v)) * c->f->cols.factor[v]);
+        const vreal size = magnitude(get(y + v));
+        norm = larger(norm, size);
+        least = smaller(least, ACROSS ? size : blend(rows_of(v) < n, size, least));
+        callers_norm = larger(callers_norm, size * c->f->cols.factor[v]);
     }
     norm = largest_row(norm);
     callers_norm = smaller(largest_row(callers_norm), splat(REAL_MAX));
-    return (answer_size){norm, callers_norm,
-                         larger(splat(1), ratio(norm, callers_norm) * c->largest_col)};
+    return (answer_size){
+        norm, callers_norm, -largest_row(-least),
+        c->unscaled ? splat(1) : larger(splat(1), ratio(norm, callers_norm) * c->largest_col)};
 }
 
 /* The weight of an entry of y whose column is scaled by `col`, a power of two. */
@@ -90,28 +95,35 @@ enum { RESIDUAL_TERMS = 32 };
 enum { RESIDUAL_HEIGHT = BFLY_COMPLEX && BFLY_VECTOR_BYTES < 64 ? 3 : TILE_HEIGHT };
 
 INLINE vreal error_ratio(vec r, vreal d, vec b) {
-    return magnitude(r) / smaller(splat(REAL_MAX), d + (magnitude(b) + REAL_MIN));
+    return magnitude(r) * close_reciprocal(d + magnitude(b));
+}
+
+/* Adds entry k of y to a tile's sums, with the entries of A that lie `step` apart. */
+INLINE void add_terms(vec *sum, vreal *d, int h, const vec *a, ptrdiff_t step, bool mirrored,
+                      vec known, vreal weight) {
+    UNROLLED_FOR (i, h) {
+        const vec z = held(get(a + i * step));
+        sum[i] = minus_product(sum[i], mirrored ? conjugate(z) : z, known);
+        d[i] = plus_times(d[i], magnitude(z), weight);
+    }
 }
 
 /* r = b - A y in h vectors from v on; includes their errors, with d = |A| w. */
 INLINE maximum residual_tile(int n, const vec *a, const vec *b, const vec *y, const vreal *w,
-                             vec *r, int v, int h, maximum error) {
+                             vec *r, int v, int h, bool half, maximum error) {
     vreal d[TILE_HEIGHT] = {0};
     const vec *from = b;
     for (int first = 0; first < n; first += RESIDUAL_TERMS, from = r) {
         vec sum[TILE_HEIGHT];
         UNROLLED_FOR (i, h)
             sum[i] = from_real(0);
-        const vec *column = a + first * pitch_of(n) + v;
-        for (int k = first; k < least(first + RESIDUAL_TERMS, n); k++, column += pitch_of(n)) {
-            const vec known = entry(y, k);
-            const vreal weight = real_entry(w, k);
-            UNROLLED_FOR (i, h) {
-                const vec z = held(get(column + i));
-                sum[i] = minus_product(sum[i], z, known);
-                d[i] = plus_times(d[i], magnitude(z), weight);
-            }
-        }
+        const ptrdiff_t ld = pitch_of(n);
+        const int end = least(first + RESIDUAL_TERMS, n), direct = half ? least(v + h, end) : end;
+        int k = first;
+        for (; k < direct; k++)
+            add_terms(sum, d, h, a + k * ld + v, 1, false, entry(y, k), real_entry(w, k));
+        for (; half && k < end; k++)
+            add_terms(sum, d, h, a + v * ld + k, ld, true, entry(y, k), real_entry(w, k));
         UNROLLED_FOR (i, h)
             put(r + v + i, add(get(from + v + i), sum[i]));
     }
@@ -120,18 +132,51 @@ INLINE maximum residual_tile(int n, const vec *a, const vec *b, const vec *y, co
     return error;
 }
 
-/* r = b - A y. Returns its error with the weights w. */
-INLINE vreal weighted_error(int n, const vec *a, const vec *b, const vec *y, const vreal *w,
-                            vec *r) {
+/* The same in the vectors from v to before `end`. Returns their error. */
+INLINE vreal residual_rows(int n, const equations *e, const vec *b, const vec *y, const vreal *w,
+                           vec *r, int v, int end) {
+    const vec *a = e->a;
+    const bool half = ACROSS && e->half;
     const int h = RESIDUAL_HEIGHT;
     maximum error = no_maximum();
-    int v = 0;
-    for (; v + h <= height_of(n) && height_of(n) - v != h + 1; v += h)
-        error = residual_tile(n, a, b, y, w, r, v, h, error);
-    for (; v + 2 <= height_of(n); v += 2)
-        error = residual_tile(n, a, b, y, w, r, v, 2, error);
-    if (v < height_of(n))
-        error = residual_tile(n, a, b, y, w, r, v, 1, error);
+    for (; v + h <= end && end - v != h + 1; v += h)
+        error = residual_tile(n, a, b, y, w, r, v, h, half, error);
+    for (; v + 2 <= end; v += 2)
+        error = residual_tile(n, a, b, y, w, r, v, 2, half, error);
+    if (v < end)
+        error = residual_tile(n, a, b, y, w, r, v, 1, half, error);
+    return maximum_of(error);
+}
+
+typedef struct {
+    const equations *e;
+    const vec *b, *y;
+    const vreal *w;
+    vec *r;
+    int n, grain;
+    real *errors; /* one for each grain, of which a range sets its first */
+} residual_task;
+
+static void residual_range(const void *argument, int first, int end, tools *t) {
+    const residual_task *s = argument;
+    (void)t;
+    s->errors[first / s->grain] = residual_rows(s->n, s->e, s->b, s->y, s->w, s->r, first, end)[0];
+}
+
+/* r = b - A y. Returns its error with the weights w. */
+INLINE vreal weighted_error(const checker *c, int n, const vec *b, const vec *y, const vreal *w,
+                            vec *r) {
+    if (ACROSS)
+        return residual_rows(n, c->e, b, y, w, r, 0, n);
+    real errors[BFLY_MAX_N / ROWS / LEAST_GRAIN];
+    const int grain = grain_for(n * READING), grains = (height_of(n) - 1) / grain + 1;
+    for (int i = 0; i < grains; i++)
+        errors[i] = 0;
+    share(c->f->lu.tools, height_of(n), grain, residual_range,
+          &(residual_task){c->e, b, y, w, r, n, grain, errors});
+    maximum error = no_maximum();
+    for (int i = 0; i < grains; i++)
+        error = including(error, splat(errors[i]));
     return maximum_of(error);
 }
 
@@ -144,54 +189,80 @@ INLINE vreal weighted_error(int n, const vec *a, const vec *b, const vec *y, con
 /* Up to this order the least weight is level enough, and so no weight falls short. */
 enum { LEAST_WEIGHT_ORDER = BFLY_COMPLEX ? 32 : 12 };
 
-OUTLINED void find_peaks(int n, equations *e) {
-    for (int v = 0; v < height_of(n); v++)
-        e->row_peaks[v] = splat(0);
-    for (int j = 0; j < n; j++)
-        for (int v = 0; v < height_of(n); v++)
-            e->row_peaks[v] = larger(e->row_peaks[v], magnitude(get(e->a + j * pitch_of(n) + v)));
-    e->has_peaks = true;
+static void find_peaks_in_range(const void *argument, int first, int end, tools *t) {
+    const matrix_pass *p = argument;
+    const vec *column = p->e->a;
+    vreal *peaks = p->e->row_peaks;
+    (void)t;
+    for (int v = first; v < end; v++)
+        peaks[v] = splat(0);
+    for (int j = 0; j < p->n; j++, column += pitch_of(p->n))
+        for (int v = first; v < end; v++)
+            peaks[v] = larger(peaks[v], magnitude(get(column + v)));
 }
 
-INLINE vreal error_bound(const checker *c, int n, int step, const answer_size *size, const vec *b,
-                         const vec *y, const vec *r) {
-    const vreal slack = bfly_slack(c->rule, c->how, step, c->condition, size->skew);
-    vreal least = size->norm;
-    for (int v = 0; v < height_of(n); v++)
-        least = smaller(least, ACROSS ? magnitude(get(y + v))
-                                      : blend(rows_of(v) < n, magnitude(get(y + v)), least));
-    least = weight_of(c, size, slack, -largest_row(-least), c->largest_col);
+OUTLINED void find_peaks(const checker *c, int n) {
+    share(c->f->lu.tools, height_of(n), grain_for(n * READING), find_peaks_in_range,
+          &(matrix_pass){.n = n, .e = c->e});
+    c->e->has_peaks = true;
+}
 
+typedef struct {
+    vreal error;
+    vreal for_estimate; /* which needs no more than ||r|| / (||A|| ||y||), if that is much less */
+} bound;
+
+/* No skew is larger than the spread of C. */
+INLINE vreal least_slack(const checker *c, int n) {
+    vreal inverse = splat(0);
+    for (int v = 0; !c->unscaled && v < height_of(n); v++) {
+        const vreal own = unit_scale(c->f->cols.factor[v]);
+        inverse = larger(inverse, ACROSS ? own : blend(rows_of(v) < n, own, inverse));
+    }
+    const vreal widest = c->unscaled ? splat(1) : largest_row(inverse) * c->largest_col;
+    return bfly_slack(c->rule, c->how, 0, c->condition, widest);
+}
+
+INLINE vreal ratio_bound(vec r, vreal d, vec b) {
+    return magnitude(r) * rough_reciprocal(d + magnitude(b));
+}
+
+INLINE bound error_bound(const checker *c, int n, vreal slack, const answer_size *size,
+                         const vec *b, const vec *y, const vec *r) {
+    const vreal least = weight_of(c, size, slack, size->least, c->largest_col);
     const vreal level = weight_of(c, size, slack, size->norm, c->largest_col) * (real)0.625;
-    vreal shortfall = splat(0);
-    if (n > LEAST_WEIGHT_ORDER) {
-        for (int v = 0; v < height_of(n); v++) {
-            const vreal w = weight_of(c, size, slack, magnitude(get(y + v)), c->largest_col);
-            shortfall += ACROSS ? larger(level - w, splat(0))
-                                : blend((rows_of(v) < n) & (w < level), level - w, splat(0));
-        }
-        shortfall = sum_of_rows(shortfall);
-        if (!c->e->has_peaks)
-            find_peaks(n, c->e);
-    }
+    const vreal *norms = c->e->row_norms;
     maximum error = no_maximum();
-    for (int v = 0; v < height_of(n); v++) {
-        vreal d = least * c->e->row_norms[v];
-        if (n > LEAST_WEIGHT_ORDER)
-            d = larger(d, minus_times(level * c->e->row_norms[v], shortfall, c->e->row_peaks[v]));
-        error = including(error, error_ratio(get(r + v), d, get(b + v)));
+    if (n <= LEAST_WEIGHT_ORDER) {
+        for (int v = 0; v < height_of(n); v++)
+            error = including(error, ratio_bound(get(r + v), least * norms[v], get(b + v)));
+        return (bound){maximum_of(error), maximum_of(error)};
     }
-    return maximum_of(error);
-}
-
-/* ||r|| / (||A|| ||y||). The estimate needs no more, and a bound on the error may be far more. */
-INLINE vreal normwise_error(const checker *c, int n, const answer_size *size, const vec *r) {
-    vreal norm = splat(0), residual = splat(0);
+    vreal shortfall = splat(0), norm = splat(0), residual = splat(0);
     for (int v = 0; v < height_of(n); v++) {
-        norm = larger(norm, c->e->row_norms[v]);
+        const vreal w = weight_of(c, size, slack, magnitude(get(y + v)), c->largest_col);
+        shortfall += ACROSS ? larger(level - w, splat(0))
+                            : blend((rows_of(v) < n) & (w < level), level - w, splat(0));
+    }
+    shortfall = sum_of_rows(shortfall);
+    if (!c->e->has_peaks)
+        find_peaks(c, n);
+    for (int v = 0; v < height_of(n); v++) {
+        const vreal d = minus_times(level * norms[v], shortfall, c->e->row_peaks[v]);
+        error = including(error, ratio_bound(get(r + v), larger(least * norms[v], d), get(b + v)));
+        norm = larger(norm, norms[v]);
         residual = larger(residual, magnitude(get(r + v)));
     }
-    return ratio(largest_row(residual), largest_row(norm) * size->norm);
+    return (bound){maximum_of(error), ratio(largest_row(residual), largest_row(norm) * size->norm)};
+}
+
+OUTLINED void add_slack(const checker *c, int n, int step, set wanting, const vec *b, const vec *y,
+                        const vec *r, bound *found) {
+    const answer_size size = size_of(c, n, y);
+    const vreal slack = bfly_slack(c->rule, c->how, step, c->condition, size.skew);
+    const bound looser = error_bound(c, n, slack, &size, b, y, r);
+    found->error = blend(mask_of(wanting), looser.error, found->error);
+    found->for_estimate = blend(mask_of(wanting), looser.for_estimate, found->for_estimate);
 }
 
 #endif

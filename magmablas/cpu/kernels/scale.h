@@ -29,6 +29,7 @@ typedef struct {
     vreal *row_norms;
     vreal *row_peaks; /* the largest entry of each row, if has_peaks */
     bool has_peaks;
+    bool half; /* they are Hermitian, and absent from TILE_HEIGHT rows above the diagonal upwards */
     set not_finite, zero_line;
     bool balanced; /* all of the latest group were, so those of the next probably are */
 } equations;
@@ -181,7 +182,7 @@ INLINE void scale_as_factored(int n, const factors *f, const equations *e, int f
 
 /* Loads the caller's matrices and scales them as the factors say, unless that is extreme. */
 static void load_as_factored(const outside *from, int n, const factors *f, equations *e) {
-    e->has_peaks = false;
+    e->has_peaks = e->half = false;
     for (int v = 0; v < height_of(n); v++)
         e->row_norms[v] = splat(0);
     if (from->hermitian)

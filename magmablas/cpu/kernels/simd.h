@@ -148,6 +148,23 @@ INLINE vreal unit_scale(vreal x) {
     return (vreal)(exponent_bits - (vwhole)splat(REAL_MIN) - ((vwhole)x & exponent_bits));
 }
 
+/* Bounds on 1 / x from above, which take a fraction of a division's time. They hold for x up to
+ * REAL_MAX; one below REAL_MIN, or NaN, counts as REAL_MIN. */
+INLINE vreal invertible(vreal x) {
+    return smaller(larger(x, splat(REAL_MIN)), splat(REAL_MAX / 4));
+}
+
+/* At most an eighth too large: the straight lines between the reciprocals of powers of two. */
+INLINE vreal rough_reciprocal(vreal x) {
+    return (vreal)((vwhole)splat(1) * 2 - (vwhole)invertible(x));
+}
+
+/* At most 0.4% too large: it divides that excess out, by the chord of 1 / t from 1 to 9/8. */
+INLINE vreal close_reciprocal(vreal x) {
+    const vreal rough = rough_reciprocal(x);
+    return rough * minus_times(splat((real)17 / 9), splat((real)8 / 9), rough * invertible(x));
+}
+
 /* Whether 1 / limit <= x <= limit. */
 INLINE vmask bounded(vreal x, real limit) {
     return (x >= splat(1 / limit)) & (x <= splat(limit));

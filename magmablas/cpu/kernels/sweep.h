@@ -18,7 +18,8 @@ enum {
 typedef enum {
     PRODUCT, /* to = from - a x, with `depth` columns of a */
     LOWER,   /* applies to x the first `depth` steps of elimination by a's lower triangle */
-    UPPER    /* solves for x with a's upper triangle, of order `depth` */
+    UPPER,   /* solves for x with a's upper triangle, of order `depth` */
+    ADJOINT  /* the same with D L^H, from the L in a's lower triangle. Only across systems */
 } sweep_kind;
 
 typedef struct {
@@ -38,11 +39,20 @@ typedef vec tile[TILE_HEIGHT][WIDE_TILE];
     UNROLLED_FOR (c, (w))                                                                          \
         UNROLLED_FOR (r, (h))
 
+INLINE bool goes_up(sweep_kind kind) {
+    return kind == UPPER || kind == ADJOINT;
+}
+
+/* Vector v of the matrix's column k. */
+INLINE vec operand(const sweep *s, sweep_kind kind, int v, int k) {
+    return kind == ADJOINT ? conjugate(get(s->a + v * s->a_ld + k)) : get(s->a + k * s->a_ld + v);
+}
+
 /* Takes column k of a, times row k of x, from the tile of h x w that starts at vector v. */
-INLINE void take_term(const sweep *s, tile t, int h, int w, int v, int k) {
+INLINE void take_term(const sweep *s, sweep_kind kind, tile t, int h, int w, int v, int k) {
     vec a[TILE_HEIGHT];
     UNROLLED_FOR (r, h)
-        a[r] = get(s->a + k * s->a_ld + v + r);
+        a[r] = operand(s, kind, v + r, k);
     UNROLLED_FOR (c, w) {
         const vec x = held(entry(s->x + c * s->ld, k));
         UNROLLED_FOR (r, h) {
@@ -62,19 +72,17 @@ INLINE void solve_vector(const sweep *s, sweep_kind kind, tile t, int h, int w, 
     vec *x = s->to + v + r;
     for (int step = 0; step < steps; step++) {
         const int k = kind == LOWER ? top + step : top + steps - 1 - step;
-        const vec *a = s->a + k * s->a_ld + v;
-
         UNROLLED_FOR (c, w) {
-            vec known = divided(s, v + r, t[r][c]);
+            vec known = kind == ADJOINT ? t[r][c] : divided(s, v + r, t[r][c]);
             put(x + c * s->ld, known);
             if (!ACROSS) {
                 const vmask open = kind == LOWER ? rows_of(v + r) > k : rows_of(v + r) < k;
                 known = entry(s->to + c * s->ld, k);
-                t[r][c] = minus_product(t[r][c], only(open, get(a + r)), known);
+                t[r][c] = minus_product(t[r][c], only(open, operand(s, kind, v + r, k)), known);
             }
             UNROLLED_FOR (q, h) {
                 if (kind == LOWER ? q > r : q < r)
-                    t[q][c] = minus_product(t[q][c], get(a + q), known);
+                    t[q][c] = minus_product(t[q][c], operand(s, kind, v + q, k), known);
             }
         }
     }
@@ -88,18 +96,22 @@ INLINE void sweep_tile(const sweep *s, sweep_kind kind, int h, int w, int v) {
     tile t;
     EACH_CELL (r, h, c, w)
         t[r][c] = kind == PRODUCT ? from_real(0) : get(s->from + c * s->ld + v + r);
+    if (kind == ADJOINT) {
+        EACH_CELL (r, h, c, w)
+            t[r][c] = scaled(t[r][c], s->inverse[v + r].part[RE]);
+    }
     fetch_ahead(s->ahead, h * w);
     if (!ACROSS && kind == PRODUCT) {
         EACH_CELL (r, h, c, w)
             __builtin_prefetch(s->from + c * s->ld + v + r);
     }
-    if (kind == UPPER) {
+    if (goes_up(kind)) {
         for (int k = s->depth - 1; k >= (v + h) * ROWS; k--)
-            take_term(s, t, h, w, v, k);
+            take_term(s, kind, t, h, w, v, k);
     } else {
         const int terms = kind == LOWER ? least(s->depth, v * ROWS) : s->depth;
         for (int k = 0; k < terms; k++)
-            take_term(s, t, h, w, v, k);
+            take_term(s, kind, t, h, w, v, k);
     }
     if (kind == PRODUCT) {
         EACH_CELL (r, h, c, w)
@@ -115,9 +127,9 @@ INLINE void sweep_strip(sweep *s, sweep_kind kind, int w) {
     const int h = least(TILE_SIZE / w, TILE_HEIGHT);
     int done = 0;
     for (; done + h <= s->height; done += h)
-        sweep_tile(s, kind, h, w, kind == UPPER ? s->height - done - h : done);
+        sweep_tile(s, kind, h, w, goes_up(kind) ? s->height - done - h : done);
     for (; h > 1 && done < s->height; done++)
-        sweep_tile(s, kind, 1, w, kind == UPPER ? s->height - done - 1 : done);
+        sweep_tile(s, kind, 1, w, goes_up(kind) ? s->height - done - 1 : done);
     s->x += w * s->ld;
     s->from += w * s->ld;
     s->to += w * s->ld;
@@ -169,6 +181,11 @@ OUTLINED void sweep_upper(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld
                           int columns, lookahead *ahead) {
     sweep_columns((sweep){a, inverse, x, x, x, ld, ld, height_of(order), order, ahead}, UPPER,
                   columns);
+}
+
+OUTLINED void sweep_adjoint(const vec *a, const vec *inverse, vec *x, ptrdiff_t ld, int order,
+                            int columns, lookahead *ahead) {
+    sweep_columns((sweep){a, inverse, x, x, x, ld, ld, order, order, ahead}, ADJOINT, columns);
 }
 
 #endif

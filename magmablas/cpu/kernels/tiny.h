@@ -1,6 +1,7 @@
 /* A short cut for the smallest orders, where loops and bookkeeping cost more than arithmetic. It is
- * partial pivoting with a constant n, so that it becomes straight code. A system whose answers do
- * not all pass at once is left untouched, for the full route. */
+ * partial pivoting, or for definite matrices none, with a constant n, so that it becomes straight
+ * code on registers. A system whose answers do not all pass at once is left untouched, for the full
+ * route. */
 #ifndef BFLY_CPU_KERNELS_TINY_H
 #define BFLY_CPU_KERNELS_TINY_H
 
@@ -45,7 +46,7 @@ INLINE void forward_tiny(int n, const tiny_factors *t, int steps, vec *x, int co
 }
 
 /* Column by column, so that one column at a time is in registers. */
-INLINE void factor_tiny(int n, const vec *a, tiny_factors *t) {
+INLINE void factor_tiny(int n, const vec *a, vmask pivoting, tiny_factors *t) {
     UNROLLED_FOR (k, n) {
         vec column[TINY];
         UNROLLED_FOR (i, n)
@@ -53,8 +54,9 @@ INLINE void factor_tiny(int n, const vec *a, tiny_factors *t) {
         forward_tiny(n, t, k, column, 1);
         vreal best = squared_size(get(column + k));
         for (int i = k + 1; i < n; i++) {
-            t->larger[k][i] = squared_size(get(column + i)) > best;
-            best = larger(squared_size(get(column + i)), best);
+            const vreal rival = (vreal)(pivoting & (vmask)squared_size(get(column + i)));
+            t->larger[k][i] = rival > best;
+            best = larger(rival, best);
         }
         exchange_rows(n, t, k, column);
         UNROLLED_FOR (j, k)
@@ -90,21 +92,25 @@ INLINE void start_tiny_column(int n, const factors *f, vec *b, vec *y) {
     }
 }
 
-/* Replaces b by x = C y. Returns the systems in which both have a safe size, since nothing else
- * scales them. */
-INLINE set unscale_tiny_column(int n, const factors *f, vec *b, const vec *y) {
-    vreal b_size = splat(0), x_size = splat(0);
+/* Replaces b by x = C y, whose norm is given. Returns where both have a safe size, since nothing
+ * else scales them. */
+INLINE vmask unscale_tiny_column(int n, const factors *f, vec *b, const vec *y, vreal x_size) {
+    vreal b_size = magnitude(get(b));
     UNROLLED_FOR (i, n) {
-        b_size += magnitude(get(b + i));
-        x_size += magnitude(get(y + i)) * f->cols.factor[i];
+        b_size = i ? b_size + magnitude(get(b + i)) : b_size;
         put(b + i, scaled(get(y + i), f->cols.factor[i]));
     }
-    return where(bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT));
+    return bounded(b_size, SQUARE_LIMIT) & bounded(x_size, SAFE_LIMIT);
 }
 
-/* The same, and raises the findings to x's own. Of those systems, returns the ones in which x is
- * accepted and no suspect. */
-INLINE set finish_tiny_column(const checker *c, int n, vec *b, const vec *y, findings *found) {
+/* The worst in a system's columns. */
+typedef struct {
+    vreal error; /* infinite if it is NaN, or a size is not safe */
+    vreal skew;  /* but for ||C|| */
+} tiny_worst;
+
+/* Tests y, and then does the same. */
+INLINE void finish_tiny_column(const checker *c, int n, vec *b, const vec *y, tiny_worst *worst) {
     const equations *e = c->e;
     vec r[TINY];
     UNROLLED_FOR (i, n) {
@@ -113,12 +119,17 @@ INLINE set finish_tiny_column(const checker *c, int n, vec *b, const vec *y, fin
             put(r + i, minus_product(get(r + i), get(e->a + k * n + i), get(y + k)));
     }
     const answer_size size = size_of(c, n, y);
-    const vreal error = error_bound(c, n, 0, &size, b, y, r);
-    const vreal estimate = bfly_estimate(c->rule, c->condition, size.skew, error);
-    found->error = larger(found->error, error);
-    found->estimate = larger(found->estimate, estimate);
-    return unscale_tiny_column(n, c->f, b, y) & bfly_accepts(c->rule, c->how, 0, error) &
-           ~bfly_is_suspect(c->rule, estimate);
+    const vreal skew = size.norm * rough_reciprocal(size.callers_norm);
+    vreal error = error_bound(c, n, c->least_slack, &size, b, y, r).error;
+    const set wanting = EVERY & ~bfly_accepts(c->rule, c->how, 0, error);
+    if (RARELY(wanting)) {
+        const vreal slack = bfly_slack(c->rule, c->how, 0, c->condition, skew * c->largest_col);
+        error = blend(mask_of(wanting), error_bound(c, n, slack, &size, b, y, r).error, error);
+        error = smaller(error, splat(INFINITY));
+    }
+    const vmask safe = unscale_tiny_column(n, c->f, b, y, size.callers_norm);
+    worst->error = blend(safe, larger(worst->error, error), splat(INFINITY));
+    worst->skew = larger(worst->skew, skew);
 }
 
 /* Fetches the group of matrices from number k on, if they are packed. */
@@ -138,45 +149,145 @@ INLINE void fetch_later_group(const bfly_job *job, int64_t k, int n) {
     fetch_group(&job->x, k, n);
 }
 
-/* Loads and scales the matrices. Returns the extreme systems. */
-INLINE set load_tiny(worker *w, const group *g, int n, factors *f) {
-    equations *e = &w->equations;
-    outside o;
-    locate_matrices(&o, w, g);
-    load(&o, n, 0, n, e->a);
-    const set balanced = is_worth_measuring(n) ? pass_matrices(n, f, e, NULL, ONLY_MEASURE) : 0;
-    if (balanced == EVERY)
-        leave_unscaled(n, f, e);
-    else
-        scale_matrices(&o, n, f, e, balanced);
-    return f->extreme;
+/* Whether a group's matrices of so many scalars lie end to end, in either layout. Their places are
+ * then constants past the first, which spares more time than anything else. */
+INLINE bool lies_packed(const bfly_job *job, const bfly_view *view, const group *g, int rows,
+                        int columns) {
+    return g->is_run && !job->index && view->data && view->stride == rows * columns &&
+           (columns == 1 ? view->row == 1 : view->row * view->col == rows);
 }
 
-INLINE void report_tiny(const bfly_job *job, const group *g, set solved, const findings *found) {
-    if (solved == EVERY && g->is_run && !job->index && !job->details && !job->errors) {
+INLINE void packed_runs(const bfly_view *view, const group *g, int scalars, real *runs[LANES]) {
+    real *start = (real *)view->data + g->k[0] * scalars * PARTS;
+    UNROLLED_FOR (l, LANES)
+        runs[l] = start + l * scalars * PARTS;
+}
+
+OUTLINED void load_any_matrices(const worker *w, const group *g, vec *a) {
+    outside o;
+    locate_group(&o, w->job, &w->job->a, g);
+    load(&o, w->n, 0, w->n, a);
+}
+
+OUTLINED void load_any_columns(const worker *w, const group *g, vec *x) {
+    load_columns(w, w->n, g, 0, w->job->nrhs, x);
+}
+
+OUTLINED void store_any_columns(const worker *w, const group *g, set members, vec *x) {
+    store_columns(w, w->n, g, members, 0, w->job->nrhs, x);
+}
+
+/* Loads the matrices, whole. */
+INLINE void load_tiny(const worker *w, const group *g, int n, vec *a) {
+    const bfly_view *view = &w->job->a;
+    const bool packed = lies_packed(w->job, view, g, n, n);
+    if (packed) {
+        real *runs[LANES];
+        packed_runs(view, g, n * n, runs);
+        gather(runs, 0, n * n, a, 1);
+    } else {
+        vec loaded[TINY * TINY]; /* so that `a` can be registers */
+        load_any_matrices(w, g, loaded);
+        UNROLLED_FOR (i, n * n)
+            put(a + i, get(loaded + i));
+    }
+    for (int j = 0; packed && view->row != 1 && j < n; j++) {
+        for (int i = 0; i < j; i++) {
+            const vec upper = get(a + j * n + i);
+            put(a + j * n + i, get(a + i * n + j));
+            put(a + i * n + j, upper);
+        }
+    }
+    for (int j = 0; w->task->spec->hermitian && j < n; j++) {
+        put(a + j * n + j, real_part(get(a + j * n + j)));
+        for (int i = 0; i < j; i++)
+            put(a + j * n + i, conjugate(get(a + i * n + j)));
+    }
+}
+
+INLINE bool is_plain_column(const bfly_job *job, const bfly_view *view, const group *g, int n) {
+    return job->nrhs == 1 && !job->conjugate && lies_packed(job, view, g, n, 1);
+}
+
+INLINE void load_tiny_columns(const worker *w, const group *g, int n, vec *x) {
+    real *runs[LANES];
+    if (is_plain_column(w->job, &w->job->b, g, n)) {
+        packed_runs(&w->job->b, g, n, runs);
+        gather(runs, 0, n, x, 1);
+    } else if (w->job->nrhs == n && !bfly_view_present(&w->job->b)) {
+        load_identity(n, 0, n, x);
+    } else {
+        load_any_columns(w, g, x);
+    }
+}
+
+INLINE void store_tiny_columns(const worker *w, const group *g, int n, set members, vec *x) {
+    real *runs[LANES];
+    if (members == EVERY && is_plain_column(w->job, &w->job->x, g, n)) {
+        packed_runs(&w->job->x, g, n, runs);
+        scatter(runs, EVERY, 0, n, x, 1);
+    } else {
+        store_any_columns(w, g, members, x);
+    }
+}
+
+/* Scales them as scale.h would, without asking whether they need it, which costs as much. Returns
+ * the extreme systems. */
+INLINE set scale_tiny(int n, const vec *a, const factors *f, const equations *e) {
+    vreal total = splat(0), smallest = splat(1);
+    UNROLLED_FOR (i, n) {
+        vreal size = magnitude(get(a + i));
+        total += size;
+        for (int j = 1; j < n; j++) {
+            size = larger(size, magnitude(get(a + j * n + i)));
+            total += magnitude(get(a + j * n + i));
+        }
+        smallest = smaller(smallest, size);
+        f->rows.factor[i] = unit_scale(size);
+    }
+    UNROLLED_FOR (j, n) {
+        vreal size = splat(0);
+        UNROLLED_FOR (i, n)
+            size = larger(size, magnitude(get(a + j * n + i)) * f->rows.factor[i]);
+        smallest = smaller(smallest, size);
+        f->cols.factor[j] = unit_scale(size);
+        UNROLLED_FOR (i, n) {
+            const vec z = scaled(scaled(get(a + j * n + i), f->rows.factor[i]), f->cols.factor[j]);
+            put(e->a + j * n + i, z);
+            e->row_norms[i] = j ? e->row_norms[i] + magnitude(z) : magnitude(z);
+        }
+    }
+    return where(~((smallest >= splat(1 / SAFE_LIMIT)) & (total <= splat(SAFE_LIMIT))));
+}
+
+INLINE void report_tiny(const bfly_job *job, const group *g, set solved, int route,
+                        const findings *found) {
+    if (solved == EVERY && wants_only_info(job, g)) {
         UNROLLED_FOR (l, SYSTEMS)
             job->info[g->k[0] + l] = BFLY_SOLVED;
         return;
     }
     EACH_MEMBER (l, solved)
         report_system(job, g->k[l], BFLY_SOLVED,
-                      (bfly_detail){(float)found->error[l], BFLY_ROUTE_PARTIAL_PIVOTING, 0},
-                      found->estimate[l]);
+                      (bfly_detail){(float)found->error[l], (int16_t)route, 0}, found->estimate[l]);
 }
 
-INLINE set solve_tiny_order(worker *w, const group *g, int n) {
+INLINE set solve_tiny_order(const worker *w, const group *g, int n) {
     const bfly_job *job = w->job;
     const bfly_rule *rule = w->task->rule;
-    equations *e = &w->equations;
-    factors *f = &w->own.f;
+    const bool definite = w->task->route == BFLY_ROUTE_CHOLESKY;
+    vec a[TINY * TINY], given[TINY * TINY];
+    vreal rows[TINY], cols[TINY], norms[TINY];
+    equations *e = &(equations){.a = a, .row_norms = norms};
+    const factors *f = &(factors){.rows.factor = rows, .cols.factor = cols};
     tiny_factors t;
     vec *x = w->columns.r, y[2 * TINY], *z = y + n;
-    if (job->nrhs == 1) /* a constant, for straight code */
-        load_columns(w, n, g, 0, 1, x);
-    else
-        load_columns(w, n, g, 0, job->nrhs, x);
-    set odd = load_tiny(w, g, n, f);
-    factor_tiny(n, e->a, &t);
+    load_tiny_columns(w, g, n, x);
+    load_tiny(w, g, n, given);
+    set odd = scale_tiny(n, given, f, e);
+    factor_tiny(n, a, splat_whole(definite ? 0 : -1), &t);
+    for (int k = 0; definite && k < n; k++)
+        odd |= where(~(t.a[k * n + k].part[RE] > 0));
     fetch_later_group(job, g->k[0] + TINY_DISTANCE, n);
     start_tiny_column(n, f, x, y);
     load_probe(&w->constants, n, z);
@@ -185,42 +296,41 @@ INLINE set solve_tiny_order(worker *w, const group *g, int n) {
     const bfly_attempt how = {.pivoted = true, .checked = true};
     const vreal gain = probe_gain(&w->constants, n, false, z);
     const bfly_verdict verdict = bfly_judge_factors(rule, how, d.norm, d.smallest, d.largest, gain);
-    const checker c = {.condition = bfly_condition(how, d.norm, d.smallest, d.largest, gain),
-                       .largest_col = largest_factor(n, &f->cols),
-                       .rule = rule,
-                       .f = f,
-                       .e = e,
-                       .how = how};
+    checker c = {.condition = bfly_condition(how, d.norm, d.smallest, d.largest, gain),
+                 .largest_col = largest_factor(n, &f->cols),
+                 .rule = rule,
+                 .f = f,
+                 .e = e,
+                 .how = how};
+    c.least_slack = least_slack(&c, n);
     odd |= d.zero | d.not_finite | verdict.refused | verdict.doubtful;
     if (odd == EVERY) /* which also keeps compilers from putting off the probe */
         return members_of(g);
-    findings found = {0};
+    tiny_worst worst = {0};
     for (int j = 1;; j++) {
-        odd |= EVERY & ~finish_tiny_column(&c, n, x + (j - 1) * n, y, &found);
+        finish_tiny_column(&c, n, x + (j - 1) * n, y, &worst);
         if (j >= job->nrhs)
             break;
         start_tiny_column(n, f, x + j * n, y);
         solve_with_tiny(n, &t, y, 1);
     }
-
-    if (job->nrhs == 1)
-        store_columns(w, n, g, members_of(g) & ~odd, 0, 1, x);
-    else
-        store_columns(w, n, g, members_of(g) & ~odd, 0, job->nrhs, x);
-    report_tiny(job, g, members_of(g) & ~odd, &found);
+    const findings found = {
+        .error = worst.error,
+        .estimate = bfly_estimate(rule, c.condition, worst.skew * c.largest_col, worst.error)};
+    odd |= ~bfly_accepts(rule, how, 0, found.error) | bfly_is_suspect(rule, found.estimate);
+    store_tiny_columns(w, g, n, members_of(g) & ~odd, x);
+    report_tiny(job, g, members_of(g) & ~odd, w->task->route, &found);
     return members_of(g) & odd;
 }
 
-/* Whether the short cut may be tried on a job that starts on this route. */
-INLINE bool is_tiny(const worker *w, int route) {
-    return ACROSS && w->n <= TINY && route == BFLY_ROUTE_PARTIAL_PIVOTING && !w->factoring &&
-           !w->task->spec->hermitian && w->task->spec->check && w->job->nrhs > 0 &&
-           w->job->nrhs <= COLUMNS;
+/* Whether the short cut may be tried on a job. */
+INLINE bool is_tiny(const worker *w) {
+    return ACROSS && w->n <= TINY && stable_routes(splat_whole(w->task->route)) && !w->factoring &&
+           w->task->spec->check && w->job->nrhs > 0 && w->job->nrhs <= COLUMNS;
 }
 
 /* Solves and reports what it can of a group, and returns the other systems. */
-STRAIGHT set solve_tiny(worker *w, const group *g) {
-    w->own.route = NO_ROUTE; /* its scaling is overwritten */
+STRAIGHT set solve_tiny(const worker *w, const group *g) {
     switch (w->n) {
     case 1:
         return solve_tiny_order(w, g, 1);

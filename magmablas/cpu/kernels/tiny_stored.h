@@ -28,9 +28,7 @@ INLINE void fetch_later_factors(const bfly_job *job, int64_t k, int n) {
 /* a = R A C. */
 INLINE void load_tiny_as_factored(const worker *w, const group *g, int n, const factors *f,
                                   vec *a) {
-    outside o;
-    locate_group(&o, w->job, &w->job->a, g);
-    load(&o, n, 0, n, a);
+    load_tiny(w, g, n, a);
     UNROLLED_FOR (j, n) {
         UNROLLED_FOR (i, n)
             put(a + j * n + i,
@@ -51,7 +49,7 @@ INLINE set solve_tiny_stored_order(const worker *w, const group *g, int n) {
                        .how = {.pivoted = true, .checked = true}};
     tiny_factors t;
     vec a[TINY * TINY], b[TINY], y[TINY];
-    load_columns(w, n, g, 0, 1, b);
+    load_tiny_columns(w, g, n, b);
     load_tiny_as_factored(w, g, n, &f, a);
     fetch_later_group(w->job, g->k[0] + TINY_DISTANCE, n);
     fetch_later_factors(w->job, g->k[0] + TINY_DISTANCE, n);
@@ -62,14 +60,15 @@ INLINE set solve_tiny_stored_order(const worker *w, const group *g, int n) {
     vreal weights[TINY];
     vec r[TINY];
     const vreal skew = weigh(&c, n, 0, EVERY, b, y, weights);
-    findings found = {.error =
-                          maximum_of(residual_tile(n, a, b, y, weights, r, 0, n, no_maximum()))};
+    findings found = {
+        .error = maximum_of(residual_tile(n, a, b, y, weights, r, 0, n, false, no_maximum()))};
     found.estimate = bfly_estimate(c.rule, c.condition, skew, found.error);
-    solved &= unscale_tiny_column(n, &f, b, y) & bfly_accepts(c.rule, c.how, 0, found.error) &
+    solved &= where(unscale_tiny_column(n, &f, b, y, size_of(&c, n, y).callers_norm)) &
+              bfly_accepts(c.rule, c.how, 0, found.error) &
               ~bfly_is_suspect(c.rule, found.estimate);
 
-    store_columns(w, n, g, solved, 0, 1, b);
-    report_tiny(w->job, g, solved, &found);
+    store_tiny_columns(w, g, n, solved, b);
+    report_tiny(w->job, g, solved, BFLY_ROUTE_PARTIAL_PIVOTING, &found);
     return members_of(g) & ~solved;
 }
 

@@ -2,7 +2,7 @@
 #ifndef BFLY_CPU_KERNELS_WIDE_H
 #define BFLY_CPU_KERNELS_WIDE_H
 
-#include "cpu/kernels/layout.h"
+#include "cpu/kernels/sharing.h"
 
 #if BFLY_DOUBLE
 
@@ -104,12 +104,23 @@ INLINE void wide_tile(int n, const vec *a, const vec *b, const vec *y, vec *r, i
             r[v + i].part[p] = narrow(sums[i][p]);
 }
 
-OUTLINED void wide_residual(int n, const vec *a, const vec *b, const vec *y, vec *r) {
-    int v = 0;
-    for (; v + 2 <= height_of(n); v += 2)
-        wide_tile(n, a, b, y, r, v, 2);
-    if (v < height_of(n))
-        wide_tile(n, a, b, y, r, v, 1);
+typedef struct {
+    int n;
+    const vec *a, *b, *y;
+    vec *r;
+} wide_task;
+
+OUTLINED void wide_range(const void *argument, int v, int end, tools *t) {
+    const wide_task s = *(const wide_task *)argument;
+    (void)t;
+    for (; v + 2 <= end; v += 2)
+        wide_tile(s.n, s.a, s.b, s.y, s.r, v, 2);
+    if (v < end)
+        wide_tile(s.n, s.a, s.b, s.y, s.r, v, 1);
+}
+
+INLINE void wide_residual(int n, const vec *a, const vec *b, const vec *y, vec *r, tools *t) {
+    share(t, height_of(n), grain_for(2 * n * READING), wide_range, &(wide_task){n, a, b, y, r});
 }
 
 #endif

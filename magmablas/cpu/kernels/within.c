@@ -35,7 +35,7 @@ INLINE void row_runs(const real *start, ptrdiff_t step, int m, int v, real *runs
 static void load_part(const outside *from, int m, int first, int columns, bool lower, vec *to) {
     const real *start = from->start[0] + first * from->col;
     if (from->row != PARTS) {
-        for (int v = 0; v < height_of(m); v++) {
+        for (int v = lower ? (int)vector_of(first) : 0; v < height_of(m); v++) {
             real *runs[LANES];
             row_runs(start, from->row, m, v, runs);
             gather(runs, 0, lower ? least(columns, (v + 1) * ROWS - first) : columns, to + v,
@@ -61,8 +61,8 @@ static void load(const outside *from, int m, int first, int columns, vec *to) {
     load_part(from, m, first, columns, false, to);
 }
 
-static void load_lower(const outside *from, int n, vec *to) {
-    load_part(from, n, 0, n, true, to);
+static void load_lower(const outside *from, int n, int first, int end, vec *to) {
+    load_part(from, n, first, end - first, true, to + first * pitch_of(n));
 }
 
 static void store(const outside *to, set members, int m, int first, int columns, const vec *from) {

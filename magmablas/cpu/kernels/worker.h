@@ -12,8 +12,10 @@ typedef struct {
     int outcome[SYSTEMS];
     int stored[SYSTEMS]; /* the columns of X that are final. The rest of B is still intact */
     int count;
-    set resumed; /* the systems with stored columns */
-    bool is_run; /* it is full, and its positions are consecutive */
+    set resumed;    /* the systems with stored columns */
+    bool is_run;    /* it is full, and its positions are consecutive */
+    bool is_spread; /* its members are one system, and each has COLUMNS later columns than the last
+                     */
 } group;
 
 /* A route's factors, and the verdicts on them that no right-hand side affects. */
@@ -43,19 +45,36 @@ typedef struct {
     columns_in_work columns;
 } worker;
 
-INLINE void carve_worker(worker *w, arena *from, int n) {
-    w->equations.a = take_columns(from, n, n);
+/* What it takes to solve for columns, which is all that a helper has. */
+INLINE void carve_columns(worker *w, arena *from, int n) {
+    w->tools = take_tools(from, n);
     w->columns.b = take_columns(from, n, COLUMNS);
     w->columns.y = take_columns(from, n, COLUMNS + 1); /* and the probe */
     w->columns.r = take_columns(from, n, COLUMNS);
-    w->tools = take_tools(from, n);
+    w->columns.weights = take_reals(from, n);
+    w->columns.found = take(from, COLUMNS * sizeof *w->columns.found);
+    w->columns.scales = take(from, COLUMNS * sizeof *w->columns.scales);
+}
+
+INLINE void carve_worker(worker *w, arena *from, int n) {
+    carve_columns(w, from, n);
+    w->equations.a = take_columns(from, n, n);
     w->storage = take(from, factor_bytes(n));
     w->gathered = take(from, ACROSS ? factor_bytes(n) : 0);
     w->equations.row_norms = take_reals(from, n);
     w->equations.row_peaks = take_reals(from, n);
-    w->columns.weights = take_reals(from, n);
-    w->columns.found = take(from, COLUMNS * sizeof *w->columns.found);
-    w->columns.scales = take(from, COLUMNS * sizeof *w->columns.scales);
+}
+
+static size_t column_bytes(int n) {
+    worker w;
+    arena measure = {0};
+    carve_columns(&w, &measure, n);
+    return measure.used;
+}
+
+/* Across systems that is little enough for the stack. */
+static size_t helper_bytes(int n) {
+    return ACROSS ? 0 : column_bytes(n);
 }
 
 static size_t solver_bytes(int n) {
@@ -65,7 +84,7 @@ static size_t solver_bytes(int n) {
     return measure.used;
 }
 
-static void start_worker(worker *w, const bfly_solver_task *task, void *memory) {
+static void start_worker(worker *w, const bfly_solver_task *task, bfly_team *team, void *memory) {
     w->task = task;
     w->job = task->job;
     w->n = task->spec->n;
@@ -76,6 +95,7 @@ static void start_worker(worker *w, const bfly_solver_task *task, void *memory) 
     for (int i = 0; i < FALLBACKS; i++)
         w->waiting[i].count = 0;
     carve_worker(w, &(arena){memory, 0}, w->n);
+    w->tools.team = team;
 }
 
 /* The group of the systems from k on, up to `end`. */
@@ -83,6 +103,7 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
     g->count = end - k < SYSTEMS ? (int)(end - k) : SYSTEMS;
     g->found.error = g->found.estimate = g->found.steps = splat(0);
     g->resumed = 0;
+    g->is_spread = false;
     g->is_run = g->count == SYSTEMS;
     for (int l = 0; l < SYSTEMS; l++) {
         g->k[l] = k + l;
@@ -93,11 +114,16 @@ INLINE void start_group(group *g, int64_t k, int64_t end) {
         g->k[l] = end - 1;
 }
 
+/* The systems in a full group of this job. */
+INLINE int group_size(const worker *w) {
+    return w->task->singly ? 1 : SYSTEMS;
+}
+
 /* Looks ahead to the group from k on, if it is whole and comes before `end`. */
 INLINE void expect_group(worker *w, int64_t k, int64_t end) {
     const bfly_job *job = w->job;
     reset_lookahead(&w->tools.ahead);
-    if (job->index || end - k < SYSTEMS)
+    if (job->index || end - k < SYSTEMS || w->task->singly)
         return;
     look_at(&w->tools.ahead, &job->x, k, w->n, job->nrhs);
     look_at(&w->tools.ahead, &job->b, k, w->n, job->nrhs);
@@ -134,6 +160,8 @@ OUTLINED void locate_scattered(outside *o, const bfly_job *job, const bfly_view 
     for (int l = 0; l < SYSTEMS; l++)
         systems[l] = bfly_job_system(job, g->k[l]);
     locate(o, view, systems);
+    for (int l = 0; g->is_spread && l < g->count; l++)
+        o->start[l] += l * COLUMNS * o->col;
 }
 
 /* Where the matrices of a view lie for the systems of a group. */
@@ -174,6 +202,11 @@ INLINE void store_columns(const worker *w, int n, const group *g, set members, i
     locate_group(&x, w->job, &w->job->x, g);
     conjugate_if(w->job->conjugate, n, from, columns);
     store(&x, members, n, first, columns, from);
+}
+
+/* Whether a group's report is one run of `info`. */
+INLINE bool wants_only_info(const bfly_job *job, const group *g) {
+    return g->is_run && !job->index && !job->details && !job->errors;
 }
 
 INLINE void report_system(const bfly_job *job, int64_t k, int outcome, bfly_detail detail,
