@@ -15,6 +15,7 @@ Table = Iterator[list[str]]  # the headings, then the lines
 TYPES = {"s": "real single", "d": "real double", "c": "complex single", "z": "complex double"}
 SIZES = (4, 8, 10, 16, 22, 32, 54, 64, 89, 128, 256, 512)
 JOB_SIZES = (4, 8, 16, 32, 64)
+AS_GENERAL = "bfly, as general"
 ABSENT = "?"
 
 JOBS: dict[str, dict[str, object]] = {
@@ -90,6 +91,29 @@ def cpu_shared(rows: list[Row]) -> Table:
         yield [name, *(ratio(shared, type="d", n=n, **job) for n in sizes)]
 
 
+def definite_solves(rows: list[Row]) -> Table:
+    rows = [r for r in rows if (r.suite, r.device, r.nrhs) == ("definite", "gpu", 1)]
+
+    def cell(letter: str, n: int) -> str:
+        row = find([r for r in rows if r.peer != AS_GENERAL], type=letter, n=n)
+        gain = ratio(rows, type=letter, n=n, peer=AS_GENERAL)
+        return f"{figure(row.ns)} ({ratio([row])}×, {gain}×)" if row else ABSENT  # noqa: RUF001
+
+    yield ["n", *TYPES.values()]
+    for n in (*JOB_SIZES, 128, 256, 512):
+        yield [str(n), *(cell(letter, n) for letter in TYPES)]
+
+
+def definite_jobs(rows: list[Row]) -> Table:
+    yield ["n", *map(str, JOB_SIZES)]
+    for name, device, nrhs, peer in (
+        ("GPU, 14 right-hand sides, over cuSOLVER", "gpu", 14, "cuSOLVER potrf+potrs"),
+        ("The same, over the general solve", "gpu", 14, AS_GENERAL),
+    ):
+        job = {"suite": "definite", "device": device, "type": "c", "nrhs": nrhs, "peer": peer}
+        yield [name, *(ratio(rows, n=n, **job) for n in JOB_SIZES)]
+
+
 def chemistry(rows: list[Row]) -> Table:
     points = [(device, n) for device in ("gpu", "cpu") for n in (10, 54)]
     yield ["Job", *(f"{device.upper()}, n = {n}" for device, n in points)]
@@ -120,6 +144,8 @@ TABLES = {
     "cpu-jobs": partial(jobs, "cpu", CPU_JOBS),
     "cpu-definite": cpu_definite,
     "cpu-shared": cpu_shared,
+    "definite-solves": definite_solves,
+    "definite-jobs": definite_jobs,
     "chemistry": chemistry,
     "utilities": utilities,
 }

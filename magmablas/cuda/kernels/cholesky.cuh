@@ -10,8 +10,7 @@ namespace bfly::cuda {
 // One kernel solves, keeps factors, and solves with stored ones. It leaves a matrix that is not
 // definite, and stored factors of another route, to the global engine.
 template <class Block, bool SingleRhs>
-__global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
-    cholesky_solver(const __grid_constant__ Problem problem) {
+BFLY_DEVICE void solve_by_cholesky(const Problem &problem) {
     using Shape = typename Block::Shape;
     using T = typename Shape::T;
     allow_next_launch();
@@ -52,6 +51,12 @@ __global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
                       progress.column > 0);
     if (own && group.rank == 0)
         problem.report(s, progress, BFLY_ROUTE_CHOLESKY);
+}
+
+template <class Block, bool SingleRhs>
+__global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
+    cholesky_solver(const __grid_constant__ Problem problem) {
+    solve_by_cholesky<Block, SingleRhs>(problem);
 }
 
 } // namespace bfly::cuda

@@ -90,8 +90,10 @@ template <class T> class GlobalCholesky {
             __syncthreads();
             top[own_column][own_row / Packet<T>::size].at[own_row % Packet<T>::size] = entry;
             __syncthreads();
+            if (!busy)
+                continue;
 #pragma unroll
-            for (int e = 0; e < W * W && busy; e++) {
+            for (int e = 0; e < W * W; e++) {
                 const int depth = e / W, c = e % W;
                 const T above = top[depth][c / Packet<T>::size].at[c % Packet<T>::size];
                 row[c] = minus_product(row[c], left[depth], bfly::conj(above));

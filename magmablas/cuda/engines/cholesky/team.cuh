@@ -20,7 +20,7 @@ struct CholeskyBlock : CholeskyShape<T, N, CholeskyTeam<P>, Q> {
     static constexpr int resident_blocks = std::min(65536 / (threads * Registers), 32);
 
     // From one team's store to the next. It puts what the teams of a warp read in different banks.
-    static constexpr size_t banks = 128, run = Q * sizeof(T) % banks;
+    static constexpr size_t banks = 128, run = std::max<size_t>(Q * sizeof(T), 16) % banks;
     static constexpr size_t stride =
         ceil_div(sizeof(CholeskyStore<Shape>) - run, banks) * banks + run;
 

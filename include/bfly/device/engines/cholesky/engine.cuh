@@ -82,6 +82,58 @@ template <class Shape, class Operand, bool SingleRhs = false> class CholeskyEngi
         factors_.warp().sync();
     }
 
+    // The thread's rows of A y and |A| w, for slot `of`, over one part of the panels. Long rows are
+    // summed in several chains: in one, terms that are alike would round one way.
+    BFLY_DEVICE void multiply(Vector &total, Real (&bound)[V], int of, int part, int parts) const {
+        constexpr int chains = N <= 16 ? 1 : N <= 64 ? 2 : 4;
+        T sum[V][chains] = {};
+#pragma unroll
+        for (Real &each : bound)
+            each = 0;
+        const auto add_panel = [&](int u, int k) {
+            T a[W], x[W];
+            Real w[W];
+            read_packets(x, store_.unknowns[of][u * Q + k]);
+            read_packets(w, store_.weights[of][u * Q + k]);
+#pragma unroll
+            for (int v = 0; v < V; v++) {
+                factors_.read_a(a, v, u, k);
+#pragma unroll
+                for (int c = 0; c < W; c++) {
+                    sum[v][c % chains] = bfly::fma(a[c], x[c], sum[v][c % chains]);
+                    bound[v] = ::fma(abs1(a[c]), w[c], bound[v]);
+                }
+            }
+        };
+        factors_.for_each_panel(add_panel, part, parts);
+#pragma unroll
+        for (int v = 0; v < V; v++) {
+            total[v] = sum[v][0];
+#pragma unroll
+            for (int c = 1; c < chains; c++)
+                total[v] = total[v] + sum[v][c];
+        }
+    }
+
+    // Adds to the sums of slots 0 and 1 those of the other even and odd slots.
+    template <int Parts> BFLY_DEVICE void join(Vector &sum, Real (&bound)[V]) const {
+#pragma unroll
+        for (int v = 0; v < V; v++)
+            if (slot() >= 2) {
+                store_.unknowns[slot()][row(v)] = sum[v];
+                store_.weights[slot()][row(v)] = bound[v];
+            }
+        factors_.group.sync();
+#pragma unroll
+        for (int other = 2; other < 2 * Parts; other += 2)
+#pragma unroll
+            for (int v = 0; v < V; v++)
+                if (slot() < 2) {
+                    sum[v] = sum[v] + store_.unknowns[slot() + other][row(v)];
+                    bound[v] += store_.weights[slot() + other][row(v)];
+                }
+    }
+
     // The key of the error in row v, given (|A| w)_v.
     BFLY_DEVICE unsigned error_key(int v, Real bound) const {
         return inside(v) ? key(error_ratio(abs1(t_[v]), bound + abs1(b_[v]))) : 0;
@@ -179,35 +231,24 @@ template <class Shape, class Operand, bool SingleRhs = false> class CholeskyEngi
         of_y_ = norms(y_);
     }
 
-    // Long rows are summed in several chains: in one, terms that are alike would round one way.
+    // In a thread block, a round of two slots has the others share the panels of their residuals.
     BFLY_DEVICE float measure(Round round, Weights weights) {
-        constexpr int chains = N <= 16 ? 1 : N <= 64 ? 2 : 4;
+        constexpr int most_parts = Shape::P <= warp_size ? 1 : slots / 2;
+        const int parts = round.probing + round.width <= 2 ? most_parts : 1;
         const bool probe = round.probing && slot() == 0;
-        if (!is_busy(round))
+        if (is_busy(round))
+            share(weights, probe);
+        else if (parts == 1)
             return 0;
-        share(weights, probe);
-        T sum[V][chains] = {};
-        Real bound[V] = {};
-        factors_.for_each_panel([&](int u, int k) {
-            T a[W], x[W];
-            Real w[W];
-            read_packets(x, store_.unknowns[slot()][u * Q + k]);
-            read_packets(w, store_.weights[slot()][u * Q + k]);
-#pragma unroll
-            for (int v = 0; v < V; v++) {
-                factors_.read_a(a, v, u, k);
-#pragma unroll
-                for (int c = 0; c < W; c++) {
-                    sum[v][c % chains] = bfly::fma(a[c], x[c], sum[v][c % chains]);
-                    bound[v] = ::fma(abs1(a[c]), w[c], bound[v]);
-                }
-            }
-        });
+        T sum[V];
+        Real bound[V];
+        if (parts > 1)
+            factors_.group.sync();
+        multiply(sum, bound, parts > 1 ? slot() % 2 : slot(), parts > 1 ? slot() / 2 : 0, parts);
+        if (parts > 1)
+            join<most_parts>(sum, bound);
         norm_ = from_key<float>(peak([&](int v) {
-#pragma unroll
-            for (int c = 1; c < chains; c++)
-                sum[v][0] = sum[v][0] + sum[v][c];
-            t_[v] = b_[v] - sum[v][0];
+            t_[v] = b_[v] - sum[v];
             return probe && inside(v) ? key(static_cast<float>(bound[v] * scale(v)))
                                       : error_key(v, bound[v]);
         }));

@@ -7,6 +7,16 @@
 #include "bfly/device/engines/cholesky/store.cuh"
 #include "bfly/device/reciprocal.cuh"
 
+#define PAIRS
+#ifndef UQ
+#define UQ 4
+#endif
+#ifndef UL
+#define UL 1
+#endif
+#ifndef UF
+#define UF 16
+#endif
 namespace bfly::device::detail {
 
 // The Cholesky factor of a panel's diagonal block, which every thread finds for itself. With
@@ -125,7 +135,7 @@ template <class Shape> class Cholesky {
     // A pivot that is not positive leaves a diagonal entry of L that is not positive, or is NaN.
     // A thread has R rows of the panels from row N - R P on.
     template <bool Rounded = false, int R = (N + P - 1) / P> BFLY_DEVICE void factor() const {
-        constexpr int unroll = N <= 16 ? N / W : 1;
+        constexpr int unroll = N <= UF ? N / W : 1;
 #pragma unroll unroll
         for (int j = N > R * P ? N - R * P : 0; j < N - (R - 1) * P; j += W)
             if (j < padded)
@@ -177,11 +187,11 @@ template <class Shape> class Cholesky {
 #pragma unroll
         for (int v = 0; v < V; v++)
             inverse[v] = quick_reciprocal(diagonal(row(v)));
-        for_each_panel([&](int u, int k) { substitute_forward(t, inverse[u], u, k); });
+        for_each_panel([&](int u, int k) { substitute_forward(t, inverse, u, k); });
 #pragma unroll
         for (int v = 0; v < V; v++)
             t[v] = between(v, t[v]) * inverse[v];
-        for_each_panel<true>([&](int u, int k) { substitute_backward(t, inverse[u], u, k); });
+        for_each_panel<true>([&](int u, int k) { substitute_backward(t, inverse, u, k); });
 #pragma unroll
         for (int v = 0; v < V; v++)
             t[v] = t[v] * inverse[v];
@@ -191,14 +201,17 @@ template <class Shape> class Cholesky {
         substitute(t, [](int, T entry) { return entry; });
     }
 
-    // Calls visit(u, k) for the panel at each column u Q + k, with k < Q.
+    // Calls visit(u, k) for the panel at each column u Q + k, with k < Q; or for one of `parts`
+    // shares of them.
     template <bool Backwards = false, class Visit>
-    BFLY_DEVICE void for_each_panel(Visit visit) const {
+    BFLY_DEVICE void for_each_panel(Visit visit, int part = 0, int parts = 1) const {
+        constexpr int span = Q < W ? W : Q, runs = span / Q, unroll = Q <= UQ ? span / W : UL;
 #pragma unroll
-        for (int run = 0; run < V; run++)
-#pragma unroll 1
-            for (int step = 0; step < Q; step += W) {
-                const int u = Backwards ? V - 1 - run : run, k = Backwards ? Q - W - step : step;
+        for (int run = 0; run < V; run += runs)
+#pragma unroll unroll
+            for (int step = part * W; step < span; step += parts * W) {
+                const int u = Backwards ? V - runs - run : run;
+                const int k = Backwards ? span - W - step : step;
                 if (u * Q + k < padded)
                     visit(u, k);
             }
@@ -209,7 +222,7 @@ template <class Shape> class Cholesky {
 #pragma unroll
         for (int c = 0; c < W; c += packet) {
             const int j = u * Q + k + c;
-            if (v < u || (v == u && k + c + packet > row(0))) {
+            if (Q < W ? (v + 1) * Q <= j + packet || (v * Q < j + packet && row(v) < j + packet) : v < u || (v == u && k + c + packet > row(0))) {
                 const auto own = *reinterpret_cast<const Packet<T> *>(&store.a(j, row(v)));
 #pragma unroll
                 for (int e = 0; e < packet; e++)
@@ -232,7 +245,7 @@ template <class Shape> class Cholesky {
     template <int R>
     BFLY_DEVICE void update(T (&sum)[R][W], const int (&rows)[R], int j, int first,
                             int step) const {
-        constexpr int unroll = N <= 16 ? N / W : R * sizeof(T) <= 8 ? 2 : 1;
+        constexpr int unroll = N <= UF ? N / W : R * sizeof(T) <= 8 ? 2 * UL : UL;
 #pragma unroll unroll
         for (int k = first; k < j; k += step) {
             T own[R][W], top[W][W];
@@ -247,6 +260,44 @@ template <class Shape> class Cholesky {
                 const int r = e % R, c = e / R % W, depth = e / (R * W);
                 sum[r][c] = minus_product(sum[r][c], own[r][depth], bfly::conj(top[c][depth]));
             }
+        }
+    }
+
+    // The same, with less read: two neighbours each take half of the columns of both their rows.
+    // Shared memory serves twice as fast what neighbours both read.
+    template <int R>
+    BFLY_DEVICE void update_in_pairs(T (&sum)[R][W], const int (&rows)[R], int j, int first,
+                                     int step, bool starts) const {
+        constexpr int unroll = N <= UF ? N / W : R * sizeof(T) <= 8 ? 2 * UL : UL, H = W / 2;
+        const int half = rank() % 2, flip = thread_in_block() / 8 % 2;
+        T part[2 * R][H];
+        const auto row_of = [&](int r) { return (rows[r / 2] & ~1) + (r % 2 ^ flip); };
+#pragma unroll
+        for (int e = 0; e < 2 * R * H; e++)
+            part[e / H][e % H] = starts ? store.a(row_of(e / H), j + half * H + e % H) : T(0);
+#pragma unroll unroll
+        for (int k = first; k < j; k += step) {
+            T own[2 * R][W], top[H][W];
+#pragma unroll
+            for (int r = 0; r < 2 * R; r++)
+                read_packets(own[r], store.l(row_of(r), k));
+#pragma unroll
+            for (int c = 0; c < H; c++)
+                read_packets(top[c], store.l(j + half * H + c, k));
+#pragma unroll
+            for (int e = 0; e < W * H * 2 * R; e++) {
+                const int r = e % (2 * R), c = e / (2 * R) % H, depth = e / (2 * R * H);
+                part[r][c] = minus_product(part[r][c], own[r][depth], bfly::conj(top[c][depth]));
+            }
+        }
+#pragma unroll
+        for (int e = 0; e < R * H; e++) {
+            const int r = e / H, c = e % H;
+            const T even = part[2 * r][c], odd = part[2 * r + 1][c];
+            const T kept = half != flip ? odd : even;
+            const T given = warp().across(half != flip ? even : odd, 1);
+            sum[r][c] = half ? given : kept;
+            sum[r][H + c] = half ? kept : given;
         }
     }
 
@@ -270,7 +321,11 @@ template <class Shape> class Cholesky {
                 for (int c = 0; c < W; c++)
                     sum[r][c] = part == 0 ? store.a(rows[r], j + c) : T(0);
             }
+#ifdef PAIRS
+            update_in_pairs(sum, rows, j, part * W, W << split, part == 0);
+#else
             update(sum, rows, j, part * W, W << split);
+#endif
 #pragma unroll 1
             for (int bits = span; splits && bits < warp_size; bits *= 2)
 #pragma unroll
@@ -293,12 +348,20 @@ template <class Shape> class Cholesky {
         group.sync();
     }
 
-    // Entry u Q + k of the slot's vector, of which `own` is the thread's entry u.
-    BFLY_DEVICE T entry_at(T own, int k) const {
-        return warp().from(own, k * warp_slots + rank() % warp_slots);
+    // Entry u Q + k + c of the slot's vector is entry `v` of the slot's thread `holder`.
+    struct Place {
+        int v, holder;
+    };
+    static BFLY_DEVICE Place place(int u, int k, int c) {
+        return Q < W ? Place{u + c / Q, c % Q} : Place{u, k + c};
     }
 
-    BFLY_DEVICE void substitute_forward(T (&t)[V], Real inverse, int u, int k) const {
+    BFLY_DEVICE T solved(const T (&t)[V], const Real (&inverse)[V], Place at) const {
+        const T own = t[at.v] * inverse[at.v];
+        return Q == 1 ? own : warp().from(own, at.holder * warp_slots + rank() % warp_slots);
+    }
+
+    BFLY_DEVICE void substitute_forward(T (&t)[V], const Real (&inverse)[V], int u, int k) const {
         T l[V][W];
 #pragma unroll
         for (int v = 0; v < V; v++)
@@ -306,26 +369,28 @@ template <class Shape> class Cholesky {
                 read_packets(l[v], store.l(row(v), u * Q + k));
 #pragma unroll
         for (int c = 0; c < W; c++) {
-            const T x = entry_at(t[u] * inverse, k + c);
+            const Place at = place(u, k, c);
+            const T x = solved(t, inverse, at);
 #pragma unroll
             for (int v = 0; v < V; v++)
-                if (v > u || (v == u && row(0) > k + c))
+                if (v > at.v || (v == at.v && row(0) > at.holder))
                     t[v] = minus_product(t[v], l[v][c], x);
         }
     }
 
-    BFLY_DEVICE void substitute_backward(T (&t)[V], Real inverse, int u, int k) const {
+    BFLY_DEVICE void substitute_backward(T (&t)[V], const Real (&inverse)[V], int u, int k) const {
         T l[V][W];
 #pragma unroll
         for (int e = 0; e < V * W; e++)
-            if (e / W <= u)
+            if (e / W <= place(u, k, e % W).v)
                 l[e / W][e % W] = store.l(u * Q + k + e % W, row(e / W));
 #pragma unroll
         for (int c = W - 1; c >= 0; c--) {
-            const T x = entry_at(t[u] * inverse, k + c);
+            const Place at = place(u, k, c);
+            const T x = solved(t, inverse, at);
 #pragma unroll
             for (int v = V - 1; v >= 0; v--)
-                if (v < u || (v == u && row(0) < k + c))
+                if (v < at.v || (v == at.v && row(0) < at.holder))
                     t[v] = minus_product(t[v], bfly::conj(l[v][c]), x);
         }
     }
