@@ -19,6 +19,10 @@ foreach(type S D C Z)
     bfly_add_cuda(${family}_${type} SOURCES kernels/tile.cu
                   DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_FAMILY=${family})
   endforeach()
+  foreach(family lanes single_lanes definite_lanes definite_single_lanes)
+    bfly_add_cuda(${family}_${type} SOURCES kernels/lane.cu
+                  DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_FAMILY=${family})
+  endforeach()
   foreach(file fragment cholesky global fallback)
     bfly_add_cuda(${file}_${type} SOURCES kernels/${file}.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
   endforeach()

@@ -25,6 +25,7 @@
 typedef enum { BFLY_STEP_UNPIVOTED, BFLY_STEP_STORED, BFLY_STEP_PIVOTED } bfly_step;
 
 typedef enum {
+    BFLY_ENGINE_LANES,
     BFLY_ENGINE_STRIPS,
     BFLY_ENGINE_TILES,
     BFLY_ENGINE_WARP_FRAGMENTS,   /* with the factors in one warp's registers */
@@ -43,9 +44,12 @@ enum {
     BFLY_FINAL = 8,       /* it leaves no system */
     BFLY_HERMITIAN = 16,  /* only for Hermitian plans; other rows are only for general ones, */
     BFLY_ANY_MATRIX = 32, /* unless they say this */
+    BFLY_ONE_RHS = 64,    /* only for a checked solve with one column of B */
     BFLY_FRAGMENTS = BFLY_FAST_FP64 | BFLY_NO_FACTORS,
     BFLY_FALLBACK = BFLY_NO_FACTORS | BFLY_NEVER_FIRST | BFLY_FINAL,
     BFLY_CROUT = BFLY_FAST_FP64 | BFLY_ANY_MATRIX,
+    BFLY_DEFINITE = BFLY_HERMITIAN | BFLY_NO_FACTORS,
+    BFLY_ONE_DEFINITE = BFLY_DEFINITE | BFLY_ONE_RHS,
     BFLY_LAST = BFLY_FINAL | BFLY_ANY_MATRIX,
     BFLY_NEVER = INT_MAX
 };
@@ -65,6 +69,8 @@ typedef struct {
 
 /* clang-format off */
 BFLY_TABLE bfly_stage bfly_stages[] = {
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_DEFINITE, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_DEFINITE,  BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
@@ -89,6 +95,8 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_STORED,    BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
     {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
 
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_RHS,   BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",  1,   16, 0,              BFLY_NEVER, 1},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",  1,   32, BFLY_FALLBACK,  BFLY_NEVER, 1},
     /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. */
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "s",   129,  192, BFLY_FRAGMENTS, 4,          5},
@@ -99,6 +107,32 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_LAST,      BFLY_NEVER, 1}};
 /* clang-format on */
 enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
+
+/* ---- Lanes. A system is padded to the next order that has a kernel for its job. */
+
+typedef struct {
+    int lanes, registers; /* of a system, and of each lane; 0 if there is no such kernel */
+} bfly_lane_kernel;
+
+typedef struct {
+    bfly_type type;
+    bool hermitian;
+    int order;
+    bfly_lane_kernel single_rhs, general; /* which stores factors, so its order is also a tile's */
+} bfly_lane_shape;
+
+/* clang-format off */
+BFLY_TABLE bfly_lane_shape bfly_lane_shapes[] = {
+    {BFLY_C, true,   4, {1,  96}, {1, 128}},
+    {BFLY_C, true,   8, {1, 168}, {1, 255}},
+    {BFLY_C, false,  4, {1, 128}, {1, 128}},
+    {BFLY_C, false,  6, {1, 168}, {1, 168}},
+    {BFLY_C, false,  8, {1, 255}, {2, 168}},
+    {BFLY_C, false, 10, {2, 255}, {2, 255}},
+    {BFLY_C, false, 12, {2, 255}, {4, 168}},
+    {BFLY_C, false, 16, {4, 255}, {4, 255}}};
+/* clang-format on */
+enum { BFLY_LANE_SHAPES = sizeof bfly_lane_shapes / sizeof *bfly_lane_shapes };
 
 /* ---- Strips and tiles. A system is padded to the next order of its type. A cap on a thread's
  * registers sets how many warps each quarter of an SM holds: 2 at 255, 3 at 168, 4 at 128, 5 at 96

@@ -12,6 +12,10 @@ enum class Family {
     pivoted_tiles,
     stored_tiles,
     fallback, // pivoted tiles, then the final routes
+    lanes,
+    single_lanes, // for a checked solve with one column of B
+    definite_lanes,
+    definite_single_lanes,
     warp_fragments,
     shared_fragments,
     large_fragments, // which can also pivot, and spill

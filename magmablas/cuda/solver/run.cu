@@ -37,9 +37,17 @@ int window_for(const Problem &problem, int least, int64_t windows) {
     return static_cast<int>(std::min<int64_t>(share * least, max_window));
 }
 
+bool has_one_rhs(const Problem &problem) {
+    return problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
+}
+
 auto solver_of(const Kernel &kernel, const Problem &problem) {
-    const bool single = problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
-    return single ? kernel.single_rhs : kernel.solver;
+    return has_one_rhs(problem) ? kernel.single_rhs : kernel.solver;
+}
+
+bfly_status run_lanes(const Solver &solver, const Kernel &kernel, const Problem &problem) {
+    return launch(solver.context, launch_shape(kernel, problem.job.count, kernel.systems),
+                  kernel.solver, problem);
 }
 
 bfly_status run_tiles(const Solver &solver, const Kernel &kernel, Problem problem) {
@@ -94,6 +102,8 @@ bfly_status run_fallback(const Solver &solver, const Kernel &kernel, Problem pro
 
 bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem &problem) {
     switch (stage.row->engine) {
+    case BFLY_ENGINE_LANES:
+        return run_lanes(solver, stage.kernel, problem);
     case BFLY_ENGINE_STRIPS:
     case BFLY_ENGINE_TILES:
     case BFLY_ENGINE_CHOLESKY:
@@ -119,7 +129,16 @@ bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem
 
 // ---- A job's stages
 
+// The systems of a warp go through their columns together, so lanes resume none.
+bool suits_lanes(const Stage &stage, const Problem &problem) {
+    if (stage.has(BFLY_ONE_RHS) && !has_one_rhs(problem))
+        return false;
+    return problem.factoring ? stage.kernel.order == problem.order : !problem.only_pending;
+}
+
 bool serves(const Stage &stage, bfly_step step, const Problem &problem) {
+    if (stage.is(BFLY_ENGINE_LANES) && !suits_lanes(stage, problem))
+        return false;
     return stage.row->step == step && !(problem.factoring && stage.has(BFLY_NO_FACTORS));
 }
 
@@ -132,12 +151,11 @@ bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &pro
     return row.columns == 0 || (solver.tiled && (problem.factoring || many_columns));
 }
 
-// `behind` says whether a stage of another step comes first.
-bfly_status run_pivoted(const Solver &solver, Problem &problem, bool behind) {
+bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
     for (const Stage &stage : solver.stages) {
         if (!serves(stage, BFLY_STEP_PIVOTED, problem) ||
-            (stage.has(BFLY_NEVER_FIRST) && !behind) ||
+            (stage.has(BFLY_NEVER_FIRST) && !problem.only_pending) ||
             (stage.has(BFLY_FRAGMENTS) && is_passed_over(solver, stage, problem)))
             continue;
         if (problem.only_pending && problem.job.first_route_only)
@@ -162,7 +180,7 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
                                                   : BFLY_ROUTE_RBT;
     if (!pivot && !problem.job.resumed)
         BFLY_TRY(run_stage(solver, first, problem));
-    return run_pivoted(solver, problem, !pivot);
+    return run_pivoted(solver, problem);
 }
 
 // ---- The operations
@@ -189,7 +207,7 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
     for (const Stage &stage : solver.stages)
         if (serves(stage, BFLY_STEP_STORED, problem) && !(with_a && problem.only_pending))
             BFLY_TRY(run_stage(solver, stage, problem));
-    return with_a ? run_pivoted(solver, problem, true) : BFLY_SUCCESS;
+    return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
 }
 
 bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void *log_abs) {

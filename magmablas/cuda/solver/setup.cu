@@ -16,7 +16,7 @@ constexpr int blocks_per_sm = 4; // of the global kernels
 void choose_format(Solver &solver) {
     const bfly_spec &spec = solver.spec;
     const Stage *tiles = solver.stages.find([](const Stage &stage) {
-        return stage.row->step == BFLY_STEP_PIVOTED && stage.is(BFLY_ENGINE_TILES);
+        return stage.row->step != BFLY_STEP_UNPIVOTED && stage.is(BFLY_ENGINE_TILES);
     });
     const Stage *cholesky =
         solver.stages.find([](const Stage &stage) { return stage.is(BFLY_ENGINE_CHOLESKY); });

@@ -24,6 +24,15 @@ Kernel tile_kernel(bfly_step step, const bfly_spec &spec) {
                                        : kernel_for<Family::pivoted_tiles>(spec.type, spec.n);
 }
 
+Kernel lane_kernel(const Stage &stage, const bfly_spec &spec) {
+    const bool single = stage.has(BFLY_ONE_RHS);
+    if (spec.hermitian)
+        return single ? kernel_for<Family::definite_single_lanes>(spec.type, spec.n)
+                      : kernel_for<Family::definite_lanes>(spec.type, spec.n);
+    return single ? kernel_for<Family::single_lanes>(spec.type, spec.n)
+                  : kernel_for<Family::lanes>(spec.type, spec.n);
+}
+
 // Spills the first borders, until the rest of the factors fit.
 bool fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage) {
     constexpr size_t static_bytes = 2 * max_window + 2560; // at most
@@ -46,6 +55,9 @@ bool fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage)
 // Returns whether the stage has a kernel that the card can run.
 bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
     switch (stage.row->engine) {
+    case BFLY_ENGINE_LANES:
+        stage.kernel = lane_kernel(stage, spec);
+        return fit_teams(card, spec.count, tile_static_shared, stage.kernel);
     case BFLY_ENGINE_STRIPS:
     case BFLY_ENGINE_TILES:
         stage.kernel = tile_kernel(stage.row->step, spec);
