@@ -6,7 +6,7 @@ add_executable(bfly_bench
 target_compile_definitions(bfly_bench PRIVATE BFLY_HAVE_CUDA=$<BOOL:${BFLY_HAVE_CUDA}>)
 target_link_libraries(bfly_bench PRIVATE bfly_testing)
 if(BFLY_HAVE_CUDA)
-  target_sources(bfly_bench PRIVATE platform_cuda.c)
+  target_sources(bfly_bench PRIVATE platform_cuda.c cusolverdx/peer.c)
   target_link_libraries(bfly_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart_static)
 endif()
 
@@ -23,4 +23,19 @@ if(Python3_FOUND)
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_table.py)
   set_tests_properties(bench_table PROPERTIES
     LABELS cpu ENVIRONMENT BFLY_BENCH=$<TARGET_FILE:bfly_bench>)
+endif()
+
+# The kernels on <bfly/device.cuh> take long to compile, so they have a program of their own.
+if(BFLY_HAVE_CUDA)
+  get_target_property(sources bfly_bench SOURCES)
+  list(TRANSFORM sources REPLACE "^main.c$" device/main.c)
+  add_executable(bfly_bench_device ${sources})
+  target_compile_definitions(bfly_bench_device PRIVATE BFLY_HAVE_CUDA=1)
+  target_link_libraries(bfly_bench_device PRIVATE bfly_testing CUDA::cublas CUDA::cusolver)
+  foreach(letter s d c z e)
+    bfly_add_kernels(bench_kernels_${letter} OBJECT device/kernels.cu)
+    target_compile_definitions(bench_kernels_${letter} PRIVATE "LETTER='${letter}'")
+    target_link_libraries(bfly_bench_device PRIVATE bench_kernels_${letter})
+  endforeach()
+  bfly_register_test(bench_device bfly_bench_device BACKENDS gpu ARGS --count 101 --repeats 1)
 endif()

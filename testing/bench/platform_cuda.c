@@ -5,6 +5,7 @@
 #include <cusolverDn.h>
 
 #include "bench.h"
+#include "cusolverdx/peer.h"
 
 enum { MATINV_MAX_N = 32, BATCHED_MAX_N = 1024, FEW_SYSTEMS = 16, MS_PER_SECOND = 1000 };
 
@@ -206,6 +207,18 @@ static void potrf_potrs(const void *arrays) {
                                      p->X_pointers, p->n, p->count));
 }
 
+static bool suit_dx_gesv(const peer_arrays *p) {
+    return cusolverdx_suits("gesv", p);
+}
+
+static bool suit_dx_posv(const peer_arrays *p) {
+    return cusolverdx_suits("posv", p);
+}
+
+static void dx_solve(const void *arrays) {
+    require_cuda(cusolverdx_run(arrays, device.stream));
+}
+
 /* A loop is not worth timing for many small systems, nor the batched routines for a few large. */
 static bool are_few(const peer_arrays *p) {
     return p->count <= FEW_SYSTEMS || p->n > BATCHED_MAX_N;
@@ -233,6 +246,8 @@ static const peer_routine PEERS[] = {
     {"cuSOLVER copy+getrf", PEER_FACTOR, are_few, copy_each_getrf, false},
     {"cuBLAS getrs", PEER_SOLVE_FACTORED, suit_batching, getrs, false},
     {"cuSOLVER getrs", PEER_SOLVE_FACTORED, are_few, each_getrs, false},
+    {"cuSolverDx gesv", PEER_SOLVE, suit_dx_gesv, dx_solve, false},
+    {"cuSolverDx posv", PEER_SOLVE_DEFINITE, suit_dx_posv, dx_solve, false},
     {0}};
 
 const platform CUDA_PLATFORM = {.batch_systems = 1 << 21,

@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
-from results import Row, headlines, read_rows
+from results import Row, headlines, peers_of, read_rows
 
 TYPES = {
     "c": ("complex single", "#0072b2", "-"),
@@ -37,7 +37,7 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
-    axes.set(title=rows[0].hardware, xlabel="n", ylabel=f"speed-up over {rows[0].peer}")
+    axes.set(title=rows[0].hardware, xlabel="n", ylabel=f"speed-up over\n{peers_of(rows)}")
     axes.grid(color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)

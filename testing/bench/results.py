@@ -64,3 +64,11 @@ def headlines(rows: list[Row]) -> list[Row]:
     """The headline rows in order of size. Of two for the same point, the later counts."""
     latest = {(r.hardware, "czsd".index(r.type), r.n): r for r in rows if r.is_headline}
     return [latest[point] for point in sorted(latest)]
+
+
+def peers_of(rows: list[Row]) -> str:
+    """Names the libraries that are the peers of these rows. Each row has the fastest that ran."""
+    names = sorted({row.peer.split()[0] for row in rows})
+    if len(names) < 2:
+        return "".join(names)
+    return f"the best of {', '.join(names[:-1])} and {names[-1]}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from results import Row, read_rows
+from results import Row, peers_of, read_rows
 
 Table = Iterator[list[str]]  # the headings, then the lines
 
@@ -16,6 +16,7 @@ TYPES = {"s": "real single", "d": "real double", "c": "complex single", "z": "co
 SIZES = (4, 8, 10, 16, 22, 32, 54, 64, 89, 128, 256, 512)
 JOB_SIZES = (4, 8, 16, 32, 64)
 AS_GENERAL = "bfly, as general"
+IN_KERNEL_TYPES = {4: "sc", 8: "sdcz", 16: "sc", 32: "sdcz", 64: "sdcz"}
 ABSENT = "?"
 
 JOBS: dict[str, dict[str, object]] = {
@@ -51,14 +52,31 @@ def ratio(rows: list[Row], **columns: object) -> str:
     return f"{row.ratio:.{1 if row.ratio >= 1 else 2}f}" if row else ABSENT
 
 
-def solves(device: str, rows: list[Row]) -> Table:
-    def cell(letter: str, n: int) -> str:
-        row = find(rows, is_headline=True, device=device, type=letter, n=n)
-        return f"{figure(row.ns)} ({ratio([row])}×)" if row else ABSENT  # noqa: RUF001
+def timed(rows: list[Row], **columns: object) -> str:
+    """The time and the speed-up, with a dagger if that is over cuSolverDx."""
+    row = find(rows, **columns)
+    if not row:
+        return ABSENT
+    mark = "†" if peers_of([row]) == "cuSolverDx" else ""
+    return f"{figure(row.ns)} ({ratio([row])}×{mark})"  # noqa: RUF001
 
+
+def solves(device: str, rows: list[Row]) -> Table:
     yield ["n", *TYPES.values()]
     for n in SIZES:
-        yield [str(n), *(cell(letter, n) for letter in TYPES)]
+        yield [str(n), *(timed(rows, is_headline=True, device=device, type=t, n=n) for t in TYPES)]
+
+
+def in_kernel(rows: list[Row]) -> Table:
+    rows = [r for r in rows if (r.suite, r.job, r.family) == ("in-kernel", "solve", "Gaussian")]
+    yield ["n", *TYPES.values()]
+    for n, types in IN_KERNEL_TYPES.items():
+        yield [str(n), *(timed(rows, type=t, n=n) if t in types else "" for t in TYPES)]
+
+
+def equaliser(rows: list[Row]) -> Table:
+    yield ["Users", "8", "16"]
+    yield ["Fused", *(timed(rows, suite="in-kernel", job="equaliser", n=n) for n in (8, 16))]
 
 
 def jobs(device: str, listed: dict[str, dict[str, object]], rows: list[Row]) -> Table:
@@ -131,8 +149,10 @@ def utilities(rows: list[Row]) -> Table:
 def summary(rows: list[Row]) -> Table:
     sizes = (4, 8, 16, 32, 64, 128, 512)
     yield ["n", *map(str, sizes)]
-    for device, peer in ("gpu", "H100, over cuBLAS"), ("cpu", "One CPU core, over OpenBLAS"):
-        yield [peer, *(ratio(rows, is_headline=True, device=device, type="c", n=n) for n in sizes)]
+    for device, hardware in ("gpu", "H100"), ("cpu", "One CPU core"):
+        found = [find(rows, is_headline=True, device=device, type="c", n=n) for n in sizes]
+        name = f"{hardware}, over {peers_of([row for row in found if row])}"
+        yield [name, *(ratio([row] if row else []) for row in found)]
 
 
 TABLES = {
@@ -148,6 +168,8 @@ TABLES = {
     "definite-jobs": definite_jobs,
     "chemistry": chemistry,
     "utilities": utilities,
+    "in-kernel": in_kernel,
+    "equaliser": equaliser,
 }
 
 

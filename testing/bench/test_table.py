@@ -47,6 +47,13 @@ class TableTest(unittest.TestCase):
         self.assertRegex(page, r"\| 512 .*\n\nAfter.\n\n\| other \|\n$")
         self.assertNotIn("old", page)
 
+    def test_the_best_peer_is_named(self):
+        rows = [{**row, "peer": "cuBLAS getrf+getrs"} for row in GPU_SOLVES]
+        page, _ = self.refresh([*rows, dict(n=8, ns=2, peer="cuSolverDx gesv")])
+        self.assertRegex(page, r"\n\| 8 \| 800 [^|†]* \| 800 [^|†]* \| 2.00 \(3.0.†\) \|")
+        summary = table.markdown("summary", read_rows([self.tsv]))
+        self.assertIn("| H100, over the best of cuBLAS and cuSolverDx | 3.0 |", summary)
+
     def test_a_missing_figure_leaves_the_page_alone(self):
         page, errors = self.refresh(GPU_SOLVES[1:])
         self.assertEqual(page, PAGE)

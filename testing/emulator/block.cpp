@@ -4,6 +4,8 @@
 // runs until it reaches a barrier, and hands over to the next warp. So every thread gets as far
 // ahead of the others as CUDA allows, and a missing barrier reads poison or stale data. Successive
 // blocks run in opposite orders, so that it does whichever of two threads is the writer.
+//
+// Lanes that name only a part of their warp wait aside, and go on as soon as that part is there.
 #include "block.h"
 
 #include <alloca.h>
@@ -55,10 +57,17 @@ struct Meeting {
     Factors factors[warp_size];
 };
 
+// What a lane brings to a collective of a part of its warp, and takes away.
+struct Aside {
+    Collective at;
+    unsigned mask, from_lane;
+    uint64_t bits, result;
+};
+
 struct Block {
     Call call;
     Thread threads[max_threads], host, *running;
-    bool backwards;
+    bool backwards, trapped;
 
     unsigned live_warps, live_lanes[max_threads / warp_size];
     unsigned waiting_warps; // those yet to run up to the next barrier
@@ -66,6 +75,9 @@ struct Block {
 
     // Lanes come to one meeting while later lanes have still to read the last.
     Meeting meetings[2], *meeting = meetings;
+
+    unsigned lanes_aside; // of the running warp
+    Aside asides[warp_size];
 
     int arrivals, line, votes; // at the coming barrier
     int last_votes;
@@ -106,6 +118,8 @@ Thread &next_thread() {
     const int warp = block.running->warp;
     if (block.waiting_lanes)
         return block.threads[warp * warp_size + take(block.waiting_lanes)];
+    if (block.lanes_aside)
+        fault("a part of a warp is divided: its lanes wait at different collectives");
     const Collective at = block.meeting->at;
     return at == Collective::none || at == Collective::barrier ? next_warp() : release(warp);
 }
@@ -123,10 +137,8 @@ Thread &next_thread() {
 }
 
 // Returns the meeting, once the running thread's turn has come again.
-[[gnu::always_inline]] inline const Meeting &meet(Collective at, unsigned mask = whole_warp) {
+[[gnu::always_inline]] inline const Meeting &meet(Collective at) {
     Meeting &meeting = *block.meeting;
-    if (mask != whole_warp)
-        fault("the emulator has only collectives of whole warps");
     if (meeting.present && meeting.at != at)
         fault("a warp is divided: its lanes wait at different collectives");
     meeting.at = at;
@@ -135,17 +147,60 @@ Thread &next_thread() {
     return meeting;
 }
 
+// Lets the part that a lane waits for go on, if all that is left of it has come.
+void settle(int lane) {
+    const Aside &own = block.asides[lane];
+    const unsigned present = own.mask & block.live_lanes[block.running->warp];
+    if (present & ~block.lanes_aside)
+        return;
+    unsigned votes = 0;
+    for (unsigned left = present; left;) {
+        const int member = take(left);
+        if (block.asides[member].at != own.at || block.asides[member].mask != own.mask)
+            return;
+        votes |= unsigned{block.asides[member].bits != 0} << member;
+    }
+    for (unsigned left = present; left;) {
+        Aside &each = block.asides[take(left)];
+        each.result = each.at != Collective::shuffle  ? votes
+                      : present >> each.from_lane & 1 ? block.asides[each.from_lane].bits
+                                                      : ~uint64_t{0};
+    }
+    block.lanes_aside &= ~present;
+    block.waiting_lanes |= present;
+}
+
+// Returns the bits of another lane from a shuffle, or else the lanes whose bits are not zero.
+uint64_t meet_aside(Collective at, unsigned mask, uint64_t bits, unsigned from_lane = 0) {
+    const int lane = block.running->lane;
+    if (!(mask >> lane & 1))
+        fault("a lane is not in the mask of its own collective");
+    block.asides[lane] = {at, mask, from_lane, bits, 0};
+    block.lanes_aside |= 1U << lane;
+    settle(lane);
+    switch_to(next_thread());
+    return block.asides[lane].result;
+}
+
+// Ends the running thread. It returns as the same thread of a later block.
+void leave() {
+    const Thread &thread = *block.running;
+    if (!(block.live_lanes[thread.warp] &= ~(1U << thread.lane)))
+        block.live_warps &= ~(1U << thread.warp);
+    for (unsigned left = block.lanes_aside; left; left &= block.lanes_aside)
+        settle(take(left));
+    switch_to(next_thread());
+}
+
 // A fibre serves as the same thread of one block after another.
-[[noreturn]] void serve(Thread &thread) {
+[[noreturn]] void serve() {
     // The host's rounding, flushing and traps do not reach a GPU. With every flag already raised,
     // a switch need not change the floating-point state, which is slow.
     std::fesetenv(FE_DFL_ENV);
     std::feraiseexcept(FE_ALL_EXCEPT);
     for (;;) {
         block.call.run(block.call.closure);
-        if (!(block.live_lanes[thread.warp] &= ~(1U << thread.lane)))
-            block.live_warps &= ~(1U << thread.warp);
-        switch_to(next_thread());
+        leave();
     }
 }
 
@@ -156,7 +211,7 @@ fiber make_fibre(Thread &thread) {
                 // sets.
                 void *volatile stagger = alloca(thread.lane * 128 + 1);
                 static_cast<void>(stagger);
-                serve(thread);
+                serve();
             }};
 }
 
@@ -183,7 +238,7 @@ void land(const Copy &copy) {
 
 } // namespace
 
-void run_block(Call call, size_t dynamic_shared_bytes) {
+bool run_block(Call call, size_t dynamic_shared_bytes) {
     block.call = call;
     block.backwards = !block.backwards;
     block.running = &block.host;
@@ -193,6 +248,13 @@ void run_block(Call call, size_t dynamic_shared_bytes) {
     switch_to(next_warp());
     if (!is_intact(block.shared + dynamic_shared_bytes))
         fault("a block wrote past its dynamic shared memory");
+    return !std::exchange(block.trapped, false);
+}
+
+void trap() {
+    block.trapped = true;
+    leave();
+    serve();
 }
 
 void fault(const char *what) {
@@ -204,18 +266,25 @@ void fault(const char *what) {
 // ---- Collectives -------------------------------------------------------------------------------
 
 void sync_warp(unsigned mask) {
-    meet(Collective::sync_warp, mask);
+    if (mask != whole_warp)
+        meet_aside(Collective::sync_warp, mask, 0);
+    else
+        meet(Collective::sync_warp);
 }
 
 uint64_t shuffle(unsigned mask, uint64_t bits, unsigned from_lane) {
+    if (mask != whole_warp)
+        return meet_aside(Collective::shuffle, mask, bits, from_lane);
     block.meeting->bits[block.running->lane] = bits;
-    const Meeting &meeting = meet(Collective::shuffle, mask);
+    const Meeting &meeting = meet(Collective::shuffle);
     return meeting.present >> from_lane & 1 ? meeting.bits[from_lane] : ~uint64_t{0};
 }
 
 unsigned ballot(unsigned mask, bool vote) {
+    if (mask != whole_warp)
+        return static_cast<unsigned>(meet_aside(Collective::ballot, mask, vote));
     block.meeting->result |= unsigned{vote} << block.running->lane;
-    return meet(Collective::ballot, mask).result;
+    return meet(Collective::ballot).result;
 }
 
 unsigned warp_max(unsigned value) {

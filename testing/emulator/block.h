@@ -8,6 +8,7 @@ namespace emulator {
 constexpr int max_threads = 1024;
 
 // Runs the block at blockIdx, of blockDim threads, to its end. One host thread at a time may call.
-void run_block(Call call, size_t dynamic_shared_bytes);
+// Returns false if a thread trapped.
+bool run_block(Call call, size_t dynamic_shared_bytes);
 
 } // namespace emulator

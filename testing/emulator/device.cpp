@@ -72,6 +72,8 @@ const char *cudaGetErrorString(cudaError_t error) {
         return "no card takes a grid or a thread block of that shape";
     case cudaErrorLaunchOutOfResources:
         return "too much shared memory for this kernel on this card";
+    case cudaErrorLaunchFailure:
+        return "a thread trapped";
     case cudaErrorNoDevice:
         return "CUDA_VISIBLE_DEVICES hides the emulated card";
     case cudaErrorInvalidDevice:

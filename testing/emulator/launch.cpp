@@ -74,16 +74,19 @@ cudaError_t launch(const cudaLaunchConfig_t &config, Call call) {
         log_launch(call.kernel);
         poison_static_shared();
     }
+    bool trapped = false;
     gridDim = config.gridDim;
     blockDim = config.blockDim;
     for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
         for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
             for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)
-                run_block(call, config.dynamicSmemBytes);
+                trapped |= !run_block(call, config.dynamicSmemBytes);
     // The kernel has at least as much static shared memory as it wrote.
     const size_t static_bytes = poison_static_shared();
     const bool fits =
         static_bytes <= default_shared_bytes && static_bytes + config.dynamicSmemBytes <= limit;
+    if (trapped)
+        return cudaErrorLaunchFailure;
     return fits ? cudaSuccess : cudaErrorLaunchOutOfResources;
 }
 

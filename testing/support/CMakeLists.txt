@@ -52,3 +52,22 @@ function(bfly_add_test name)
   endif()
   bfly_register_test(${name} test_${name} ${options})
 endfunction()
+
+# bfly_add_kernels(<name> PROGRAM|OBJECT <file.cu>)
+#
+# Builds CUDA source that uses bfly's headers but not the library, with nvcc or for the emulator.
+function(bfly_add_kernels name kind source)
+  if(kind STREQUAL PROGRAM)
+    add_executable(${name} ${source})
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  if(BFLY_EMULATED)
+    bfly_emulate(${name})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/magmablas) # for the cards
+    target_link_libraries(${name} PUBLIC bfly_emulator)
+  else()
+    target_link_libraries(${name} PUBLIC CUDA::cudart_static)
+  endif()
+endfunction()

@@ -12,6 +12,7 @@ enum cudaError_t {
     cudaErrorInitializationError,
     cudaErrorInvalidConfiguration,
     cudaErrorLaunchOutOfResources,
+    cudaErrorLaunchFailure,
     cudaErrorInsufficientDriver,
     cudaErrorNoDevice,
     cudaErrorInvalidDevice,
@@ -130,6 +131,14 @@ cudaError_t launch(const cudaLaunchConfig_t &config, Call call);
 }
 
 #pragma GCC visibility pop
+
+inline cudaError_t cudaDeviceSynchronize() {
+    return cudaSuccess;
+}
+
+template <class T> cudaError_t cudaMallocManaged(T **memory, size_t bytes) {
+    return cudaMalloc(reinterpret_cast<void **>(memory), bytes);
+}
 
 template <class... Parameters>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)(Parameters...)) {

@@ -106,6 +106,10 @@ template <class T> T atomicMax(T *address, std::common_type_t<T> value) {
     return atomicExch(address, max(*address, value));
 }
 
+[[noreturn]] inline void __trap() {
+    emulator::trap();
+}
+
 // ---- Warps
 
 inline void __syncwarp(unsigned mask = ~0U) {
@@ -136,6 +140,9 @@ inline int __all_sync(unsigned mask, int vote) {
 
 inline void __syncthreads(int line = __builtin_LINE()) {
     emulator::barrier(false, line);
+}
+inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
+    return emulator::barrier(vote, line);
 }
 inline int __syncthreads_or(int vote, int line = __builtin_LINE()) {
     return emulator::barrier(vote, line) != 0;

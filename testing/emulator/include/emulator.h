@@ -38,7 +38,10 @@ const bfly_card *card();
 // Reports what would hang or fault on a card, and aborts.
 [[noreturn]] void fault(const char *what);
 
-// ---- Collectives. Each returns once all threads of the warp, or block, have called it or ended.
+// Ends the thread, and fails the launch.
+[[noreturn]] void trap();
+
+// ---- Collectives. Each returns once all threads of the mask, or block, have called it or ended.
 
 void sync_warp(unsigned mask);
 uint64_t shuffle(unsigned mask, uint64_t bits, unsigned from_lane);

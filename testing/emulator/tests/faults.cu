@@ -89,6 +89,40 @@ void divergence() {
     expect("different barriers", [] { return launch(threads, 0, wait_apart); });
 }
 
+// The lower half of each warp takes more shuffles than the upper, of which some lanes have left.
+__global__ void sum_in_halves(bool one_strays) {
+    const unsigned lane = threadIdx.x % 32, mask = lane < 16 ? 0xffff : 0xffff0000;
+    if (lane >= 20)
+        return;
+    if (one_strays && lane == 3)
+        __syncwarp(mask);
+    unsigned sum = lane;
+    for (int bits = 1; bits < (lane < 16 ? 16 : 4); bits *= 2)
+        sum += __shfl_xor_sync(mask, sum, bits);
+    require(sum == (lane < 16 ? 120 : 70));
+    require(__ballot_sync(mask, lane % 2) == (lane < 16 ? 0xaaaa : 0xa0000));
+    require(__shfl_sync(~0U, sum, 16) == 70);
+}
+
+__global__ void trap_if(bool wanted) {
+    if (wanted && threadIdx.x == 40)
+        __trap();
+    __syncthreads();
+}
+
+void parts_of_warps() {
+    expect(passed, [] { return launch(threads, 0, sum_in_halves, false); });
+    expect("part of a warp is divided", [] { return launch(threads, 0, sum_in_halves, true); });
+}
+
+void trap() {
+    expect("trapped", [] { return launch(threads, 0, trap_if, true); });
+    expect(passed, [] {
+        launch(threads, 0, trap_if, true);
+        return launch(threads, 0, trap_if, false);
+    });
+}
+
 // ---- Memory
 
 template <class T> __global__ void read_static(bool write) {
@@ -198,7 +232,9 @@ void unknown_card() {
 int main(int argc, char **argv) {
     static const test_case cases[] = {{"missing_barrier", missing_barrier},
                                       {"divergence", divergence},
-                                      {"poison", poison},
+                                      {"parts_of_warps", parts_of_warps},
+{"trap", trap},
+{"poison", poison},
                                       {"overrun", overrun},
                                       {"copy_in_flight", copy_in_flight},
                                       {"limits", limits},
