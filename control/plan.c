@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bands.h"
 #include "batch.h"
 #include "common/error.h"
 #include "common/fp_mode.h"
@@ -84,7 +85,7 @@ bfly_status bfly_copy_sizes(bfly_systems *systems, const int *sizes) {
 }
 
 /* A counting sort of the systems by order. `next` is n + 1 zeros. */
-static void sort_into_groups(bfly_plan *plan, int64_t *next, int64_t *index) {
+static void sort_into_groups(bfly_plan *plan, int64_t *next, int64_t *index, int *orders) {
     const bfly_systems *systems = &plan->systems;
     for (int64_t s = 0; s < systems->count; s++)
         next[systems->sizes[s]]++;
@@ -92,12 +93,16 @@ static void sort_into_groups(bfly_plan *plan, int64_t *next, int64_t *index) {
     for (int n = 0; n <= systems->n; n++) {
         int64_t count = next[n];
         if (count > 0)
-            plan->groups[plan->group_count++] = (bfly_group){n, count, plan->index + first, NULL};
+            plan->groups[plan->group_count++] =
+                (bfly_group){.n = n, .count = count, .index = plan->index + first};
         next[n] = first;
         first += count;
     }
-    for (int64_t s = 0; s < systems->count; s++)
-        index[next[systems->sizes[s]]++] = s;
+    for (int64_t s = 0; s < systems->count; s++) {
+        const int64_t place = next[systems->sizes[s]]++;
+        index[place] = s;
+        orders[place] = systems->sizes[s];
+    }
 }
 
 static bfly_status make_groups(bfly_plan *plan) {
@@ -109,18 +114,21 @@ static bfly_status make_groups(bfly_plan *plan) {
     if (!systems->sizes) {
         if (systems->n > 0 && count > 0)
             plan->groups[plan->group_count++] =
-                (bfly_group){systems->n, systems->count, NULL, NULL};
+                (bfly_group){.n = systems->n, .count = systems->count};
         return BFLY_SUCCESS;
     }
     void *memory = NULL;
-    BFLY_TRY(bfly_malloc(plan->queue, &memory, count * sizeof *plan->index));
+    const size_t bytes = count * (sizeof *plan->index + sizeof *plan->orders);
+    BFLY_TRY(bfly_malloc(plan->queue, &memory, bytes));
     plan->index = memory;
-    int64_t *index = calloc(count + orders, sizeof *index);
-    if (!index)
+    plan->orders = (const int *)(plan->index + count);
+    int64_t *next = calloc(orders + 2 * count, sizeof *next);
+    if (!next)
         return out_of_memory();
-    sort_into_groups(plan, index + count, index);
-    bfly_status status = bfly_copy(plan->queue, plan->index, index, count * sizeof *index);
-    free(index);
+    int64_t *index = next + orders;
+    sort_into_groups(plan, next, index, (int *)(index + count));
+    bfly_status status = bfly_copy(plan->queue, plan->index, index, bytes);
+    free(next);
     return status;
 }
 
@@ -149,6 +157,7 @@ static bfly_status build(bfly_plan *plan, const bfly_options *options) {
     BFLY_TRY(bfly_copy_sizes(&plan->systems, options->sizes));
     BFLY_TRY(make_groups(plan));
     BFLY_TRY(make_solvers(plan, options));
+    BFLY_TRY(bfly_make_bands(plan, options));
     if (options->caller_workspace)
         return BFLY_SUCCESS;
     return bfly_malloc(plan->queue, &plan->workspace, plan->workspace_bytes);
@@ -192,9 +201,11 @@ void bfly_plan_destroy(bfly_plan *plan) {
         return;
     bfly_free(plan->queue, plan->workspace);
     bfly_free(plan->queue, plan->index);
-    for (int g = 0; g < plan->group_count; g++)
+    for (int g = 0; g < plan->group_count; g++) {
         if (plan->groups[g].solver)
             bfly_queue_backend(plan->queue)->solver->destroy(plan->groups[g].solver);
+        bfly_band_destroy(plan, plan->groups[g].band);
+    }
     free(plan->groups);
     free(plan->systems.sizes);
     free(plan);

@@ -16,12 +16,15 @@ typedef struct {
     int *sizes; /* `count` orders, or NULL if all are n */
 } bfly_systems;
 
+typedef struct bfly_band bfly_band;
+
 /* The systems of one order. */
 typedef struct {
     int n;
     int64_t count;
     const int64_t *index; /* their numbers; NULL if the plan has one size */
     void *solver;         /* NULL if n is 0 */
+    bfly_band *band;      /* that starts here, or NULL */
 } bfly_group;
 
 /* A workspace holds the solvers' own, which they use in turn; then, for an A of stride 0, the info
@@ -32,7 +35,8 @@ struct bfly_plan {
     int nrhs;
     bfly_group *groups; /* by rising order; none if the plan has nothing to do */
     int group_count;
-    int64_t *index; /* the groups' lists, in the queue's memory */
+    int64_t *index;    /* the groups' lists, in the queue's memory */
+    const int *orders; /* of the systems in those lists; the same allocation */
     size_t workspace_bytes, shared_info_offset, shared_factors_offset;
     void *workspace;
 };

@@ -21,12 +21,13 @@ struct bfly_queue {
     } kept[BFLY_KEPT_KINDS];
 };
 
-static const bfly_backend cpu = {&bfly_cpu_runtime,  &bfly_cpu_solver,    &bfly_cpu_lu,
-                                 &bfly_cpu_cholesky, &bfly_cpu_butterfly, &bfly_cpu_elementwise};
+static const bfly_backend cpu = {
+    &bfly_cpu_runtime,   &bfly_cpu_solver,      &bfly_cpu_lu, &bfly_cpu_cholesky,
+    &bfly_cpu_butterfly, &bfly_cpu_elementwise, NULL};
 #if BFLY_HAVE_CUDA
-static const bfly_backend cuda = {&bfly_cuda_runtime,   &bfly_cuda_solver,
-                                  &bfly_cuda_lu,        &bfly_cuda_cholesky,
-                                  &bfly_cuda_butterfly, &bfly_cuda_elementwise};
+static const bfly_backend cuda = {&bfly_cuda_runtime,  &bfly_cuda_solver,    &bfly_cuda_lu,
+                                  &bfly_cuda_cholesky, &bfly_cuda_butterfly, &bfly_cuda_elementwise,
+                                  &bfly_cuda_padding};
 #else
 static const bfly_backend cuda = {0};
 #endif

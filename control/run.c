@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "bands.h"
 #include "batch.h"
 #include "common/error.h"
 #include "common/fp_mode.h"
@@ -185,6 +186,12 @@ static bfly_status run_group(const bfly_plan *plan, const bfly_group *group, con
                                : operation(group->solver, &job);
 }
 
+/* Factors, stored or shared, are those of one order. */
+static bool takes_bands(const request *c) {
+    const bfly_view *a = &c->operands[MATRIX].view;
+    return !c->factors && (a->pointers || a->stride != 0);
+}
+
 /* An X that is B at the largest order need not be B at the others, if only one of them has ld 0. */
 static bfly_status check_in_place(const bfly_plan *plan, const request *c) {
     const bfly_operand *b = &c->operands[RHS], *x = &c->operands[SOLUTION];
@@ -209,9 +216,15 @@ static bfly_status run(const bfly_plan *plan, request *c) {
     BFLY_TRY(check_in_place(plan, c));
     char *factors = c->factors ? c->factors->memory : NULL;
     for (int g = 0; g < plan->group_count; g++) {
-        BFLY_TRY(run_group(plan, &plan->groups[g], c, factors));
+        const bfly_group *group = &plan->groups[g], any_order = {0};
+        if (group->band && takes_bands(c)) {
+            BFLY_TRY(bfly_run_band(plan, group, job_of(plan, &any_order, c)));
+            g += group->band->groups - 1;
+            continue;
+        }
+        BFLY_TRY(run_group(plan, group, c, factors));
         if (factors)
-            factors += bfly_group_factor_bytes(plan, &plan->groups[g], c->factors->systems.count);
+            factors += bfly_group_factor_bytes(plan, group, c->factors->systems.count);
     }
     return has_pinned_info(c) && !is_watched(plan, c) ? bfly_queue_sync(plan->queue) : BFLY_SUCCESS;
 }

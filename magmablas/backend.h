@@ -87,6 +87,7 @@ typedef struct {
      * a, less the imaginary parts of the diagonal. No job is `transposed`, and the method is
      * BFLY_METHOD_AUTO, for Cholesky first, or BFLY_METHOD_PIVOT. */
     bool hermitian;
+    int least_n; /* if not 0, the systems are padded ones, and eta has the bound of this order */
 } bfly_spec;
 
 /* One run. For k < count, its k-th system has number s = index ? index[k] : k. Views, info, details
@@ -129,6 +130,16 @@ typedef struct {
     /* From factors and a. */
     bfly_status (*rcond)(void *solver, const bfly_job *job, void *rcond);
 } bfly_solver_ops;
+
+/* Between a job whose k-th system has the order orders[k], and a job of the spec's order, with no
+ * index, that holds a copy of each. In the first's views, a row or col of 0 stands for that order.
+ * A copy has fewer than 2^27 entries. */
+typedef bfly_status bfly_padding(bfly_context context, const bfly_spec *spec, const int *orders,
+                                 const bfly_job *job, const bfly_job *padded);
+typedef struct {
+    bfly_padding *pad;   /* a and b */
+    bfly_padding *unpad; /* x and the outcomes */
+} bfly_padding_ops;
 
 /* ---- Building blocks, on column-major views, with no workspace from the caller --------------- */
 
@@ -186,6 +197,7 @@ typedef struct {
     const bfly_cholesky_ops *cholesky;
     const bfly_butterfly_ops *butterfly;
     const bfly_elementwise_ops *elementwise;
+    const bfly_padding_ops *padding; /* NULL on the CPU, where a job costs little to start */
 } bfly_backend;
 
 extern const bfly_runtime_ops bfly_cpu_runtime, bfly_cuda_runtime;
@@ -194,6 +206,7 @@ extern const bfly_lu_ops bfly_cpu_lu, bfly_cuda_lu;
 extern const bfly_cholesky_ops bfly_cpu_cholesky, bfly_cuda_cholesky;
 extern const bfly_butterfly_ops bfly_cpu_butterfly, bfly_cuda_butterfly;
 extern const bfly_elementwise_ops bfly_cpu_elementwise, bfly_cuda_elementwise;
+extern const bfly_padding_ops bfly_cuda_padding;
 
 #ifdef __cplusplus
 }

@@ -146,6 +146,37 @@ static void mixed_sizes(bfly_type type) {
     }
 }
 
+/* Each family at an order of its own, which a GPU pads to a few common ones. Its plan has room for
+ * only some of their inverses at a time. */
+static void many_sizes(bfly_type type) {
+    enum { EXPONENT = 30, COUNT = TEST_GENERAL_FAMILIES };
+    int sizes[COUNT];
+    for (int i = 0; i < (test.quick ? 2 : 2 * METHODS * OPS); i++) {
+        const bool invert = i % 5 == 1;
+        const int largest = i % 7 == 5 ? 140 : 36, nrhs = invert ? largest : 1 + i / 2 % 3;
+        if (!test_wants(largest))
+            continue;
+        trial t = trial_create(type, TEST_IDENTITY, largest, nrhs, COUNT);
+        test_random random = test_stream(i, type);
+        t.options.sizes = sizes;
+        for (int k = 0; k < COUNT; k++) {
+            sizes[k] = 1 + test_below(&random, largest);
+            trial_draw(&t, k, k, i);
+            for (int row = 0; row < sizes[k] && k < TEST_FAMILIES; row++)
+                trial_scale_line(&t, k, true, row, ldexp(1, ((k + i) % 3 - 1) * EXPONENT));
+        }
+        t.call = invert ? CALL_INVERT : CALL_SOLVE;
+        t.op = invert ? BFLY_NO_TRANS : i % OPS;
+        t.options.method = i % METHODS;
+        t.estimates = true;
+        t.in_place = !invert && i / METHODS % 2;
+        t.a = (storage){.layout = i % 2, .padding = i / 2 % 2, .pointers = i % 3 == 0};
+        t.b = t.x = (storage){.layout = i / 2 % 2, .padding = i / 3 % 2, .pointers = i % 3 == 1};
+        trial_check(&t);
+        trial_destroy(&t);
+    }
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"transposes", .per_type = transposes},
@@ -156,6 +187,7 @@ int main(int argc, char **argv) {
         {"in_place", .per_type = in_place},
         {"late_fallback", .per_type = late_fallback},
         {"mixed_sizes", .per_type = mixed_sizes},
+        {"many_sizes", .per_type = many_sizes},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

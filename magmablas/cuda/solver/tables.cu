@@ -34,6 +34,18 @@ double probe_norm(bfly_type type, int n) {
     return norm;
 }
 
+bfly_rule rule_of(const bfly_spec &spec, bool double_factors) {
+    const auto at = [&](int n) {
+        return bfly_rule_for(spec.type, n, spec.max_refinements, spec.tolerance, double_factors);
+    };
+    bfly_rule rule = at(spec.n);
+    if (spec.least_n > 0) {
+        rule.first_error = at(spec.least_n).first_error;
+        rule.refined_error = at(spec.least_n).refined_error;
+    }
+    return rule;
+}
+
 } // namespace
 
 bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type type,
@@ -47,8 +59,7 @@ bfly_status make_tables(bfly_context context, const bfly_spec &spec, bfly_type t
     tables.phases = memory;
     tables.probe = static_cast<char *>(memory) + phase_bytes;
     tables.trial = static_cast<char *>(memory) + phase_bytes + vector_bytes;
-    tables.rule =
-        bfly_rule_for(spec.type, spec.n, spec.max_refinements, spec.tolerance, type != spec.type);
+    tables.rule = rule_of(spec, type != spec.type);
     tables.probe_scale = static_cast<float>(1 / probe_norm(type, spec.n));
     const auto draw = [&](auto *to) {
         return launch(context, {dim3(ceil_div(tables.order, threads)), dim3(threads)},
