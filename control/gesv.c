@@ -108,7 +108,8 @@ static bfly_status solve_on_device(bfly_queue *queue, const bfly_spec *spec, bfl
         e->flagged = memory;
     }
     if (!e->workspace || e->spec.type != spec->type || e->spec.n != spec->n ||
-        e->spec.hermitian != spec->hermitian || e->spec.count < spec->count) {
+        e->spec.hermitian != spec->hermitian || e->spec.count < spec->count ||
+        e->spec.columns < spec->columns) {
         stop(queue, e);
         BFLY_TRY(start(queue, e, spec));
     }
@@ -145,6 +146,7 @@ static bfly_status one_call(bfly_queue *queue, bfly_type type, bfly_structure st
     int64_t chunk = bfly_stage_chunk(operands, OPERANDS, count);
     bfly_spec spec =
         bfly_spec_for(type, n, chunk < MAX_JOB_COUNT ? chunk : MAX_JOB_COUNT, &options);
+    spec.columns = nrhs;
     return bfly_queue_is_cpu(queue) ? solve_on_cpu(&spec, uplo, operands)
                                     : solve_on_device(queue, &spec, uplo, operands);
 }

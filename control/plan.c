@@ -139,6 +139,7 @@ static bfly_status make_solvers(bfly_plan *plan, const bfly_options *options) {
         if (group->n == 0)
             continue;
         bfly_spec spec = bfly_spec_for(plan->systems.type, group->n, group->count, options);
+        spec.columns = plan->nrhs > spec.n ? plan->nrhs : spec.n; /* it may also invert */
         void *solver = NULL;
         BFLY_TRY(ops->create(bfly_queue_context(plan->queue), &spec, &solver));
         group->solver = solver;

@@ -73,11 +73,12 @@ typedef struct {
 
 /* ---- The checked solver --------------------------------------------------------------------- */
 
-/* What a solver is made for. Its memory depends on no number of right-hand sides. */
+/* What a solver is made for. */
 typedef struct {
     bfly_type type;
     int n;
     int64_t count; /* the most systems in one job */
+    int columns;   /* the most of X in one job. One with more is solved too, perhaps slowly */
     uint64_t seed;
     bfly_method method;
     int max_refinements;

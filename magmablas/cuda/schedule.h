@@ -20,9 +20,11 @@
 /* ---- Stages. A job takes the first stage that serves it from BFLY_STEP_UNPIVOTED, or from
  * BFLY_STEP_STORED, or neither if it is to pivot. Then it takes those of BFLY_STEP_PIVOTED that
  * serve it, in turn, up to a final one. Stored factors without A take every stage of their step
- * instead. A stage also needs a kernel that large, and a card with room for it. */
+ * instead. A stage also needs a kernel that large, and a card with room for it. The stage of
+ * BFLY_STEP_WIDE goes ahead wherever the global engine is to solve with factors that it did not
+ * make itself, from its number of columns on. */
 
-typedef enum { BFLY_STEP_UNPIVOTED, BFLY_STEP_STORED, BFLY_STEP_PIVOTED } bfly_step;
+typedef enum { BFLY_STEP_UNPIVOTED, BFLY_STEP_STORED, BFLY_STEP_PIVOTED, BFLY_STEP_WIDE } bfly_step;
 
 typedef enum {
     BFLY_ENGINE_LANES,
@@ -32,8 +34,10 @@ typedef enum {
     BFLY_ENGINE_SHARED_FRAGMENTS, /* with the factors in shared memory */
     BFLY_ENGINE_CHOLESKY,
     BFLY_ENGINE_GLOBAL,
-    BFLY_ENGINE_GLOBAL_CROUT,    /* the global engine around a blocked LU on tensor cores */
-    BFLY_ENGINE_GLOBAL_CUBLAS,   /* the same, with cuBLAS's products */
+    BFLY_ENGINE_GLOBAL_CROUT,  /* the global engine around a blocked LU on tensor cores */
+    BFLY_ENGINE_GLOBAL_CUBLAS, /* the same, with cuBLAS's products */
+    BFLY_ENGINE_SHARED_LU,     /* the same, around a pivoted LU that all thread blocks share */
+    BFLY_ENGINE_WIDE,
     BFLY_ENGINE_TILES_AND_GLOBAL /* in one launch, which usually finds nothing to do */
 } bfly_engine;
 
@@ -60,10 +64,10 @@ typedef struct {
     const char *types;
     int least, most; /* orders */
     int conditions;
-    /* Pivoted tiles are the faster from max(columns, order / divisor) right-hand sides on, and for
-     * bfly_factor. BFLY_METHOD_AUTO then passes over this stage. At 0 columns it always does: in
-     * real single precision the probe vouches only for factors that are pivoted, or double. A
-     * Hermitian plan passes over none. */
+    /* Pivoted tiles, or the wide engine, are the faster from max(columns, order / divisor)
+     * right-hand sides on, and tiles also for bfly_factor. BFLY_METHOD_AUTO then passes over this
+     * stage. At 0 columns it always does: in real single precision the probe vouches only for
+     * factors that are pivoted, or double. A Hermitian plan passes over none. */
     int columns, divisor;
 } bfly_stage;
 
@@ -86,8 +90,8 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dcz",   9,  128, 0,              4,          5},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",     1, 8192, BFLY_CROUT,     0,          1},
     /* Sums in double fall back less, so single precision never leaves these for cuBLAS's. */
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_CROUT,     BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_CROUT,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_CROUT,     64,         4},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_CROUT,     64,         4},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",     1, 8192, BFLY_ANY_MATRIX, 0,          1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",   1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
 
@@ -104,7 +108,12 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",    81,  192, BFLY_FRAGMENTS, 4,          5},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "z",    65,  160, BFLY_FRAGMENTS, 4,          3},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_LAST,      BFLY_NEVER, 1}};
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "sdc", 129, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "z",    97, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_LAST,      BFLY_NEVER, 1},
+
+    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "sdc", 129, 8192, BFLY_CROUT,     8,          1},
+    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "z",    97, 8192, BFLY_CROUT,     8,          1}};
 /* clang-format on */
 enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
 

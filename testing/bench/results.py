@@ -21,6 +21,7 @@ class Row:
     hardware: str
     n: float
     nrhs: float
+    count: float
     threads: float
     ns: float
     ratio: float

@@ -14,7 +14,7 @@ from results import read_rows
 
 DEFAULTS = dict(
     suite="solve", job="solve", type="c", method="auto", family="Gaussian", peer="peer",
-    device="gpu", hardware="card", nrhs=1, threads="-", ratio=3, n=4, ns=1,
+    device="gpu", hardware="card", nrhs=1, count=1, threads="-", ratio=3, n=4, ns=1,
 )  # fmt: skip
 GPU_SOLVES = [dict(type=t, n=n, ns=100 * n) for t in table.TYPES for n in table.SIZES]
 PAGE = "Before.\n\n<!-- table: gpu-solves -->\n| old |\n| --- |\n\nAfter.\n\n| other |\n"

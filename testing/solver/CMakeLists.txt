@@ -12,6 +12,7 @@ endforeach()
 foreach(name latms hermitian cholesky)
   bfly_add_test(${name} SOURCES test_${name}.c LIBRARIES bfly_trials PER_TYPE)
 endforeach()
+bfly_add_test(shapes SOURCES test_shapes.c LIBRARIES bfly_trials BACKENDS gpu)
 bfly_add_test(agreement SOURCES test_agreement.c LIBRARIES bfly_trials BACKENDS gpu)
 bfly_add_test(sharing SOURCES test_sharing.c LIBRARIES bfly_trials BACKENDS cpu PER_TYPE)
 

@@ -35,8 +35,11 @@ struct Problem : Tables {
     int route;           // of the factors that this kernel makes
     int window;          // consecutive systems that a thread block takes at a time
     int spilled_borders; // of the fragment engine's factors, which lie in spare_factors
+    int parts;          // consecutive systems of the job that are columns of one, and share factors
+    int shared_entries; // that the shared LU may keep in shared memory
     size_t factor_size;
     char *scratch, *spare_factors; // one share of each per thread block
+    char *crews;                   // of the global engine, or null
 
     // For the driver.
     static constexpr int resumable_columns = pending_flag - 1;
@@ -50,6 +53,7 @@ struct Problem : Tables {
     }
 
     template <class T> BFLY_DEVICE Factors<T> factors(int64_t k) const {
+        k = parts > 1 ? static_cast<unsigned>(k) / parts : k;
         return {static_cast<char *>(job.factors) + (job.shared_factors ? 0 : k * factor_size),
                 order};
     }

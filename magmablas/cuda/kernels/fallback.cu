@@ -26,7 +26,9 @@ template <class G> BFLY_DEVICE bool pivot_pending(const Problem &problem) {
 // Not inlined, since the compiler takes much longer over all the routes as one function.
 template <class T> __device__ __noinline__ void finish(const Problem &problem) {
     __syncthreads();
-    for_each_system(problem, [&](int64_t k, int64_t s) { take_final_routes<T>(problem, k, s); });
+    for_each_system(problem, [&](int64_t k, int64_t s) {
+        take_final_routes<T>(problem, s, own_factors<T>(problem, k), false);
+    });
 }
 
 template <class T, class F = Fallback<T>>

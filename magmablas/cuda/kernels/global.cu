@@ -8,18 +8,30 @@
 
 namespace bfly::cuda {
 
+// Not inlined, so that it takes none of the registers of a block that is alone.
+template <class T, class Crew>
+__device__ __noinline__ int prepare_with(Crew *crew, const Problem &problem, int64_t s,
+                                         Factors<T> factors) {
+    return Preparation<T>{problem, matrix_of<T>(problem.job.a, s), factors}.run(
+        problem.route == BFLY_ROUTE_RBT, *crew);
+}
+
 template <class T>
 __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
     prepare(const __grid_constant__ Problem problem, Origin origin) {
-    const Factors<T> factors = problem.factors<T>(blockIdx.x);
-    const int64_t s = bfly_job_system(&problem.job, blockIdx.x);
+    const Factors<T> factors = problem.factors<T>(blockIdx.x * problem.parts);
+    const int64_t s = bfly_job_system(&problem.job, blockIdx.x * problem.parts);
     const Preparation<T> preparation = {problem, matrix_of<T>(problem.job.a, s), factors};
     const bool mixed = problem.route == BFLY_ROUTE_RBT;
     int outcome = BFLY_SOLVED;
-    if (problem.hermitian)
+    if (auto *const crew = Crew<typename Preparation<T>::Pass>::of(problem); rarely(crew))
+        outcome = prepare_with(crew, problem, s, factors);
+    else if (problem.hermitian)
         write_hermitian(problem, preparation.a, factors, leaves_for(problem, origin));
     else if (!preparation.write_evenly(mixed))
         outcome = preparation.run(mixed);
+    if (outcome < 0)
+        return;
     if (threadIdx.x == 0)
         *factors.status = {problem.route, outcome, 0};
     if (origin == Origin::fresh_with_columns)
@@ -43,7 +55,7 @@ __global__ void __launch_bounds__(leaf_threads, 2) solve_leaves(const CroutStep 
 template <class T>
 __global__ void __launch_bounds__(streaming_threads_in_all)
     solve_factored(const __grid_constant__ Problem problem, Origin origin) {
-    for_each_system(problem, [&](int64_t k, int64_t s) {
+    const auto solve = [&](int64_t k, int64_t s) {
         const Factors<T> factors = problem.factors<T>(k);
         const FactorStatus status = *factors.status;
         Progress progress = problem.resume(s);
@@ -64,13 +76,24 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         problem.report(s, progress, status.route);
         if (problem.factoring)
             *factors.status = progress.status(status.route);
-    });
+    };
+    with_crew<T>(problem, [&] { for_each_system(problem, solve); });
 }
 
+// If the systems are `factored` by the shared LU, it takes that route alone. The parts of a system
+// that come to one block share the factors of complete pivoting.
 template <class T>
-__global__ void __launch_bounds__(max_global_threads, 2)
-    solve_pivoted(const __grid_constant__ Problem problem) {
-    for_each_system(problem, [&](int64_t k, int64_t s) { take_final_routes<T>(problem, k, s); });
+__global__ void __launch_bounds__(streaming_threads_in_all)
+    solve_pivoted(const __grid_constant__ Problem problem, bool factored) {
+    int64_t held = -1;
+    const auto solve = [&](int64_t k, int64_t s) {
+        const int64_t system = problem.parts > 1 ? static_cast<unsigned>(k) / problem.parts : k;
+        const bool ready = factored || system == held;
+        const bool sound = take_final_routes<T>(
+            problem, s, factored ? problem.factors<T>(k) : own_factors<T>(problem, k), ready);
+        held = sound && problem.route == BFLY_ROUTE_COMPLETE_PIVOTING ? system : -1;
+    };
+    with_crew<T>(problem, [&] { for_each_system(problem, solve); });
 }
 
 template <> const GlobalKernels &global_kernels<BFLY_TYPE>() {

@@ -19,7 +19,10 @@ enum class Family {
     warp_fragments,
     shared_fragments,
     large_fragments, // which can also pivot, and spill
-    getrf_nopiv,     // the raw operations, in tiles
+    system_list,     // for the shared LU
+    shared_lu,
+    wide,
+    getrf_nopiv, // the raw operations, in tiles
     getrf,
     getrs,
     cholesky,
@@ -53,7 +56,7 @@ struct GlobalKernels {
     void (*solve_leaves)(CroutStep);
     void (*solve_panels)(RawProblem); // beside a factored diagonal block, in the LU on cuBLAS
     void (*solve_factored)(Problem, Origin);
-    void (*solve_pivoted)(Problem); // the final routes, which leave nothing pending
+    void (*solve_pivoted)(Problem, bool); // the final routes
     void (*rcond)(Problem, void *);
     void (*logdet)(Problem, Determinant, void *, void *);
     void (*getrf)(RawProblem);

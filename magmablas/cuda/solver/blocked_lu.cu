@@ -173,7 +173,7 @@ bfly_status BlockedLu::start(bfly_context context) const {
 bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void *workspace) const {
     void *const lu = problem.job.factors;
     const auto stride = static_cast<int64_t>(problem.factor_size / bfly_scalar_size(type));
-    const auto count = static_cast<int>(problem.job.count);
+    const auto count = static_cast<int>(problem.job.count / problem.parts);
     if (on_cublas)
         return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
                                 workspace);

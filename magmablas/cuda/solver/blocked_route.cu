@@ -4,26 +4,11 @@
 // other's.
 #include "cuda/solver/blocked_route.cuh"
 
+#include "cuda/solver/global.cuh"
+#include "cuda/solver/parts.cuh"
+
 namespace bfly::cuda {
 namespace {
-
-// `count` systems of a job, from its `first`-th on.
-bfly_job part_of(bfly_job job, bfly_type type, int64_t first, int64_t count) {
-    job.count = count;
-    if (job.index) {
-        job.index += first;
-        return job;
-    }
-    for (bfly_view *view : {&job.a, &job.b, &job.x})
-        if (view->pointers)
-            view->pointers += first;
-        else if (view->data)
-            view->data = bfly_view_matrix(view, first, bfly_scalar_size(type));
-    job.info += first;
-    job.errors = job.errors ? job.errors + first : nullptr;
-    job.details = job.details ? job.details + first : nullptr;
-    return job;
-}
 
 // A stream, and the parts of the workspace from `place` on, which `size` systems of a round take.
 struct Share {
@@ -31,26 +16,29 @@ struct Share {
     int64_t place, size;
 };
 
+// Whether a system is solved in the scratch in which it was prepared.
+bool has_own_scratch(const Solver &solver, const Problem &problem) {
+    return problem.parts == 1 && !goes_wide(solver, problem);
+}
+
 // Queues the share's systems of the round that starts at the job's `first`-th.
-bfly_status run_share(const Solver &solver, const Share &share, Problem part, int64_t first,
-                      unsigned threads) {
+bfly_status run_share(const Solver &solver, const Share &share, const Problem &problem,
+                      int64_t first, int64_t round) {
     first += share.place;
-    const int64_t count = std::min(share.size, part.job.count - first);
+    const int64_t count = std::min(share.size, problem.job.count / problem.parts - first);
     if (count <= 0)
         return BFLY_SUCCESS;
+    Problem part = round_of(solver, problem, first, count, share.place);
     char *const for_lu = part.scratch + solver.blocked_offset + share.place * leaf_inverse_bytes;
     part.scratch += share.place * scratch_bytes(solver.spec.type, part.order);
-    part.window = 1;
-    part.job = part_of(part.job, solver.spec.type, first, count);
-    part.job.factors = part.factoring
-                           ? static_cast<char *>(part.job.factors) + first * part.factor_size
-                           : part.spare_factors + share.place * part.factor_size;
     const Origin origin = solver.blocked.origin();
-    BFLY_TRY(launch(share.context, {dim3(count), dim3(max_global_threads)}, solver.global->prepare,
-                    part, origin));
-    BFLY_TRY(solver.blocked.factor(share.context, part, for_lu));
-    return launch(share.context, {dim3(count), dim3(threads)}, solver.global->solve_factored, part,
-                  origin);
+    const bool with_columns = has_own_scratch(solver, problem);
+    Problem matrices = part;
+    matrices.job.nrhs = with_columns ? part.job.nrhs : 0;
+    BFLY_TRY(prepare(solver, share.context, matrices, origin, round));
+    BFLY_TRY(solver.blocked.factor(share.context, matrices, for_lu));
+    return solve_with_factors(solver, share.context, part, with_columns ? origin : Origin::fresh,
+                              round * problem.parts);
 }
 
 // Whether rounds of this many systems are worth sharing.
@@ -87,10 +75,10 @@ void end_blocked_route(const Solver &solver) {
 }
 
 bfly_status run_blocked_route(const Solver &solver, const Problem &problem) {
-    const int64_t count = problem.job.count;
+    const int64_t count = problem.job.count / problem.parts;
     const int64_t round = ceil_div(count, ceil_div(count, solver.blocks));
-    const unsigned threads = streaming_threads(round, solver.card.sms);
-    const bool shared = is_worth_sharing(solver, round) && !is_being_captured(solver.context);
+    const bool shared = has_own_scratch(solver, problem) && is_worth_sharing(solver, round) &&
+                        !is_being_captured(solver.context);
     const Share own = {solver.context, 0, shared ? round / 2 : round};
     const Share second = {{own.context.device, solver.second_stream}, own.size, round - own.size};
     if (shared)
@@ -98,7 +86,7 @@ bfly_status run_blocked_route(const Solver &solver, const Problem &problem) {
     bfly_status status = BFLY_SUCCESS;
     for (int64_t first = 0; first < count; first += round)
         for (const Share &share : {own, second})
-            status = status < 0 ? status : run_share(solver, share, problem, first, threads);
+            status = status < 0 ? status : run_share(solver, share, problem, first, round);
     if (shared) // even after a failure, so that waiting for the queue waits for all that was queued
         BFLY_TRY(bfly_cuda_runtime.order(second.context, own.context));
     return status;

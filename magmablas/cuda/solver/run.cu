@@ -3,6 +3,8 @@
 #include "cuda/solver/solver.cuh"
 
 #include "cuda/solver/blocked_route.cuh"
+#include "cuda/solver/global.cuh"
+#include "cuda/solver/parts.cuh"
 
 namespace bfly::cuda {
 namespace {
@@ -29,13 +31,6 @@ Problem problem_for(const Solver &solver, const bfly_job &job) {
 }
 
 // ---- One stage
-
-// A thread block takes `least` systems at a time; or, where it looks for the few that are pending,
-// as many as leave the device enough blocks.
-int window_for(const Problem &problem, int least, int64_t windows) {
-    const int64_t share = problem.only_pending ? ceil_div(problem.job.count, windows * least) : 1;
-    return static_cast<int>(std::min<int64_t>(share * least, max_window));
-}
 
 bool has_one_rhs(const Problem &problem) {
     return problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
@@ -70,27 +65,6 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
     return launch(solver.context, shape, solver_of(kernel, problem), problem);
 }
 
-template <class... Extra>
-bfly_status run_global(const Solver &solver, void (*kernel)(Problem, Extra...), Problem problem,
-                       int threads, size_t shared_bytes, Extra... extra) {
-    problem.window = window_for(problem, 1, solver.blocks);
-    const int64_t blocks =
-        std::min(solver.blocks, ceil_div<int64_t>(problem.job.count, problem.window));
-    return launch(solver.context, {dim3(blocks), dim3(threads), shared_bytes}, kernel, problem,
-                  extra...);
-}
-
-bfly_status run_global(const Solver &solver, bfly_step step, const Problem &problem) {
-    const int streaming = streaming_threads(problem.job.count, solver.card.sms);
-    if (step == BFLY_STEP_STORED)
-        return run_global(solver, solver.global->solve_factored, problem, streaming, 0,
-                          Origin::stored);
-    const int threads =
-        problem.only_pending ? max_global_threads : std::min(global_threads(problem.n), streaming);
-    return run_global(solver, solver.global->solve_pivoted, problem, threads,
-                      panel_bytes(solver.spec.type, problem.n));
-}
-
 bfly_status run_fallback(const Solver &solver, const Kernel &kernel, Problem problem) {
     problem.window = window_for(problem, kernel.systems, solver.blocks);
     Launch shape = launch_shape(kernel, problem.job.count, problem.window);
@@ -112,7 +86,12 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     case BFLY_ENGINE_SHARED_FRAGMENTS:
         return run_fragments(solver, stage, problem);
     case BFLY_ENGINE_GLOBAL:
-        return run_global(solver, stage.row->step, problem);
+        return stage.row->step == BFLY_STEP_STORED
+                   ? solve_with_factors(solver, solver.context, problem, Origin::stored,
+                                        problem.job.count)
+                   : run_final_routes(solver, problem);
+    case BFLY_ENGINE_SHARED_LU:
+        return run_shared_lu(solver, stage, problem);
     case BFLY_ENGINE_TILES_AND_GLOBAL:
         return run_fallback(solver, stage.kernel, problem);
     default:
@@ -148,7 +127,8 @@ bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &pro
     const bool many_columns =
         row.columns != BFLY_NEVER &&
         problem.job.nrhs >= std::max(row.columns, problem.order / row.divisor);
-    return row.columns == 0 || (solver.tiled && (problem.factoring || many_columns));
+    return row.columns == 0 || (solver.tiled && problem.factoring) ||
+           (many_columns && (solver.tiled || goes_wide(solver, problem)));
 }
 
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
@@ -163,6 +143,8 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
         BFLY_TRY(run_stage(solver, stage, problem));
         if (stage.has(BFLY_FINAL))
             break;
+        if (stage.is(BFLY_ENGINE_SHARED_LU))
+            problem.route = BFLY_ROUTE_COMPLETE_PIVOTING;
     }
     return BFLY_SUCCESS;
 }
@@ -183,11 +165,20 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
     return run_pivoted(solver, problem);
 }
 
+bfly_status run_stored(const Solver &solver, Problem problem) {
+    const bool with_a = bfly_view_present(&problem.job.a);
+    problem.reusing = true;
+    for (const Stage &stage : solver.stages)
+        if (serves(stage, BFLY_STEP_STORED, problem) && !(with_a && problem.only_pending))
+            BFLY_TRY(run_stage(solver, stage, problem));
+    return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
+}
+
 // ---- The operations
 
 bfly_status solve(void *opaque, const bfly_job *job) {
     const Solver &solver = *static_cast<Solver *>(opaque);
-    return run_routes(solver, problem_for(solver, *job));
+    return run_in_parts(solver, problem_for(solver, *job), run_routes);
 }
 
 bfly_status factor(void *opaque, const bfly_job *job) {
@@ -201,13 +192,7 @@ bfly_status factor(void *opaque, const bfly_job *job) {
 
 bfly_status solve_factored(void *opaque, const bfly_job *job) {
     const Solver &solver = *static_cast<Solver *>(opaque);
-    const bool with_a = bfly_view_present(&job->a);
-    Problem problem = problem_for(solver, *job);
-    problem.reusing = true;
-    for (const Stage &stage : solver.stages)
-        if (serves(stage, BFLY_STEP_STORED, problem) && !(with_a && problem.only_pending))
-            BFLY_TRY(run_stage(solver, stage, problem));
-    return with_a ? run_pivoted(solver, problem) : BFLY_SUCCESS;
+    return run_in_parts(solver, problem_for(solver, *job), run_stored);
 }
 
 bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void *log_abs) {
@@ -220,8 +205,7 @@ bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void 
 
 bfly_status condition(void *opaque, const bfly_job *job, void *rcond) {
     const Solver &solver = *static_cast<Solver *>(opaque);
-    return run_global(solver, solver.global->rcond, problem_for(solver, *job),
-                      global_threads(solver.common.order), 0, rcond);
+    return run_rcond(solver, problem_for(solver, *job), rcond);
 }
 
 } // namespace

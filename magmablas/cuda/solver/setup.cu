@@ -4,12 +4,15 @@
 #include "bfly/device/engines/cholesky/store.cuh"
 #include "cuda/device/fragment.cuh"
 #include "cuda/solver/blocked_route.cuh"
+#include "cuda/solver/parts.cuh"
 #include "cuda/solver/tables.cuh"
 
 namespace bfly::cuda {
 namespace {
 
-constexpr size_t max_factor_space = 800 << 20, max_scratch_space = 64 << 20;
+constexpr size_t max_space = 920 << 20; // of scratch and factors together
+constexpr size_t max_scratch_space = 64 << 20;
+constexpr size_t least_wide_space = 120 << 20, max_wide_space = 300 << 20;
 constexpr int blocks_per_sm = 4; // of the global kernels
 
 // Settles the order to which stored factors are padded, and who makes them.
@@ -31,16 +34,38 @@ void choose_format(Solver &solver) {
     solver.blocked = {spec.type, common.order, !crout};
 }
 
+// The wide engine's scratch lies where the global engine's does.
+size_t size_scratch(Solver &solver, size_t space) {
+    const bfly_spec &spec = solver.spec;
+    const size_t narrow = scratch_bytes(spec.type, solver.common.order);
+    const size_t wide = wide_scratch_bytes(spec.type, solver.common.order);
+    const int64_t teams = std::max(spec.count, solver.most_parts);
+    solver.narrow_blocks =
+        std::min<int64_t>({teams, solver.card.sms * blocks_per_sm * (solver.tiled ? 1 : 3),
+                           static_cast<int64_t>(max_scratch_space / narrow)});
+    solver.wide = solver.stages.find([&](const Stage &stage) {
+        return stage.is(BFLY_ENGINE_WIDE) && !solver.tiled && spec.columns >= stage.row->columns;
+    });
+    if (solver.wide)
+        solver.wide_blocks =
+            std::min<int64_t>({teams, solver.card.sms * (spec.type == BFLY_Z ? 1 : 2),
+                               static_cast<int64_t>(space / wide)});
+    return std::max(solver.narrow_blocks * narrow, solver.wide_blocks * wide);
+}
+
 void size_workspace(Solver &solver) {
-    const size_t scratch = scratch_bytes(solver.spec.type, solver.common.order);
+    const size_t factors = solver.common.factor_size;
+    const size_t for_scratch = std::clamp(2 * factors, least_wide_space, max_wide_space);
+    solver.blocked_offset = bfly_aligned(size_scratch(solver, for_scratch));
     // control/ adds the factors of one more system.
-    const int64_t room = std::max<int64_t>(2, max_factor_space / solver.common.factor_size) - 1;
-    solver.blocks = std::min<int64_t>({solver.spec.count, room,
-                                       solver.card.sms * blocks_per_sm * (solver.tiled ? 1 : 3),
-                                       static_cast<int64_t>(max_scratch_space / scratch)});
-    solver.blocked_offset = bfly_aligned(solver.blocks * scratch);
-    solver.scratch_bytes =
+    const int64_t room = std::max<int64_t>(2, (max_space - for_scratch) / factors) - 1;
+    solver.blocks = std::min({solver.narrow_blocks, room, solver.tiled ? room : solver.spec.count});
+    solver.crews_offset =
         solver.blocked_offset + (solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.blocks));
+    solver.parts_offset =
+        solver.crews_offset +
+        (solver.common.order < least_crew_order ? 0 : most_crews(solver.card.sms) * crew_bytes);
+    solver.scratch_bytes = solver.parts_offset + parts_bytes(solver.most_parts);
     size_t spare = solver.blocks * solver.common.factor_size;
     for (const Stage &stage : solver.stages)
         spare = std::max(spare, stage.spilled_bytes);
@@ -61,7 +86,11 @@ bfly_status make_fragment_tables(Solver &solver) {
 bfly_status set_up(Solver &solver) {
     const bfly_spec &spec = solver.spec;
     BFLY_TRY(describe_card(solver.context, solver.card));
-    solver.stages.choose(solver.card, spec);
+    solver.most_parts = most_parts(spec);
+    bfly_spec in_parts = spec;
+    in_parts.count = std::max(spec.count, solver.most_parts);
+    solver.stages.choose(solver.card, in_parts);
+    solver.common.parts = 1;
     solver.global = &global_kernels(spec.type);
     solver.common.n = spec.n;
     solver.common.hermitian = spec.hermitian;

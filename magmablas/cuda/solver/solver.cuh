@@ -6,7 +6,8 @@
 
 namespace bfly::cuda {
 
-// The workspace holds the thread blocks' scratch, then the blocked LU's, then their spare factors.
+// The workspace holds the thread blocks' scratch, then what the blocked LU, crews and parts need,
+// and then spare factors.
 struct Solver {
     bfly_context context;
     bfly_spec spec;
@@ -17,7 +18,11 @@ struct Solver {
     BlockedLu blocked;          // unless tiled
     cudaStream_t second_stream; // of the blocked LU, or null
     int64_t blocks;             // the most of a global kernel, each with scratch and spare factors
-    size_t blocked_offset, scratch_bytes, workspace_bytes;
+    const Stage *wide;          // or null
+    int64_t narrow_blocks,
+        wide_blocks;    // the most of the global and the wide engine with scratch alone
+    int64_t most_parts; // at a time
+    size_t blocked_offset, crews_offset, parts_offset, scratch_bytes, workspace_bytes;
     Problem common;         // the part of a problem that no job changes
     Tables fragment_tables; // that engine stores no factors, so it has butterflies of its own
     Determinant of_butterflies;

@@ -73,6 +73,12 @@ bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
         return fits(card, stage.kernel);
     case BFLY_ENGINE_SHARED_FRAGMENTS:
         return fit_shared_fragments(card, spec, stage);
+    case BFLY_ENGINE_SHARED_LU:
+        stage.kernel = kernel_for<Family::shared_lu>(spec.type, spec.n);
+        return fits(card, stage.kernel);
+    case BFLY_ENGINE_WIDE:
+        stage.kernel = kernel_for<Family::wide>(spec.type, spec.n);
+        return fits(card, stage.kernel);
     default:
         return true;
     }

@@ -87,6 +87,7 @@ inline double __hiloint2double(unsigned high, unsigned low) {
 // ---- Memory. A thread is never interrupted, so every update is atomic.
 
 inline bool __isGlobal(const void *) { return true; }
+inline void __threadfence() {}
 template <class T> T __ldcg(const T *address) { return *address; }
 template <class T> T __ldcs(const T *address) { return *address; }
 // clang-format on

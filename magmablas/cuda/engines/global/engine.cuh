@@ -3,15 +3,9 @@
 #pragma once
 
 #include "cuda/device/problem.cuh"
-#include "cuda/engines/global/inverse.cuh"
-#include "cuda/engines/global/residual.cuh"
+#include "cuda/engines/global/sizes.cuh"
 
 namespace bfly::cuda {
-
-template <class T> BFLY_DEVICE float largest_pivot(const Factors<T> &factors, int n) {
-    return from_key<real_t<T>>(
-        block_max(n, 0U, [&](int k) { return key(abs1(factors.lu(k, k))); }));
-}
 
 // Pivots says whether fresh factors are pivoted, as those of the final routes are.
 template <class T, bool Pivots = false> class GlobalEngine {
@@ -38,10 +32,6 @@ template <class T, bool Pivots = false> class GlobalEngine {
     int probe_vector_;
     float size_ = 0; // ||A|| of the scaled matrix, once a residual has been formed
 
-    template <class Magnitude> BFLY_DEVICE Real norm(Magnitude magnitude) const {
-        return from_key<Real>(block_max(n_, 0U, [&](int i) { return key(magnitude(i)); }));
-    }
-
     // Entry i of the scaled column c of this round.
     BFLY_DEVICE T rhs(int i, int c) const {
         if (problem_.factoring)
@@ -57,20 +47,16 @@ template <class T, bool Pivots = false> class GlobalEngine {
             scale_[c] = scale_exponent(largest);
     }
 
-    // The norms of the vector of the thread's slot under the scaling 2^scale(j), which is taken in
-    // the unit 2^unit. The exponent of the scaled norm itself, which no real need hold, goes to
-    // `top`.
+    // Of the vector of the thread's slot, under the scaling 2^scale(j): see Peaks.
     template <class Scale>
     BFLY_DEVICE Norms<Real> norms(Round round, Matrix<T> v, Scale scale, int unit, int &top) const {
-        constexpr int keys = 3, lift = -2 * zero_exponent;
+        constexpr int keys = Peaks<T>::count;
         __shared__ unsigned partial[streaming_threads_in_all / warp_size][keys][W];
         const int c = max(0, min(own_vector(round), round.width - 1));
-        unsigned peak[keys] = {};
-        for (int j = threadIdx.x / W; j < n_; j += blockDim.x / W) {
-            peak[0] = max(peak[0], key(abs1(v(j, c))));
-            peak[1] = max(peak[1], key(abs1(equilibrated(v(j, c), scale(j) - unit))));
-            peak[2] = max(peak[2], static_cast<unsigned>(exponent(v(j, c)) + scale(j) + lift));
-        }
+        Peaks<T> peaks;
+        unsigned(&peak)[keys] = peaks.keys;
+        for (int j = threadIdx.x / W; j < n_; j += blockDim.x / W)
+            peaks.take(v(j, c), scale(j), unit);
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < keys; k++)
@@ -81,8 +67,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
 #pragma unroll
             for (int k = 0; k < keys; k++)
                 peak[k] = max(peak[k], partial[warp][k][slot()]);
-        top = static_cast<int>(peak[2]) - lift;
-        return {from_key<Real>(peak[0]), from_key<Real>(peak[1]), 1};
+        return peaks.norms(top);
     }
 
     // Under C.
@@ -112,9 +97,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
             const KnownWeights<Real> known =
                 weights.given(norms(round, y_, top), [&] { return rhs_norms(round); });
             for (int j = threadIdx.x / W; j < end; j += blockDim.x / W)
-                weight_(j, c) =
-                    T(bfly_weight(known.attempt, known.slack, abs1(y_(j, c)), known.of_y,
-                                  shifted(Real(1), top - col_exponent_[j])));
+                weight_(j, c) = T(weight_of(known, y_(j, c), top - col_exponent_[j]));
         }
         __syncthreads();
         return {problem_.given<T>(system_),
@@ -220,8 +203,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
     BFLY_DEVICE float measure(Round round, Weights weights) {
         const ScaledSystem<T> system = prepare_residual(round, weights);
         const ResidualMeasures measures =
-            round.width <= 1 ? find_residuals<1>(system, round.width, own_vector(round))
-                             : find_residuals<W>(system, round.width, own_vector(round));
+            residual_pass(problem_, system, round.width, own_vector(round));
         size_ = measures.norm;
         return measures.error;
     }
@@ -231,7 +213,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
         float own = 0;
 #pragma unroll 1
         for (int c = 0; c < round.width; c++) {
-            const float error = find_wide_residual(system, c, problem_.rule.eps, &noise_(0, c));
+            const float error = wide_residual_pass(problem_, system, c, &noise_(0, c));
             own = c == own_vector(round) ? error : own;
         }
         return own;
@@ -267,24 +249,14 @@ template <class T, bool Pivots = false> class GlobalEngine {
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
-        const float solution = norm([&](int j) { return abs1(y_(j, probe_vector_)); });
-        const float smallest = from_key<Real>(
-            ~block_max(n_, 0U, [&](int k) { return ~key(abs1(inverse_.factors.lu(k, k))); }));
-        return {size_, smallest * static_cast<float>(pivot_weight<T>(inverse_.route)),
-                largest_pivot(), solution};
+        return measures_of(inverse_, size_, &y_(0, probe_vector_));
     }
 
     BFLY_DEVICE float inverse_row_norm() const {
-        const int place = block_max(
-            n_, 0U, [&](int j) { return key(y_(j, probe_vector_)) / BFLY_MAX_N * BFLY_MAX_N + j; });
         const Matrix<T> v = noise_; // which is free until the wide steps
-        for (int i = threadIdx.x; i < n_; i += blockDim.x)
-            v(i, 0) = T(i == place % BFLY_MAX_N ? 1 : 0);
-        solve_in_place<T>({problem_, inverse_.factors, inverse_.route, true}, v, 1);
-        Real sum = 0;
-        for (int i = threadIdx.x; i < n_; i += blockDim.x)
-            sum += abs1(v(i, 0));
-        return across_block(sum, Sum{});
+        return row_norm_at_largest(n_, &y_(0, probe_vector_), v.data, [&] {
+            solve_in_place<T>({problem_, inverse_.factors, inverse_.route, true}, v, 1);
+        });
     }
 
     BFLY_DEVICE Norms<Real> answer_norms(Round round) {
@@ -293,13 +265,8 @@ template <class T, bool Pivots = false> class GlobalEngine {
 
     // The trial vector's answer is never unscaled.
     BFLY_DEVICE int range(Round round, Norms<Real>) const {
-        const int of_y = line_outcome(answer_top_);
-        if (of_y != BFLY_SOLVED || problem_.factoring || !round.solves(slot()))
-            return of_y == BFLY_NOT_FINITE ? BFLY_NOT_FINITE : BFLY_SOLVED;
-        const int of_x = answer_top_ - scale_[own_vector(round)];
-        return of_x > Format<Real>::bias       ? BFLY_NOT_FINITE
-               : of_x < 1 - Format<Real>::bias ? BFLY_INACCURATE
-                                               : BFLY_SOLVED;
+        const bool unscaled = !problem_.factoring && round.solves(slot());
+        return answer_range<Real>(answer_top_, unscaled ? scale_[own_vector(round)] : answer_top_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

@@ -1,8 +1,7 @@
 // Solves with factors in global memory, for a few vectors at a time.
 #pragma once
 
-#include "cuda/engines/global/prepare.cuh"
-#include "cuda/engines/global/substitute.cuh"
+#include "cuda/engines/global/passes.cuh"
 
 namespace bfly::cuda {
 
@@ -54,7 +53,8 @@ template <class T> struct GlobalInverse {
     template <class Out>
     BFLY_DEVICE void solve(int width, bool half_done, Out out, int raised = 0) const {
         const Matrix<T> t = vectors(0);
-        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done, raised);
+        substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done, raised,
+                             SharedSweep<T>{SolvingCrew<T>::of(problem)});
         mix<true>(t, width);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)

@@ -2,7 +2,7 @@
 // by exponents, so it is exact for entries anywhere in the range, subnormal ones included.
 #pragma once
 
-#include "cuda/engines/global/shapes.cuh"
+#include "cuda/engines/global/crew.cuh"
 
 namespace bfly::cuda {
 
@@ -37,10 +37,10 @@ template <class T, class Given = Matrix<T>> struct Preparation {
     // The rows, or columns, of a tile are this far apart.
     BFLY_DEVICE int step() const { return ceil_div(problem.order, runs); }
 
-    BFLY_DEVICE int scale_rows() const {
+    BFLY_DEVICE int scale_rows(int top, int end) const {
         constexpr int loads = sizeof(T) > 8 ? 8 : 16; // in flight
         int outcome = BFLY_SOLVED;
-        for (int i = threadIdx.x; i < problem.order; i += blockDim.x) {
+        for (int i = top + threadIdx.x; i < end; i += blockDim.x) {
             int largest = i < problem.n ? zero_exponent : 0;
             for (int first = 0; first < problem.n && i < problem.n; first += loads) {
                 T row[loads];
@@ -109,9 +109,9 @@ template <class T, class Given = Matrix<T>> struct Preparation {
     }
 
     // Each warp takes a column of tiles at a time, and reads it a second time from the cache.
-    BFLY_DEVICE int write_columns(bool mixed) const {
+    BFLY_DEVICE int write_columns(bool mixed, int left, int end) const {
         int outcome = BFLY_SOLVED;
-        for (int q = threadIdx.x / warp_size; q < step(); q += blockDim.x / warp_size) {
+        for (int q = left + threadIdx.x / warp_size; q < end; q += blockDim.x / warp_size) {
             int scale[runs];
             outcome = max(outcome, scale_columns(q, scale));
             for (int p = threadIdx.x % warp_size; p < step(); p += warp_size) {
@@ -172,9 +172,34 @@ template <class T, class Given = Matrix<T>> struct Preparation {
 
     // Returns BFLY_SOLVED, or the outcome of a matrix that has a zero line, or is not finite.
     BFLY_DEVICE int run(bool mixed) const {
-        const int of_rows = scale_rows();
+        const int of_rows = scale_rows(0, problem.order);
         __syncthreads();
-        return across_block(max(of_rows, write_columns(mixed)), Max{});
+        return across_block(max(of_rows, write_columns(mixed, 0, step())), Max{});
+    }
+
+    struct Pass {
+        bool of_rows;
+        int outcome;
+    };
+
+    // The same by a crew. Returns -1 to all but its leader.
+    BFLY_DEVICE int run(bool mixed, Crew<Pass> &crew) const {
+        constexpr int rows = 2 * warp_size, cols = max_global_threads / warp_size; // of a task
+        const auto work = [&](Pass &pass, int task) {
+            const int outcome =
+                pass.of_rows ? scale_rows(task * rows, min((task + 1) * rows, problem.order))
+                             : write_columns(mixed, task * cols, min((task + 1) * cols, step()));
+            if (outcome != BFLY_SOLVED)
+                atomicMax(&pass.outcome, outcome);
+        };
+        if (!crew.join(work))
+            return -1;
+        Pass pass = {true, BFLY_SOLVED};
+#pragma unroll 1
+        for (const int tasks : {ceil_div(problem.order, rows), ceil_div(step(), cols)})
+            pass = {false, crew.share(pass, tasks, work).outcome};
+        crew.dismiss();
+        return pass.outcome;
     }
 };
 

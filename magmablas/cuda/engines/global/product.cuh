@@ -40,8 +40,9 @@ BFLY_DEVICE void subtract_rows(Matrix<T> c, Matrix<T> a, Matrix<T> b, int rows, 
 }
 
 // The same for one row of c, by one thread, in the type's own precision.
-template <class T>
-BFLY_DEVICE void subtract_row(Matrix<T> c, Matrix<T> a, Matrix<T> b, int cols, int depth) {
+template <class T, class Index>
+BFLY_DEVICE void subtract_row(Matrix<T, Index> c, Matrix<T, Index> a, Matrix<T, Index> b, int cols,
+                              int depth) {
     constexpr int batch = 64 / sizeof(T); // columns in registers
 #pragma unroll 1
     for (int first = 0; first < cols; first += batch) {

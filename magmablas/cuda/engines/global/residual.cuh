@@ -16,6 +16,7 @@ template <class T> struct ScaledSystem {
     const T *weight; // w of bfly/device/rule.h, in the real parts
     T *r;            // b before a pass, and the residual after it
     int n, pitch;
+    int top = 0, end = n; // the rows that a pass takes
 
     BFLY_DEVICE T y_at(int j, int c) const { return in_global(y + j + c * pitch); }
     BFLY_DEVICE real_t<T> weight_at(int j, int c) const {
@@ -80,7 +81,7 @@ __device__ __noinline__ ResidualMeasures find_residuals(const ScaledSystem<T> sy
     using Real = real_t<T>;
     constexpr int terms = 8, loads = Width > 1 || sizeof(T) > 8 ? terms : 2 * terms;
     unsigned worst[Width] = {}, norm = 0;
-    for (int i = threadIdx.x; i < system.n; i += blockDim.x) {
+    for (int i = system.top + threadIdx.x; i < system.end; i += blockDim.x) {
         T sum[Width] = {}, carry[Width] = {};
         Real bound[Width] = {}, row_sum = 0;
         system.template for_each_in_row<loads>(i, [&](T entry, int j, int k) {
@@ -120,7 +121,8 @@ template <class T>
 __device__ __noinline__ float find_wide_residual(const ScaledSystem<T> system, int c, float eps,
                                                  T *noise) {
     constexpr int loads = sizeof(T) > 8 ? 4 : 16;
-    return from_key<float>(block_max(system.n, 0U, [&](int i) {
+    return from_key<float>(block_max(system.end - system.top, 0U, [&](int row) {
+        const int i = system.top + row;
         WideSum<T> sum;
         real_t<T> bound = 0, size = 0;
         system.template for_each_in_row<loads>(i, [&](T entry, int j, int) {

@@ -25,6 +25,20 @@ constexpr size_t leaf_inverse_bytes = 16 << 10;     // of workspace for each mat
 constexpr size_t leaf_feed_bytes = 36 << 10;        // of shared memory for a leaf's loads in flight
 constexpr int panel_order = 32, panel_threads = 64; // of the LU on cuBLAS
 
+constexpr int wide_slots = 32, wide_arrays = 3; // as above, for the wide engine
+
+constexpr int least_crew_order = 528;
+constexpr size_t crew_bytes = 256;
+inline int most_crews(int sms) {
+    return sms / 4;
+}
+
+// The shared LU's columns are this much further apart than they are long, which spreads a patch
+// over the banks of shared memory.
+__host__ __device__ constexpr int shared_lu_skew(size_t scalar_size) {
+    return static_cast<int>(32 / scalar_size);
+}
+
 // phase 2^exponent.
 struct Determinant {
     bfly_pair phase = {1, 0};
@@ -62,8 +76,14 @@ inline size_t panel_bytes(bfly_type type, int rows) {
 }
 
 // A thread block's share of the scratch.
+__host__ __device__ inline size_t scratch_bytes(size_t scalar_size, int order) {
+    return size_t{scratch_arrays * global_slots} * order * scalar_size;
+}
 inline size_t scratch_bytes(bfly_type type, int order) {
-    return size_t{scratch_arrays * global_slots} * order * bfly_scalar_size(type);
+    return scratch_bytes(bfly_scalar_size(type), order);
+}
+inline size_t wide_scratch_bytes(bfly_type type, int order) {
+    return size_t{wide_arrays * wide_slots} * order * bfly_scalar_size(type);
 }
 
 // The threads of a block: about one to a row.

@@ -92,20 +92,26 @@ BFLY_DEVICE void solve_lower(Matrix<T> lower, bool unit, int n, Matrix<T> t, int
     }
 }
 
+template <class T> struct SweepAlone {
+    BFLY_DEVICE void operator()(Matrix<T> lower, bool unit, int n, Matrix<T> t, int width) const {
+        solve_lower(lower, unit, n, t, width);
+    }
+};
+
 // t = U^-1 L^-1 t, or U^-1 t if `half_done`, for at most raw_columns columns. If `lu` is a
 // transpose, its upper triangle has the unit diagonal. Backward substitution is forward
 // substitution with all indices reversed. If the last column is the probe, that many of its last
 // entries are `raised` between the two.
-template <class T>
+template <class T, class Sweep = SweepAlone<T>>
 BFLY_DEVICE void substitute_in_global(Matrix<T> lu, bool transposed, int n, Matrix<T> t, int width,
-                                      bool half_done = false, int raised = 0) {
+                                      bool half_done = false, int raised = 0, Sweep forward = {}) {
     __syncthreads();
 #pragma unroll 1
     for (int sweep = 0; sweep < 2; sweep++) {
         for (int i = threadIdx.x; !is_complex_v<T> && sweep == 1 && i < raised; i += blockDim.x)
             t(i, width - 1) = raised_if(true, t(i, width - 1));
         if (sweep == 1 || !half_done)
-            solve_lower(lu, transposed == (sweep == 1), n, t, width);
+            forward(lu, transposed == (sweep == 1), n, t, width);
         lu = {&lu(n - 1, n - 1), -lu.row, -lu.col};
         t = {&t(n - 1, 0), -t.row, t.col};
     }
