@@ -76,7 +76,7 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_DEFINITE, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_DEFINITE,  BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   64, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",    13,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "sdc",  33,  192, BFLY_FRAGMENTS, 4,          5},
@@ -270,7 +270,9 @@ typedef struct {
 /* clang-format off */
 BFLY_TABLE bfly_warp_shape bfly_warp_shapes[] = {
     {BFLY_S, 24,  96, true, 4}, {BFLY_S, 32, 128, true, 4},
+    {BFLY_S, 40, 168, true, 2}, {BFLY_S, 48, 255, true, 2}, {BFLY_S, 56, 255, true, 1}, {BFLY_S, 64, 255, true, 1},
     {BFLY_D, 24,  96, true, 4}, {BFLY_D, 32, 128, true, 4},
+    {BFLY_D, 40, 168, true, 2}, {BFLY_D, 48, 255, true, 2}, {BFLY_D, 56, 255, true, 1}, {BFLY_D, 64, 255, true, 1},
     {BFLY_C, 24, 128, true, 4}, {BFLY_C, 32, 255, true, 4}, {BFLY_C, 40, 255, false, 4},
     {BFLY_Z, 16,  96, true, 2}, {BFLY_Z, 24, 168, true, 4}, {BFLY_Z, 32, 255, true,  4}};
 /* clang-format on */

@@ -158,6 +158,45 @@ template <class V> struct VectorSum {
     BFLY_DEVICE V total() const { return joined(by_part.at[0], by_part.at[1]); }
 };
 
+// ---- Bands. The tensor cores take two real fragments at once, as they do the planes of a complex
+// one, if those have the same right factor.
+
+template <int Height> using Band = std::integral_constant<int, Height>;
+
+// Calls visit(i, band) for the bands that cover rows first to last - 1 of all `Rows`. A row always
+// has the same partner, so that the two can lie together in the registers.
+template <class V, int Rows, class Visit>
+BFLY_DEVICE void for_each_band(int first, int last, Visit visit) {
+#pragma unroll
+    for (int i = 0; i < Rows; i++) {
+        const int partner = (Rows - i) % 2 ? i - 1 : i + 1;
+        if (i < first || i >= last)
+            continue;
+        if (is_complex_v<V> || partner < first || partner >= last)
+            visit(i, Band<1>{});
+        else if constexpr (!is_complex_v<V> && Rows > 1)
+            if (partner > i)
+                visit(i, Band<2>{});
+    }
+}
+
+BFLY_DEVICE Plane &plane_of(ProductSum<double> &sum) {
+    return sum.by_real;
+}
+BFLY_DEVICE Plane &plane_of(VectorSum<double> &sum) {
+    return sum.by_part;
+}
+
+// sum[h].add(x(h), y) for each row h of a band.
+template <class Sum, int Height, class Left, class Right>
+BFLY_DEVICE void add_to_band(Sum *sum, Band<Height>, Left x, Right y) {
+    if constexpr (Height == 1)
+        sum->add(x(0), y);
+    else
+        multiply_16x8(plane_of(sum[0]).at, real_plane(x(0)).at, plane_of(sum[1]).at,
+                      real_plane(x(1)).at, y.at);
+}
+
 // ---- In memory
 
 // A fragment's place, in planes of 8-byte words. Each is shuffled so that a warp can read the

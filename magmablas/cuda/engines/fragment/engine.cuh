@@ -94,16 +94,22 @@ template <class System> class FragmentEngine {
             weights[system_.first() + r].store({{weight[r], col_scale(r)}});
         }
         system_.sync();
-#pragma unroll
-        for (int r = 0; r < R; r++) {
-            VectorSum<Wide> sum;
-            Plane bound = {};
-            system_.for_each_in_row(r, [&](int j, Fragment<T> a) {
-                sum.add(a, x[j].transposed());
-                accumulate(bound, {{abs1(a.at[0]), abs1(a.at[1])}}, weights[j].transposed());
+        for_each_band<V, R>(0, R, [&](int r, auto band) {
+            VectorSum<Wide> sum[band.value];
+            VectorSum<double> bound[band.value];
+            system_.for_each_in_row([&](int j, auto given) {
+                const auto a = [&](int h) { return given(r + h); };
+                const auto size = [&](int h) {
+                    return Plane{{abs1(given(r + h).at[0]), abs1(given(r + h).at[1])}};
+                };
+                add_to_band(sum, band, a, x[j].transposed());
+                add_to_band(bound, band, size, weights[j].transposed());
             });
-            rows[r] = {Total(sum.total()), Real(bound.at[0]), Real(bound.at[1])};
-        }
+#pragma unroll
+            for (int h = 0; h < band.value; h++)
+                rows[r + h] = {Total(sum[h].total()), Real(bound[h].by_part.at[0]),
+                               Real(bound[h].by_part.at[1])};
+        });
     }
 
     // The same for one column, which in single precision is quicker without converting A.
@@ -122,7 +128,8 @@ template <class System> class FragmentEngine {
         for (int r = 0; r < R; r++) {
             V sum[2] = {};
             Real bound = 0, size = 0;
-            system_.for_each_in_row(r, [&](int j, Fragment<T> a) {
+            system_.for_each_in_row([&](int j, auto given) {
+                const Fragment<T> a = given(r);
 #pragma unroll
                 for (int e = 0; e < 2; e++) {
                     const Entry entry = entries[fragment_order * j + 2 * slot() + e];

@@ -64,7 +64,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
 
     // Fragment (i, j) after steps 0 to k - 1.
     BFLY_DEVICE Fragment<Wide> caught_up(int i, int j, int k) const {
-        constexpr int unroll = sizeof(T) > 8 ? 2 : 1; // only z has the registers to spare
+        constexpr int unroll = !is_complex_v<T> ? 4 : sizeof(T) > 8 ? 2 : 1; // as registers allow
         ProductSum<Wide> sum = slot(i, j).load();
         const Slot<Work> *l = border(i), *u = border(j) + 1;
 #pragma unroll unroll
@@ -240,8 +240,8 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
     }
 
     // Calls visit(j, fragment) along the warp's row of the caller's A, which is padded with zeros.
-    template <class Visit> BFLY_DEVICE void for_each_in_row(int, Visit visit) const {
-        constexpr int batch = 4; // fragments in flight
+    template <class Visit> BFLY_DEVICE void for_each_in_row(Visit visit) const {
+        constexpr int batch = is_complex_v<T> ? 4 : 8; // fragments in flight
         const T *at = &a_(row_, 2 * lane_pair());
         int left = row_ < problem_.n ? problem_.n - 2 * lane_pair() : 0;
 #pragma unroll 1
@@ -253,7 +253,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
                          f * j + 1 < left ? in_global(at + a_.col) : T(0)}};
 #pragma unroll
             for (int j = 0; j < batch && first + j < count_; j++)
-                visit(first + j, a[j]);
+                visit(first + j, [&](int) { return a[j]; });
         }
     }
 

@@ -19,6 +19,7 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
     using Wide = wide_t<T>;
     static constexpr int F = Fragments, N = fragment_order * F;
     static constexpr int ld = N + Packet<T>::size; // spreads a fragment over the banks
+    static constexpr bool in_halves = F > 6;        // the registers could not hold all of A
 
   public:
     struct Store {
@@ -79,32 +80,62 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
         __syncwarp();
     }
 
-    BFLY_DEVICE void prepare() {
-        Work a[F][2 * F];
-#pragma unroll
-        for (int i = 0; i < F; i++)
-#pragma unroll
-            for (int j = 0; j < 2 * F; j++)
-                a[i][j] = given(i, j / 2).at[j % 2];
-        scale_in_warp(a, problem_.n, row_scale, col_scale);
+    // Scales and mixes the lane's entries, or those of one of its two columns in each fragment.
+    template <int Columns> BFLY_DEVICE void finish(Work (&a)[F][Columns], int first, bool even) {
+        constexpr int width = Columns / F;
+        apply_scales(a, first, row_scale, even ? nullptr : col_scale);
         if (problem_.route == BFLY_ROUTE_RBT)
-            mix_tile(a, butterfly(false), butterfly(true), lane_row(), 2 * lane_pair(), 1);
+            mix_tile(a, butterfly(false), butterfly(true), lane_row(), 2 * lane_pair() + first, 1);
 #pragma unroll
         for (int i = 0; i < F; i++)
 #pragma unroll
-            for (int j = 0; j < F; j++)
-                lu_[i][j] = {{a[i][2 * j], a[i][2 * j + 1]}};
+            for (int j = 0; j < Columns; j++)
+                if (width == 1 && i < j)
+                    upper(i, j).set(lane_row(), 2 * lane_pair() + first, a[i][j]);
+                else
+                    lu_[i][j / width].at[first + j % width] = a[i][j];
     }
 
-    // Fragment (i, j) after all the steps before its own.
-    BFLY_DEVICE Fragment<Wide> caught_up(int i, int j) const {
-        if (i == 0 || j == 0)
-            return converted<Wide>(lu_[i][j]);
-        ProductSum<Wide> sum = lu_[i][j];
+    BFLY_DEVICE void prepare() {
+        Work a[F][in_halves ? F : 2 * F];
+        const auto entry = [&](int i, int j) { return Work(given(i, j / 2).at[j % 2]); };
+        const auto load = [&](int first, int step) {
 #pragma unroll
-        for (int k = 0; k < min(i, j); k++)
-            sum.add(lu_[i][k], upper(k, j).transposed());
-        return sum.total();
+            for (int i = 0; i < F; i++)
+#pragma unroll
+                for (int j = first; j < 2 * F; j += step)
+                    a[i][j / step] = entry(i, j);
+        };
+        if constexpr (in_halves) {
+            const bool even = choose_scales<F>(entry, problem_.n, row_scale, col_scale);
+#pragma unroll
+            for (int e = 0; e < 2; e++) {
+                load(e, 2);
+                finish(a, e, even);
+                __syncwarp();
+            }
+        } else {
+            load(0, 1);
+            finish(a, 0,
+                   choose_scales<F>([&](int i, int j) { return a[i][j]; }, problem_.n, row_scale,
+                                    col_scale));
+        }
+    }
+
+    // A band of fragments from (i, j) down, after steps 0 to k - 1.
+    template <int Height>
+    BFLY_DEVICE void catch_up(int i, int j, int k, Band<Height> band, Fragment<Wide> *to) const {
+        ProductSum<Wide> sum[Height];
+#pragma unroll
+        for (int h = 0; h < Height; h++)
+            sum[h] = in_halves && i + h < j ? upper(i + h, j).load() : lu_[i + h][j];
+#pragma unroll
+        for (int m = 0; m < k; m++)
+            add_to_band(
+                sum, band, [&](int h) { return lu_[i + h][m]; }, upper(m, j).transposed());
+#pragma unroll
+        for (int h = 0; h < Height; h++)
+            to[h] = k == 0 ? sum[h].by_real : sum[h].total();
     }
 
     // Crout's order. Fragments are transposed on their way through shared memory.
@@ -113,22 +144,37 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
         Slot<Work> &scratch = *reinterpret_cast<Slot<Work> *>(&in_transit + 1);
 #pragma unroll
         for (int k = 0; k < F; k++) {
+            Fragment<Wide> row, column[F];
 #pragma unroll
-            for (int j = k + 1; j < F; j++)
-                upper(k, j).store(k == 0 ? lu_[k][j] : converted<Held>(caught_up(k, j)));
-            inverse_[k] = caught_up(k, k);
+            for (int j = k + 1; j < F && (k > 0 || !in_halves); j++) {
+                catch_up(k, j, k, Band<1>{}, &row);
+                upper(k, j).store(converted<Held>(row));
+            }
+            for_each_band<Wide, F>(k, F,
+                                   [&](int i, auto band) { catch_up(i, k, k, band, column + i); });
+            inverse_[k] = column[k];
+            [[maybe_unused]] Plane turned;
             pivots.invert(inverse_[k], scratch,
-                          k + 1 < F ? fragment_order : problem_.n - k * fragment_order);
+                          k + 1 < F ? fragment_order : problem_.n - k * fragment_order, &turned);
             __syncwarp();
             if (k + 1 == F)
                 break;
-            in_transit.store(inverse_[k]);
-            __syncwarp();
+            Fragment<Wide> right;
+            if constexpr (GJ > 0 && !is_complex_v<T>) {
+                right = turned;
+            } else {
+                in_transit.store(inverse_[k]);
+                __syncwarp();
+                right = in_transit.transposed();
+            }
+            for_each_band<Wide, F>(k + 1, F, [&](int i, auto band) {
+                ProductSum<Wide> sum[band.value];
+                add_to_band(
+                    sum, band, [&](int h) { return column[i + h]; }, right);
 #pragma unroll
-            for (int i = k + 1; i < F; i++)
-                lu_[i][k] = ProductSum<Wide>{}
-                                .add(caught_up(i, k), in_transit.transposed())
-                                .template total<Held>();
+                for (int h = 0; h < band.value; h++)
+                    lu_[i + h][k] = sum[h].template total<Held>();
+            });
         }
     }
 
@@ -147,9 +193,10 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
 #pragma unroll
         for (int k = 0; k + 1 < F; k++) {
             const Plane x = operand(k, sum[k].total());
-#pragma unroll
-            for (int i = k + 1; i < F; i++)
-                sum[i].add(lu_[i][k], x);
+            for_each_band<Wide, F>(k + 1, F, [&](int i, auto band) {
+                add_to_band(
+                    sum + i, band, [&](int h) { return lu_[i + h][k]; }, x);
+            });
         }
 #pragma unroll
         for (int k = F - 1; k >= 0; k--) {
@@ -157,9 +204,10 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
                 VectorSum<Wide>{}.add(inverse_[k], operand(k, sum[k].total())).total();
             t[k] = -Work(negated);
             const Plane x = k > 0 ? operand(F + k, negated) : Plane{};
-#pragma unroll
-            for (int i = k - 1; i >= 0; i--)
-                sum[i].add(upper(i, k).load(), x);
+            for_each_band<Wide, F>(0, k, [&](int i, auto band) {
+                add_to_band(
+                    sum + i, band, [&](int h) { return upper(i + h, k).load(); }, x);
+            });
         }
     }
 
@@ -226,10 +274,10 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
             value = column_max(value);
     }
 
-    template <class Visit> BFLY_DEVICE void for_each_in_row(int i, Visit visit) const {
+    template <class Visit> BFLY_DEVICE void for_each_in_row(Visit visit) const {
 #pragma unroll
         for (int j = 0; j < F; j++)
-            visit(j, given(i, j));
+            visit(j, [&](int i) { return given(i, j); });
     }
 
     // ||A^-T t||_1.

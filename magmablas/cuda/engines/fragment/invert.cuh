@@ -35,6 +35,49 @@ template <class V> BFLY_DEVICE unsigned gauss_jordan(Fragment<V> &d, int steps) 
     return largest;
 }
 
+#ifndef GJ
+#define GJ 2
+#endif
+BFLY_DEVICE unsigned gauss_jordan_mma(Plane &d, Plane &dt, int steps) {
+    constexpr double s = 0x1p24;
+    const int g = lane_row(), t = lane_pair();
+    dt = {};
+    accumulate(dt, {{double(g == 2 * t), double(g == 2 * t + 1)}}, d);
+    unsigned largest = 0;
+    if constexpr (GJ == 1) {
+#pragma unroll
+    for (int k = 0; k < fragment_order; k++) {
+        if (k >= steps)
+            break;
+        const int e = k % 2, holder = k / 2;
+        const double pivot = shuffle(d.at[e], 4 * k + holder), shift = g == k ? s : 0;
+        const double column = (t == holder ? shift - d.at[e] : 0) * quick_reciprocal(pivot), row = dt.at[e] + shift;
+        multiply_8x4(d.at, column, row);
+        multiply_8x4(dt.at, row, column);
+        largest = raise_key(largest, pivot);
+    }
+    } else {
+#pragma unroll
+    for (int step = 0; step < 4; step++) {
+        const int e = step % 2, half = step / 2;
+        if (4 * half + e >= steps)
+            break;
+        const int own = 2 * half + t % 2, other = own ^ 1;
+        const auto entry = [&](int i, int j) { return shuffle(d.at[e], 4 * (2 * i + e) + j); };
+        const double a = entry(own, own), b = entry(other, other), c = entry(other, own), f = entry(own, other);
+        const double shift = g == 2 * t + e ? s : 0;
+        const double mine = t / 2 == half ? shift - d.at[e] : 0, theirs = shuffle(mine, threadIdx.x % warp_size ^ 1);
+        const double column = ::fma(mine, b, -theirs * c) * quick_reciprocal(::fma(a, b, -c * f)), row = dt.at[e] + shift;
+        multiply_8x4(d.at, column, row);
+        multiply_8x4(dt.at, row, column);
+        largest = raise_key(raise_key(largest, a), c);
+    }
+    }
+    d = {{d.at[0] * (-1 / (s * s)), d.at[1] * (-1 / (s * s))}};
+    dt = {{dt.at[0] * (-1 / (s * s)), dt.at[1] * (-1 / (s * s))}};
+    return key(from_key<double>(largest) * from_key<double>(largest));
+}
+
 // d = -d^-1. For complex single that is found in single precision, and mended by a step of Newton's
 // method, N + N (I + d N): this error would otherwise be the one that calls for refinement.
 template <class V>
@@ -63,7 +106,12 @@ struct PivotKeys {
     unsigned largest_inverse = 0; // among the lane's entries of the inverses
 
     template <class V>
-    BFLY_DEVICE void invert(Fragment<wide_t<V>> &d, Slot<V> &scratch, int steps = fragment_order) {
+    BFLY_DEVICE void invert(Fragment<wide_t<V>> &d, Slot<V> &scratch, int steps = fragment_order, Plane *turned = nullptr) {
+        if constexpr (GJ > 0 && !is_complex_v<V>) {
+            Plane dt;
+            largest_square = max(largest_square, gauss_jordan_mma(d, dt, steps));
+            if (turned) *turned = dt;
+        } else
         largest_square = max(largest_square, invert_negated(d, scratch, steps));
         largest_inverse = max(largest_inverse, max(key(d.at[0]), key(d.at[1])));
     }

@@ -59,6 +59,8 @@ template <class System> class FragmentPreparation {
         });
     }
 
+    BFLY_DEVICE unsigned *peaks(bool columns) const { return peaks_ + columns * unit_ * pitch_; }
+
     template <bool Columns> BFLY_DEVICE void note_peaks(int first, int part) const {
         unsigned peak[side] = {};
         for_each_entry([&](int r, int c) {
@@ -66,22 +68,40 @@ template <class System> class FragmentPreparation {
         });
 #pragma unroll
         for (int k = 0; k < side; k++)
-            peaks_[part * pitch_ + first + unit_ * k] = peak[k];
+            peaks(Columns)[part * pitch_ + first + unit_ * k] = peak[k];
     }
 
-    BFLY_DEVICE void choose(Real *scales) const {
-        __syncthreads();
+    // Of the row or column that four neighbouring threads share.
+    BFLY_DEVICE unsigned own_peak(bool columns) const {
         unsigned peak = 0;
-#pragma unroll 1
+#pragma unroll 4
         for (int part = lane_pair(); part < unit_; part += side)
-            peak = max(peak, peaks_[part * pitch_ + threadIdx.x / side]);
-        if (peak = row_max(peak); lane_pair() == 0)
-            scales[threadIdx.x / side] = scale_for<Real>(peak);
+            peak = max(peak, peaks(columns)[part * pitch_ + threadIdx.x / side]);
+        return row_max(peak);
+    }
+
+    static BFLY_DEVICE void set_scale(Real *scales, Real scale) {
+        if (lane_pair() == 0)
+            scales[threadIdx.x / side] = scale;
+    }
+
+    // Chooses the rows' scales. Returns whether one serves for all, so that the columns' are 1.
+    BFLY_DEVICE bool choose_for_rows() const {
         __syncthreads();
+        const bool inside = threadIdx.x / side < problem_.n;
+        const unsigned of_row = own_peak(false), least = min(of_row, own_peak(true));
+        unsigned extremes[] = {inside ? of_row : 0, inside ? ~least : 0};
+        system_.across_warps(extremes);
+        const Real top = from_key<Real>(extremes[0]);
+        const bool even = ~extremes[1] >= key(bfly_least_balanced(top));
+        set_scale(system_.row_scale, scale_for<Real>(even && inside ? extremes[0] : of_row));
+        set_scale(system_.col_scale, 1);
+        __syncthreads();
+        return even;
     }
 
   public:
-    // `scratch` has room for a quarter of the matrix, and may be where the fragments go.
+    // `scratch` has room for two keys for every four entries, and may be where the fragments go.
     BFLY_DEVICE FragmentPreparation(const Problem &problem, const System &system, Matrix<T> a,
                                     void *scratch)
         : problem_(problem), system_(system), a_(a), peaks_(static_cast<unsigned *>(scratch)) {}
@@ -91,15 +111,21 @@ template <class System> class FragmentPreparation {
         for_each_tile([&](int p, int q) {
             load(p, q);
             note_peaks<false>(p, q);
-        });
-        choose(system_.row_scale);
-        for_each_tile([&](int p, int q) {
-            if (!kept)
-                load(p, q);
-            apply<false>(system_.row_scale, p);
             note_peaks<true>(q, p);
         });
-        choose(system_.col_scale);
+        if (!choose_for_rows()) {
+            for_each_tile([&](int p, int q) {
+                if (!kept)
+                    load(p, q);
+                apply<false>(system_.row_scale, p);
+                note_peaks<true>(q, p);
+            });
+            __syncthreads();
+            set_scale(system_.col_scale, scale_for<Real>(own_peak(true)));
+            __syncthreads();
+        } else if (kept) {
+            for_each_tile([&](int p, int) { apply<false>(system_.row_scale, p); });
+        }
         for_each_tile([&](unsigned p, unsigned q) {
             if (!kept) {
                 load(p, q);

@@ -12,14 +12,14 @@ BFLY_DEVICE int own_column(int j) {
 
 // Whether the matrix is balanced, by the largest entry of each row and column. The key of the
 // largest of all goes to `top`. The padding, past n, does not count.
-template <class V, int F>
-BFLY_DEVICE bool is_balanced(const V (&a)[F][2 * F], int n, unsigned &top) {
+template <class Real, int F, class Entry>
+BFLY_DEVICE bool is_balanced(Entry a, int n, unsigned &top) {
     unsigned rows[F] = {}, cols[2 * F] = {};
 #pragma unroll
     for (int i = 0; i < F; i++)
 #pragma unroll
         for (int j = 0; j < 2 * F; j++) {
-            const unsigned own = raise_key(0, a[i][j]);
+            const unsigned own = raise_key(0, a(i, j));
             rows[i] = max(rows[i], own);
             cols[j] = max(cols[j], own);
         }
@@ -29,7 +29,7 @@ BFLY_DEVICE bool is_balanced(const V (&a)[F][2 * F], int n, unsigned &top) {
     for (int i = 0; i < F; i++)
         top = max(top, i + 1 == F && padding ? 0 : rows[i]);
     top = warp_max(top);
-    const unsigned enough = key(bfly_least_balanced(from_key<real_t<V>>(top)));
+    const unsigned enough = key(bfly_least_balanced(from_key<Real>(top)));
     unsigned row_bits = padding << (F - 1), col_bits = 0;
 #pragma unroll
     for (int i = 0; i < F; i++)
@@ -42,60 +42,64 @@ BFLY_DEVICE bool is_balanced(const V (&a)[F][2 * F], int n, unsigned &top) {
     return __all_sync(whole_warp, row_bits == (1U << F) - 1 && col_bits == (1U << 2 * F) - 1);
 }
 
-// One scale for all but the padding.
-template <class V, int F, class Real>
-BFLY_DEVICE void scale_evenly(V (&a)[F][2 * F], int n, Real scale, Real *row_scale,
-                              Real *col_scale) {
-    const Real of_last = own_row(F - 1) < n ? scale : 1;
-#pragma unroll
-    for (int i = 0; i < F; i++)
-#pragma unroll
-        for (int j = 0; j < 2 * F; j++)
-            a[i][j] = a[i][j] * (i + 1 < F ? scale : of_last);
-#pragma unroll
-    for (int k = threadIdx.x % warp_size; k < fragment_order * F; k += warp_size) {
-        row_scale[k] = k < n ? scale : 1;
-        col_scale[k] = 1;
-    }
-}
-
-// Each row, then each column.
-template <class V, int F, class Real>
-BFLY_DEVICE void scale_lines(V (&a)[F][2 * F], Real *row_scale, Real *col_scale) {
+// Of each row, then of each column.
+template <int F, class Entry, class Real>
+BFLY_DEVICE void choose_line_scales(Entry a, Real *row_scale, Real *col_scale) {
+    unsigned cols[2 * F] = {};
 #pragma unroll
     for (int i = 0; i < F; i++) {
         unsigned peak = 0;
 #pragma unroll
         for (int j = 0; j < 2 * F; j++)
-            peak = raise_key(peak, a[i][j]);
+            peak = raise_key(peak, a(i, j));
         const Real scale = scale_for<Real>(row_max(peak));
         if (lane_pair() == 0)
             row_scale[own_row(i)] = scale;
 #pragma unroll
         for (int j = 0; j < 2 * F; j++)
-            a[i][j] = a[i][j] * scale;
+            cols[j] = raise_key(cols[j], a(i, j) * scale);
     }
 #pragma unroll
-    for (int j = 0; j < 2 * F; j++) {
-        unsigned peak = 0;
-#pragma unroll
-        for (int i = 0; i < F; i++)
-            peak = raise_key(peak, a[i][j]);
-        const Real scale = scale_for<Real>(column_max(peak));
-        if (lane_row() == 0)
+    for (int j = 0; j < 2 * F; j++)
+        if (const Real scale = scale_for<Real>(column_max(cols[j])); lane_row() == 0)
             col_scale[own_column(j)] = scale;
-#pragma unroll
-        for (int i = 0; i < F; i++)
-            a[i][j] = a[i][j] * scale;
-    }
 }
 
-template <class V, int F, class Real>
-BFLY_DEVICE void scale_in_warp(V (&a)[F][2 * F], int n, Real *row_scale, Real *col_scale) {
-    if (unsigned top; is_balanced(a, n, top))
-        scale_evenly(a, n, scale_for<Real>(top), row_scale, col_scale);
-    else
-        scale_lines(a, row_scale, col_scale);
+// Returns whether one scale serves all but the padding, so that the columns' are 1.
+template <int F, class Entry, class Real>
+BFLY_DEVICE bool choose_scales(Entry a, int n, Real *row_scale, Real *col_scale) {
+    unsigned top;
+    const bool even = is_balanced<Real, F>(a, n, top);
+    __syncwarp();
+    if (even) {
+#pragma unroll
+        for (int k = threadIdx.x % warp_size; k < fragment_order * F; k += warp_size) {
+            row_scale[k] = k < n ? scale_for<Real>(top) : 1;
+            col_scale[k] = 1;
+        }
+    } else {
+        choose_line_scales<F>(a, row_scale, col_scale);
+    }
+    __syncwarp();
+    return even;
+}
+
+// To the lane's columns, or to every other one from the `first`. The columns' scales may be null.
+template <class V, int F, int Columns, class Real>
+BFLY_DEVICE void apply_scales(V (&a)[F][Columns], int first, const Real *row_scale,
+                              const Real *col_scale) {
+#pragma unroll
+    for (int i = 0; i < F; i++)
+#pragma unroll
+        for (int j = 0; j < Columns; j++)
+            a[i][j] = a[i][j] * row_scale[own_row(i)];
+    if (!col_scale)
+        return;
+#pragma unroll
+    for (int j = 0; j < Columns; j++)
+#pragma unroll
+        for (int i = 0; i < F; i++)
+            a[i][j] = a[i][j] * col_scale[own_column(first + j * (2 * F / Columns))];
 }
 
 } // namespace bfly::cuda
