@@ -22,9 +22,18 @@
  * serve it, in turn, up to a final one. Stored factors without A take every stage of their step
  * instead. A stage also needs a kernel that large, and a card with room for it. The stage of
  * BFLY_STEP_WIDE goes ahead wherever the global engine is to solve with factors that it did not
- * make itself, from its number of columns on. */
+ * make itself, from its number of columns on.
+ *
+ * A checked solve by butterflies takes BFLY_STEP_ROUGH in place of BFLY_STEP_UNPIVOTED; or before
+ * it, if that has fragments in double precision, which can solve much of what is left. */
 
-typedef enum { BFLY_STEP_UNPIVOTED, BFLY_STEP_STORED, BFLY_STEP_PIVOTED, BFLY_STEP_WIDE } bfly_step;
+typedef enum {
+    BFLY_STEP_UNPIVOTED,
+    BFLY_STEP_STORED,
+    BFLY_STEP_PIVOTED,
+    BFLY_STEP_WIDE,
+    BFLY_STEP_ROUGH
+} bfly_step;
 
 typedef enum {
     BFLY_ENGINE_LANES,
@@ -33,6 +42,7 @@ typedef enum {
     BFLY_ENGINE_WARP_FRAGMENTS,   /* with the factors in one warp's registers */
     BFLY_ENGINE_SHARED_FRAGMENTS, /* with the factors in shared memory */
     BFLY_ENGINE_CHOLESKY,
+    BFLY_ENGINE_INVERSE,
     BFLY_ENGINE_GLOBAL,
     BFLY_ENGINE_GLOBAL_CROUT,  /* the global engine around a blocked LU on tensor cores */
     BFLY_ENGINE_GLOBAL_CUBLAS, /* the same, with cuBLAS's products */
@@ -75,6 +85,8 @@ typedef struct {
 BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_DEFINITE, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_DEFINITE,  BFLY_NEVER, 1},
+    {BFLY_STEP_ROUGH,     BFLY_ENGINE_INVERSE,          "cz",   41,  128, BFLY_NO_FACTORS, BFLY_NEVER, 1},
+
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   64, BFLY_FRAGMENTS, BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
@@ -256,6 +268,34 @@ BFLY_TABLE bfly_cholesky_shape bfly_cholesky_shapes[] = {
     {BFLY_Z,  96, 256, 32, 255, true}};
 /* clang-format on */
 enum { BFLY_CHOLESKY_SHAPES = sizeof bfly_cholesky_shapes / sizeof *bfly_cholesky_shapes };
+
+/* ---- Inverses. A system is padded to the next order of its type. */
+
+typedef struct {
+    bfly_type type;
+    int order;
+    int kept;   /* columns of A in shared memory */
+    int blocks; /* on an SM, which caps the registers */
+} bfly_inverse_shape;
+
+/* clang-format off */
+BFLY_TABLE bfly_inverse_shape bfly_inverse_shapes[] = {
+    {BFLY_C,  48,  48, 5},
+    {BFLY_C,  56,  56, 4},
+    {BFLY_C,  64,  64, 4},
+    {BFLY_C,  80,  80, 2},
+    {BFLY_C,  96,  96, 2},
+    {BFLY_C, 112, 112, 1},
+    {BFLY_C, 128, 128, 1},
+    {BFLY_Z,  48,  48, 4},
+    {BFLY_Z,  56,  56, 3},
+    {BFLY_Z,  64,  56, 3},
+    {BFLY_Z,  80,  72, 2},
+    {BFLY_Z,  96,  56, 2},
+    {BFLY_Z, 112, 112, 1},
+    {BFLY_Z, 128,  96, 1}};
+/* clang-format on */
+enum { BFLY_INVERSE_SHAPES = sizeof bfly_inverse_shapes / sizeof *bfly_inverse_shapes };
 
 /* ---- Fragments. A system is padded to a multiple of 8. */
 

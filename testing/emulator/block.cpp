@@ -10,6 +10,7 @@
 
 #include <alloca.h>
 
+#include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cfenv>
@@ -19,6 +20,7 @@
 #include <utility>
 #include <vector>
 
+#include "halves.h"
 #include "poison.h"
 
 uint3 threadIdx, blockIdx;
@@ -32,7 +34,7 @@ using boost::context::fiber;
 constexpr size_t stack_bytes = 256 << 10, max_shared_bytes = 256 << 10;
 constexpr unsigned whole_warp = ~0U;
 
-enum class Collective { none, sync_warp, shuffle, ballot, max, multiply, barrier };
+enum class Collective { none, sync_warp, shuffle, ballot, max, multiply, halves, barrier };
 
 struct Copy {
     void *to;
@@ -55,6 +57,7 @@ struct Meeting {
     unsigned present, result;
     uint64_t bits[warp_size];
     Factors factors[warp_size];
+    float left[2][16][16], right[2][16][8]; // halves: the leading parts, then the rest
 };
 
 // What a lane brings to a collective of a part of its warp, and takes away.
@@ -321,6 +324,41 @@ void multiply(double *const sums[], int halves, int depth, const Factors &factor
         }
         sums[h][0] = first;
         sums[h][1] = second;
+    }
+}
+
+void multiply_split(float (&c)[4], const unsigned (&leading)[4], const unsigned (&rest)[4],
+                    const unsigned (&b)[4]) {
+    static const bool has_tensor_cores = card()->architecture >= 80;
+    if (!has_tensor_cores)
+        fault("this card has no FP16 tensor cores of that shape");
+    const int row = block.running->lane / 4, column = block.running->lane % 4 * 2;
+    for (int k = 0; k < 4; k++) {
+        for (int e = 0; e < 2; e++) {
+            const auto half = [&](unsigned word) { return from_half(word >> 16 * e & 0xffff); };
+            block.meeting->left[0][row + k % 2 * 8][column + e + k / 2 * 8] = half(leading[k]);
+            block.meeting->left[1][row + k % 2 * 8][column + e + k / 2 * 8] = half(rest[k]);
+            block.meeting->right[k / 2][column + e + k % 2 * 8][row] = half(b[k]);
+        }
+    }
+    const Meeting &meeting = meet(Collective::halves);
+    if (meeting.present != whole_warp)
+        fault("a tensor-core product needs all 32 lanes");
+    for (const auto &[of_left, of_right] : {std::pair{1, 0}, {0, 1}, {0, 0}}) {
+        double sums[] = {c[0], c[1], c[2], c[3]};
+        for (int inner = 0; inner < 16; inner++)
+            for (int k = 0; k < 4; k++)
+                sums[k] += meeting.left[of_left][row + k / 2 * 8][inner] *
+                           meeting.right[of_right][inner][column + k % 2];
+        std::transform(sums, sums + 4, c, truncated);
+    }
+}
+
+void load_transposed_planes(unsigned (&words)[4], const unsigned (&from)[4][warp_size]) {
+    const int row = block.running->lane / 4, column = block.running->lane % 4 * 2;
+    for (int k = 0; k < 4; k++) {
+        const auto half = [&](int i) { return from[k][4 * i + row / 2] >> row % 2 * 16 & 0xffff; };
+        words[k] = half(column) | half(column + 1) << 16;
     }
 }
 

@@ -25,6 +25,8 @@ static bool ends_kernel(int n) {
         ends |= n == bfly_cholesky_shapes[i].order;
     for (int i = 0; i < BFLY_WARP_SHAPES; i++)
         ends |= n == bfly_warp_shapes[i].order;
+    for (int i = 0; i < BFLY_INVERSE_SHAPES; i++)
+        ends |= n == bfly_inverse_shapes[i].order;
     for (int type = 0; type < TEST_TYPES; type++)
         ends |= n == 8 * bfly_shared_fragment_warps[type];
     return ends;

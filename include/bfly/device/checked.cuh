@@ -103,6 +103,29 @@ template <class Problem, class Engine> class CheckedSolve {
         }
     }
 
+    // A rough inverse is judged by its norm before any solve, and then by the probe.
+    BFLY_DEVICE void judge(InverseMeasures m) {
+        const float gain = m.probe.norm_of_y * problem_.probe_scale;
+        progress_.condition = m.norm * bfly_gain_without_luck(rule_, gain, m.inverse_norm);
+        active_ = active_ && bfly_may_converge(rule_, m.norm, m.inverse_norm) &&
+                  bfly_has_solved_probe(rule_, m.probe.norm * problem_.probe_scale);
+    }
+
+    // Takes all the passes of a rough inverse but the last.
+    BFLY_DEVICE void approach(Round round) {
+        const float norm = engine_.measure_factors().norm;
+        float previous = 1; // about ||b||
+        bool far = engine_.slot() < round.probing + round.width;
+#pragma unroll 1
+        for (int pass = 0; active_ && engine_.any_in_step(far); pass++) {
+            engine_.improve(round, 0, true);
+            const Residual r = engine_.find_residual(round);
+            far = far && !bfly_is_near(rule_, r.norm, previous, norm * r.norm_of_y);
+            active_ = !engine_.any(far && bfly_has_stalled(rule_, pass, r.norm, previous));
+            previous = r.norm;
+        }
+    }
+
     BFLY_DEVICE Weights weights(int step, bool loose) const {
         // Fresh factors are all of one route, so they need not always vote.
         const bool fresh = engine_.fresh();
@@ -164,6 +187,11 @@ template <class Problem, class Engine> class CheckedSolve {
     // Stores the round's columns if they all pass, or if no route follows.
     BFLY_DEVICE void solve_round(Round round) {
         engine_.load(round);
+        if constexpr (has_rough_inverse<Engine>) {
+            approach(round);
+            if (!active_)
+                return;
+        }
         Column own = refine(round);
         const bool solving = round.solves(engine_.slot());
         const int outcome = conclude(round, active_ && solving, own);
@@ -193,7 +221,9 @@ template <class Problem, class Engine> class CheckedSolve {
     BFLY_DEVICE bool judge_early() {
         if (!engine_.fresh())
             return false;
-        if (attempt_.checked && Engine::slots == 1) { // its round needs no residual and no loop
+        if constexpr (has_rough_inverse<Engine>) {
+            judge(engine_.measure_factors());
+        } else if (attempt_.checked && Engine::slots == 1) { // its round needs no residual and no loop
             engine_.load({0, 0, true});
             engine_.improve({0, 0, true}, 0, true);
             judge(engine_.measure_factors());

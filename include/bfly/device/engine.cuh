@@ -28,6 +28,11 @@
 //   has_rowwise     solve_rowwise(round)          the norms of e in the Rule's rowwise estimate
 //   has_adjoint     inverse_row_norm()            the 1-norm of A^-1's row where z is largest
 //
+// One for which has_rough_inverse<Engine> is set keeps one system in step, serves checked solves
+// only, and gives InverseMeasures from measure_factors() at any time. It also offers
+//
+//   find_residual(round)        t = b - A y, for the probe too; returns a Residual
+//
 // An engine that also serves <bfly/device.cuh> runs on a group (group.cuh), is given its shared
 // memory, and reaches its system only through an operand, for i and j below order():
 //
@@ -62,6 +67,17 @@ struct FactorMeasures {
     float norm, smallest_pivot, largest_pivot;
     float probe_solution;     // ||z||
     float probe_residual = 0; // ||p - A z||, from an engine that inverts blocks without pivoting
+};
+
+template <class Engine> constexpr bool has_rough_inverse = false;
+
+struct Residual {
+    float norm, norm_of_y;
+};
+
+struct InverseMeasures {
+    float norm, inverse_norm;
+    Residual probe; // zeros until it has been measured
 };
 
 // Of a slot's vector v. C may be taken in any unit.

@@ -43,6 +43,7 @@ typedef struct bfly_rule {
     float pivoted_doubt;   /* eps times a condition number, above which factors are in doubt */
     float unpivoted_doubt; /* likewise */
     float small_pivot;     /* likewise without pivoting, for ||A|| over the smallest pivot */
+    float unpivoted_noise; /* the relative error of a correction, where there are no pivots */
     float singular;        /* likewise, above which A is singular to working precision */
     float probe_residual;  /* beside ||p||, above which the probe vouches for nothing */
     float plainly_sound;   /* a condition number, up to which no gain can be a matter of luck */
@@ -75,6 +76,7 @@ BFLY_INLINE bfly_rule bfly_rule_for(bfly_type type, int n, int max_refinements, 
         rule.unpivoted_doubt = fminf(by_order, double_factors ? 0x1p-7F : 0x1p-10F);
         rule.small_pivot = double_factors ? 8 * rule.unpivoted_doubt : by_order;
     }
+    rule.unpivoted_noise = rule.unpivoted_doubt;
     rule.plainly_sound = type == BFLY_S && !double_factors ? (float)n : INFINITY;
     rule.probe_residual = is_double || double_factors ? 0x1p-14F : INFINITY;
     rule.row_to_gain = 0.5F / sqrtf((float)n);
@@ -197,6 +199,53 @@ BFLY_DECISION bfly_set bfly_is_singular(const bfly_rule *rule, bfly_measure cond
     return BFLY_UNLESS(condition * rule->eps <= rule->singular);
 }
 
+/* ---- A rough inverse X, of a complex matrix, in place of factors. It has about 22 bits whatever
+ * the type, so a solve repeats y += X (b - A y). These passes are not steps of refinement. */
+
+enum { BFLY_MOST_PASSES = 16 };
+
+BFLY_INLINE bfly_rule bfly_rule_for_rough_inverse(bfly_type type, int n, int max_refinements,
+                                                  double tolerance) {
+    bfly_rule rule = bfly_rule_for(type, n, max_refinements, tolerance, false);
+    rule.unpivoted_noise = bfly_is_double(type) ? 0.125F : 0.5F; /* or the passes have stalled */
+    rule.probe_residual = bfly_is_double(type) ? 0x1p-30F : 0x1p-12F;
+    return rule;
+}
+
+/* Whether to stop inverting, a `share` of the way through, given the largest entry of the pivot
+ * block beside those of A. Pivots that fall this fast would end too small for the next test. */
+BFLY_DECISION bfly_set bfly_is_fading(float share, bfly_measure largest) {
+    return BFLY_UNLESS(largest >= exp2f(-5 - 12 * share));
+}
+
+/* Whether the passes are worth trying, given ||A|| and ||X||. */
+BFLY_DECISION bfly_set bfly_may_converge(const bfly_rule *rule, bfly_measure norm,
+                                         bfly_measure inverse_norm) {
+    return BFLY_WHERE(norm * inverse_norm * rule->row_to_gain <= 0x1p16F);
+}
+
+/* Whether the next pass should leave only rounding, given ||r|| after this one and the one before,
+ * and size = ||A|| ||y||. */
+BFLY_DECISION bfly_set bfly_is_near(const bfly_rule *rule, bfly_measure residual,
+                                    bfly_measure previous, bfly_measure size) {
+    return BFLY_WHERE(residual * BFLY_SMALLER(residual, previous / 16) <=
+                      previous * size * (rule->eps / 2));
+}
+
+/* Whether to give up a system that is not near. Passes are counted from 0. */
+BFLY_DECISION bfly_set bfly_has_stalled(const bfly_rule *rule, int pass, bfly_measure residual,
+                                        bfly_measure previous) {
+    const float most = pass == 0 ? 16 : pass < BFLY_MOST_PASSES ? rule->unpivoted_noise : -1;
+    return BFLY_UNLESS(residual <= previous * most);
+}
+
+/* A norm of X proves little, since X may be the inverse of a sound matrix where A is singular. But
+ * then no pass removes the part of the probe that lies outside the range of A. So the probe takes
+ * the passes too, and must end with this small a residual beside ||p||. */
+BFLY_DECISION bfly_set bfly_has_solved_probe(const bfly_rule *rule, bfly_measure residual) {
+    return BFLY_WHERE(residual <= rule->probe_residual);
+}
+
 /* ---- The backward error of a column. With r = b - A y, the residual test measures
  *
  *     error = max_i |r_i| / (|A| w + |b|)_i, with 0 / 0 as 0,
@@ -281,7 +330,7 @@ BFLY_DECISION bfly_measure bfly_wide_estimate(const bfly_rule *rule, bfly_attemp
                                               bfly_measure condition, bfly_measure skew,
                                               bfly_measure callers_change, bfly_measure change) {
     const bfly_measure noise =
-        attempt.pivoted ? condition * rule->eps : BFLY_CONSTANT(rule->unpivoted_doubt);
+        attempt.pivoted ? condition * rule->eps : BFLY_CONSTANT(rule->unpivoted_noise);
     return callers_change + noise * skew * (change + rule->eps);
 }
 

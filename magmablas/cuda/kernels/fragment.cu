@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(Warps *warp_size)
     shared_solver(const __grid_constant__ Problem problem) {
     if constexpr (compiled_with_fp64) {
         const auto solve = [&](int64_t, int64_t s) {
-            const Progress progress = Large ? problem.resume(s) : Progress{};
+            const Progress progress = SingleRhs ? Progress{} : problem.resume(s);
             prefetch_rhs<T>(problem, s, threadIdx.x);
             const SharedSystem<T, Large, SingleRhs, Warps> system(problem,
                                                                   matrix_of<T>(problem.job.a, s));
@@ -50,8 +50,9 @@ __global__ void __launch_bounds__(Warps *warp_size)
         };
         if constexpr (Large)
             for_each_system(problem, solve);
-        else
-            solve(blockIdx.x, bfly_job_system(&problem.job, blockIdx.x));
+        else if (const int64_t s = bfly_job_system(&problem.job, blockIdx.x);
+                 !problem.only_pending || block_any(problem.job.info[s] < 0))
+            solve(blockIdx.x, s);
     }
 }
 

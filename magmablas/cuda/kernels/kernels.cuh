@@ -22,7 +22,8 @@ enum class Family {
     system_list,     // for the shared LU
     shared_lu,
     wide,
-    getrf_nopiv, // the raw operations, in tiles
+    inverse,
+    getrf_nopiv,     // the raw operations, in tiles
     getrf,
     getrs,
     cholesky,
@@ -39,6 +40,7 @@ struct Kernel {
     int order, unit;      // with padding, and the butterflies' unit; order 0 if there is no kernel
     int threads, systems; // of a thread block
     size_t shared_bytes;
+    int blocks = 0; // on an SM, where the grid is only what the card holds at once
 };
 
 // The family's smallest kernel that holds order n.
@@ -48,6 +50,11 @@ template <Family F> Kernel kernel_for(bfly_type type, int n) {
     constexpr Kernel (*by_type[])(int) = {kernel_for<BFLY_S, F>, kernel_for<BFLY_D, F>,
                                           kernel_for<BFLY_C, F>, kernel_for<BFLY_Z, F>};
     return by_type[type](n);
+}
+
+// Whether an architecture has the FP16 tensor cores that the inverse engine needs.
+__host__ __device__ constexpr bool has_half_products(int architecture) {
+    return architecture >= 80;
 }
 
 struct GlobalKernels {

@@ -15,8 +15,8 @@ bool is_fast_fp64(int architecture, int fp64_ratio) {
 }
 
 // The driver takes long over the ratio, so the answer is kept.
-bfly_status ask_fp64(bfly_context context, bool &fast) {
-    enum : char { unknown, no, yes };
+bfly_status ask_tensor_cores(bfly_context context, Card &card) {
+    enum : char { unknown, none, fp16, fp16_and_fp64 };
     static std::atomic<char> answers[max_devices];
     std::atomic<char> &answer = answers[context.device];
     if (answer == unknown) {
@@ -25,9 +25,12 @@ bfly_status ask_fp64(bfly_context context, bool &fast) {
         BFLY_TRY(
             check(cudaFuncGetAttributes(&code, global_kernels(BFLY_S).logdet), "loading a kernel"));
         const int ratio = attribute(context, cudaDevAttrSingleToDoublePrecisionPerfRatio);
-        answer = is_fast_fp64(code.ptxVersion, ratio) ? yes : no;
+        answer = is_fast_fp64(code.ptxVersion, ratio) ? fp16_and_fp64
+                 : has_half_products(code.ptxVersion) ? fp16
+                                                      : none;
     }
-    fast = answer == yes;
+    card.fast_fp64 = answer == fp16_and_fp64;
+    card.half_products = answer != none;
     return BFLY_SUCCESS;
 }
 
@@ -39,7 +42,7 @@ bfly_status describe_card(bfly_context context, Card &card) {
                          max_devices - 1);
     card.sms = attribute(context, cudaDevAttrMultiProcessorCount);
     card.shared_bytes = attribute(context, cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    BFLY_TRY(ask_fp64(context, card.fast_fp64));
+    BFLY_TRY(ask_tensor_cores(context, card));
     const char *name = getenv("BFLY_SCHEDULE_AS");
     if (!name || !*name)
         return BFLY_SUCCESS;
@@ -49,6 +52,7 @@ bfly_status describe_card(bfly_context context, Card &card) {
                          "BFLY_SCHEDULE_AS is \"%s\", not h100, a100, rtx4090 or t4", name);
     card.shared_bytes = std::min<size_t>(card.shared_bytes, other->shared_bytes);
     card.fast_fp64 &= is_fast_fp64(other->architecture, other->fp64_ratio);
+    card.half_products &= has_half_products(other->architecture);
     return BFLY_SUCCESS;
 }
 

@@ -11,6 +11,7 @@ struct Card {
     int sms;
     size_t shared_bytes; // the most for one thread block
     bool fast_fp64;      // of both the card and the code that it loads
+    bool half_products;  // likewise
 };
 
 // The environment variable BFLY_SCHEDULE_AS may name a card of cards.h. The device is then taken to

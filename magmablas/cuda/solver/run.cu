@@ -55,7 +55,8 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
     const Kernel &kernel = stage.kernel;
     static_cast<Tables &>(problem) = solver.fragment_tables;
     problem.spilled_borders = stage.spilled_borders;
-    problem.window = window_for(problem, kernel.systems, stage.blocks * windows_per_sm);
+    problem.window = stage.large ? window_for(problem, 1, stage.blocks * windows_per_sm)
+                                 : kernel.systems;
     Launch shape = launch_shape(kernel, problem.job.count, problem.window);
     // Thread blocks take windows in turn. With an even number of them, systems that are pending at
     // regular intervals would often all go to the same few.
@@ -63,6 +64,13 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
         shape.blocks.x = std::min<int64_t>(
             shape.blocks.x, problem.only_pending ? (stage.blocks - 1) | 1 : stage.blocks);
     return launch(solver.context, shape, solver_of(kernel, problem), problem);
+}
+
+bfly_status run_inverse(const Solver &solver, const Stage &stage, Problem problem) {
+    static_cast<Tables &>(problem) = solver.inverse_tables;
+    const int64_t blocks = std::min(problem.job.count, stage.blocks);
+    return launch(solver.context, launch_shape(stage.kernel, blocks, 1), stage.kernel.solver,
+                  problem);
 }
 
 bfly_status run_fallback(const Solver &solver, const Kernel &kernel, Problem problem) {
@@ -85,6 +93,8 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     case BFLY_ENGINE_WARP_FRAGMENTS:
     case BFLY_ENGINE_SHARED_FRAGMENTS:
         return run_fragments(solver, stage, problem);
+    case BFLY_ENGINE_INVERSE:
+        return run_inverse(solver, stage, problem);
     case BFLY_ENGINE_GLOBAL:
         return stage.row->step == BFLY_STEP_STORED
                    ? solve_with_factors(solver, solver.context, problem, Origin::stored,
@@ -149,6 +159,15 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     return BFLY_SUCCESS;
 }
 
+// The stage that tries a rough inverse, or null. It always mixes, and always checks.
+const Stage *rough_stage(const Solver &solver, const Problem &problem) {
+    const bfly_method method = solver.spec.method;
+    if (!problem.check || (method != BFLY_METHOD_AUTO && method != BFLY_METHOD_RBT))
+        return nullptr;
+    return solver.stages.find(
+        [&](const Stage &stage) { return serves(stage, BFLY_STEP_ROUGH, problem); });
+}
+
 bfly_status run_routes(const Solver &solver, Problem problem) {
     const bfly_method method = solver.spec.method;
     const Stage &first = *solver.stages.find(
@@ -160,7 +179,11 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
     problem.route = problem.hermitian             ? BFLY_ROUTE_CHOLESKY
                     : method == BFLY_METHOD_NOPIV ? BFLY_ROUTE_NOPIV
                                                   : BFLY_ROUTE_RBT;
-    if (!pivot && !problem.job.resumed)
+    const Stage *rough = rough_stage(solver, problem);
+    if (rough && !problem.job.resumed)
+        BFLY_TRY(run_stage(solver, *rough, problem));
+    const bool adds_digits = bfly_is_double(solver.spec.type) && first.has(BFLY_FRAGMENTS);
+    if (!pivot && !problem.job.resumed && (!rough || adds_digits))
         BFLY_TRY(run_stage(solver, first, problem));
     return run_pivoted(solver, problem);
 }

@@ -83,6 +83,21 @@ bfly_status make_fragment_tables(Solver &solver) {
                        solver.fragment_tables);
 }
 
+bfly_status make_inverse_tables(Solver &solver) {
+    const bfly_spec &spec = solver.spec;
+    const Stage *stage =
+        solver.stages.find([](const Stage &each) { return each.is(BFLY_ENGINE_INVERSE); });
+    if (!stage)
+        return BFLY_SUCCESS;
+    Tables &tables = solver.inverse_tables;
+    tables.order = stage->kernel.order;
+    tables.unit = stage->kernel.unit;
+    BFLY_TRY(make_tables(solver.context, spec, BFLY_C, tables));
+    tables.rule =
+        bfly_rule_for_rough_inverse(spec.type, spec.n, spec.max_refinements, spec.tolerance);
+    return BFLY_SUCCESS;
+}
+
 bfly_status set_up(Solver &solver) {
     const bfly_spec &spec = solver.spec;
     BFLY_TRY(describe_card(solver.context, solver.card));
@@ -101,6 +116,7 @@ bfly_status set_up(Solver &solver) {
         BFLY_TRY(start_blocked_route(solver));
     solver.of_butterflies = butterfly_determinant(spec, solver.common);
     BFLY_TRY(make_fragment_tables(solver));
+    BFLY_TRY(make_inverse_tables(solver));
     return make_tables(solver.context, spec, spec.type, solver.common);
 }
 
@@ -110,6 +126,7 @@ void destroy_solver(void *opaque) {
     Solver *solver = static_cast<Solver *>(opaque);
     release_tables(solver->context, solver->common);
     release_tables(solver->context, solver->fragment_tables);
+    release_tables(solver->context, solver->inverse_tables);
     end_blocked_route(*solver);
     delete solver;
 }

@@ -25,6 +25,7 @@ struct Solver {
     size_t blocked_offset, crews_offset, parts_offset, scratch_bytes, workspace_bytes;
     Problem common;         // the part of a problem that no job changes
     Tables fragment_tables; // that engine stores no factors, so it has butterflies of its own
+    Tables inverse_tables;  // likewise, in single precision
     Determinant of_butterflies;
 };
 

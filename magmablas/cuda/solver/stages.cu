@@ -52,6 +52,14 @@ bool fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage)
     return true;
 }
 
+bool fit_inverse(const Card &card, const bfly_spec &spec, Stage &stage) {
+    constexpr size_t reserved = 1024; // bytes of shared memory, for each thread block
+    const Kernel &kernel = stage.kernel = kernel_for<Family::inverse>(spec.type, spec.n);
+    const int64_t room = (card.shared_bytes + reserved) / (kernel.shared_bytes + reserved);
+    stage.blocks = std::min<int64_t>(kernel.blocks, room) * card.sms;
+    return card.half_products && fits(card, kernel, 0);
+}
+
 // Returns whether the stage has a kernel that the card can run.
 bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
     switch (stage.row->engine) {
@@ -79,6 +87,8 @@ bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
     case BFLY_ENGINE_WIDE:
         stage.kernel = kernel_for<Family::wide>(spec.type, spec.n);
         return fits(card, stage.kernel);
+    case BFLY_ENGINE_INVERSE:
+        return fit_inverse(card, spec, stage);
     default:
         return true;
     }

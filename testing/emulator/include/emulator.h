@@ -60,6 +60,11 @@ struct Factors {
 // sums[h] += left[h] right for each h < halves, with an inner dimension of 4 `depth`.
 void multiply(double *const sums[], int halves, int depth, const Factors &factors);
 
+// These two are as in bfly/device/arch/ptx.cuh.
+void multiply_split(float (&c)[4], const unsigned (&leading)[4], const unsigned (&rest)[4],
+                    const unsigned (&b)[4]);
+void load_transposed_planes(unsigned (&words)[4], const unsigned (&from)[4][warp_size]);
+
 // ---- Shared memory
 
 void *dynamic_shared();

@@ -179,4 +179,62 @@ BFLY_DEVICE void multiply_16x8(double (&c)[2], const double (&a)[2], double (&lo
 #endif
 }
 
+// ---- FP16 tensor cores, from sm_80 on. A word holds two halves, and a plane of 8 x 8 halves is a
+// word in each lane: lane 4 g + t has entries (g, 2 t) and (g, 2 t + 1).
+
+// The nearest halves.
+BFLY_DEVICE unsigned to_halves(float first, float second) {
+    unsigned word;
+    asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(first), "f"(second));
+    return word;
+}
+
+template <int Which> BFLY_DEVICE float from_half(unsigned word) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(word >> 16 * Which)));
+    return value;
+}
+
+// to[k][lane] = words[k], in shared memory. Every lane takes part, here and below.
+BFLY_DEVICE void store_planes(unsigned (&to)[4][32], const unsigned (&words)[4]) {
+    const unsigned lane = threadIdx.x % 32;
+#if __CUDA_ARCH__ >= 900
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to)) + 16 * lane;
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(address),
+                 "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+                 : "memory");
+#else
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        to[k][lane] = words[k];
+#endif
+}
+
+// The transposes of four planes in shared memory.
+BFLY_DEVICE void load_transposed_planes(unsigned (&words)[4], const unsigned (&from)[4][32]) {
+    const auto address =
+        static_cast<unsigned>(__cvta_generic_to_shared(from)) + 16 * (threadIdx.x % 32);
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(address)
+                 : "memory");
+}
+
+// [c01; c23] += [a0 a2; a1 a3] [b0; b1], in planes, of which b's come transposed. The sums are
+// rounded towards zero.
+BFLY_DEVICE void multiply_halves(float (&c)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+// The same for a = leading + rest and b = b[0, 1] + b[2, 3], without the product of the two rests.
+BFLY_DEVICE void multiply_split(float (&c)[4], const unsigned (&leading)[4],
+                                const unsigned (&rest)[4], const unsigned (&b)[4]) {
+    multiply_halves(c, rest, b[0], b[1]);
+    multiply_halves(c, leading, b[2], b[3]);
+    multiply_halves(c, leading, b[0], b[1]);
+}
+
 } // namespace bfly::device::detail

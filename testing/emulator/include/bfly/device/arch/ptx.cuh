@@ -5,6 +5,8 @@
 
 #include <limits>
 
+#include "halves.h"
+
 #define BFLY_DEVICE __device__ __forceinline__
 
 namespace bfly::device::detail {
@@ -97,5 +99,23 @@ inline void multiply_16x8(double (&c)[2], const double (&a)[2], double (&lower_c
     double *const sums[] = {c, lower_c};
     emulator::multiply(sums, 2, 2, {{{a[0], a[1]}, {lower_a[0], lower_a[1]}}, {b[0], b[1]}});
 }
+
+// ---- FP16 tensor cores
+
+inline unsigned to_halves(float first, float second) {
+    return emulator::to_half(first) | emulator::to_half(second) << 16;
+}
+
+template <int Which> float from_half(unsigned word) {
+    return emulator::from_half(word >> 16 * Which & 0xffff);
+}
+
+inline void store_planes(unsigned (&to)[4][32], const unsigned (&words)[4]) {
+    for (int k = 0; k < 4; k++)
+        to[k][emulator::lane()] = words[k];
+}
+
+using emulator::load_transposed_planes;
+using emulator::multiply_split;
 
 } // namespace bfly::device::detail
