@@ -16,10 +16,17 @@ template <int Users> struct Equaliser {
     using Solver = bfly::device::solver<complex, Users, BFLY_POSITIVE_DEFINITE, 2 * Users>;
     static constexpr int threads = Solver::threads, block = 128, subcarriers = block / threads;
 
-    // [H Y] passes through `columns`, a few antennas at a time. Then H^H [H Y] takes its place.
-    static constexpr int width = Users + symbols, depth = 16, pitch = depth + 2;
+    // [H Y] passes through `columns`, a few antennas at a time, and two in each access. The pitches
+    // keep neighbouring threads in different banks.
+    static constexpr int width = Users + symbols, pairs = 8, pitch = Users + 2;
+    struct alignas(16) Pair {
+        complex at[2];
+    };
     struct Shared {
-        alignas(16) complex columns[width][pitch];
+        union {
+            Pair columns[width][pairs + 1];
+            complex product[width][pitch]; // H^H [H Y]
+        };
         typename Solver::workspace work;
     };
 
@@ -27,38 +34,65 @@ template <int Users> struct Equaliser {
     static constexpr int rows = 4, P = Users / rows, Q = threads / P, cols = (width + Q - 1) / Q;
     static_assert(Users == 8 || Users == 16);
 
-    static __device__ void multiply(Shared &shared, const complex *H, const complex *Y, float noise) {
-        const int thread = threadIdx.x % threads, p = thread % P, q = thread / P;
-        complex sum[rows][cols] = {};
-#pragma unroll 1
-        for (int first = 0; first < antennas; first += depth) {
+    // A thread's share of the next antennas, which is on its way while the last are multiplied.
+    struct Share {
+        static constexpr int step = threads / pairs, passes = (width + step - 1) / step;
+        const int column = threadIdx.x % threads / pairs, pair = threadIdx.x % pairs;
+        Pair held[passes];
+
+        __device__ void fetch(const complex *H, const complex *Y) {
 #pragma unroll
-            for (int left = 0; left < width; left += threads / depth) {
-                const int j = left + thread / depth, k = thread % depth;
-                shared.columns[j][k] = left < Users ? H[j * antennas + first + k]
-                                                    : Y[(j - Users) * antennas + first + k];
+            for (int pass = 0; pass < passes; pass++) {
+                const int j = min(column + pass * step, width - 1);
+                const complex *line =
+                    pass * step < Users ? H + j * antennas : Y + (j - Users) * antennas;
+                held[pass] = reinterpret_cast<const Pair *>(line)[pair];
             }
+        }
+
+        __device__ void put(Shared &shared) const {
+#pragma unroll
+            for (int pass = 0; pass < passes; pass++)
+                if (column + pass * step < width)
+                    shared.columns[column + pass * step][pair] = held[pass];
+        }
+    };
+
+    static __device__ void multiply(Shared &shared, const complex *H, const complex *Y,
+                                    float noise) {
+        const int p = threadIdx.x % P, q = threadIdx.x % threads / P;
+        complex sum[rows][cols] = {};
+        Share share;
+        share.fetch(H, Y);
+#pragma unroll 1
+        for (int next = 2 * pairs; next <= antennas; next += 2 * pairs) {
+            share.put(shared);
             __syncwarp();
+            if (next < antennas)
+                share.fetch(H + next, Y + next);
 #pragma unroll
-            for (int k = 0; k < depth; k++)
-#pragma unroll
-                for (int e = 0; e < rows * cols; e++) {
-                    const int i = e % rows, j = e / rows;
-                    sum[i][j] = bfly::fma(bfly::conj(shared.columns[p + P * i][k]),
-                                          shared.columns[min(q + Q * j, width - 1)][k], sum[i][j]);
-                }
+            for (int e = 0; e < pairs * rows * cols; e++) {
+                const int i = e % rows, j = e / rows % cols, k = e / (rows * cols);
+                if (P * (i + 1) <= Q * j && Q * (j + 1) <= Users)
+                    continue; // the solver reads only the lower triangle
+                const Pair left = shared.columns[p + P * i][k];
+                const Pair right = shared.columns[min(q + Q * j, width - 1)][k];
+                sum[i][j] = bfly::fma(bfly::conj(left.at[0]), right.at[0], sum[i][j]);
+                sum[i][j] = bfly::fma(bfly::conj(left.at[1]), right.at[1], sum[i][j]);
+            }
             __syncwarp();
         }
 #pragma unroll
         for (int e = 0; e < rows * cols; e++)
             if (const int i = p + P * (e % rows), j = q + Q * (e / rows); j < width)
-                shared.columns[j][i] = sum[e % rows][e / rows] + (i == j ? noise : 0);
+                shared.product[j][i] = sum[e % rows][e / rows] + (i == j ? noise : 0);
     }
 };
 
 template <int Users>
 __global__ void __launch_bounds__(Equaliser<Users>::block, 4)
-    equalise(const complex *H, const complex *Y, float noise, complex *X, int *outcomes, int count) {
+    equalise(const complex *H, const complex *Y, float noise, complex *X, int *outcomes,
+             int count) {
     using E = Equaliser<Users>;
     using bfly::device::column_major;
     __shared__ typename E::Shared all[E::subcarriers];
@@ -68,7 +102,7 @@ __global__ void __launch_bounds__(Equaliser<Users>::block, 4)
         return;
 
     E::multiply(shared, H + k * antennas * Users, Y + k * antennas * symbols, noise);
-    const complex *product = shared.columns[0];
+    const complex *product = shared.product[0];
     auto factors = E::Solver::factor(column_major(product, E::pitch), shared.work);
     outcomes[k] = factors.solve(column_major(product + Users * E::pitch, E::pitch),
                                 column_major(X + k * Users * symbols, Users), symbols);
@@ -94,7 +128,7 @@ cudaError_t start_equaliser(cudaStream_t stream, const complex *H, const complex
 template <int Users> struct Slot {
     static constexpr int count = 21, broken = 4;
     static constexpr float noise = 0.01F;
-    complex H[count][Users][antennas], Y[count][symbols][antennas];
+    alignas(16) complex H[count][Users][antennas], Y[count][symbols][antennas];
     complex sent[count][symbols][Users], X[count][symbols][Users];
     int outcomes[count];
 
@@ -132,7 +166,8 @@ template <int Users> struct Slot {
         const double theory = noise / (antennas - Users);
         printf("%2d users: mean square error %.2e, in theory %.2e; %d of %d subcarriers flagged\n",
                Users, error, theory, flagged, count);
-        return flagged == 1 && outcomes[broken] == BFLY_NOT_FINITE && fabs(error / theory - 1) < 0.1;
+        return flagged == 1 && outcomes[broken] == BFLY_NOT_FINITE &&
+               fabs(error / theory - 1) < 0.1;
     }
 };
 

@@ -1,5 +1,5 @@
-// bfly's checked solver, for use inside your own kernels. It needs C++17 and compute capability 7.5,
-// but no libbfly and nothing from the host. docs/device.md is the guide.
+// bfly's checked solver, for use inside your own kernels. It needs C++17 and compute
+// capability 7.5, but no libbfly and nothing from the host. docs/device.md is the guide.
 //
 //     using Solver = bfly::device::solver<float, 16>;
 //     __shared__ Solver::workspace work[systems_in_block];

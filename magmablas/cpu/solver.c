@@ -30,10 +30,17 @@ static engine engine_for(const bfly_spec *spec, const bfly_kernels *kernels) {
                                            bfly_aligned(kernels->helper_bytes(spec->n)))};
 }
 
+/* Side by side, the two triangles of large real double matrices outgrow the cache. */
+static const bfly_kernels *kernels_for(const bfly_spec *spec, int64_t count, int threads) {
+    enum { MOST_DEFINITE_ACROSS = 100 };
+    const bool alone = spec->hermitian && spec->type == BFLY_D && spec->n > MOST_DEFINITE_ACROSS;
+    return bfly_cpu_kernels(spec->type, spec->n, alone ? 1 : count, threads);
+}
+
 static bfly_status create(bfly_context context, const bfly_spec *spec, void **handle) {
     (void)context;
-    const bfly_kernels *any = bfly_cpu_kernels(spec->type, spec->n, 1, 1);
-    const bfly_kernels *many = bfly_cpu_kernels(spec->type, spec->n, spec->count, 1);
+    const bfly_kernels *any = kernels_for(spec, 1, 1);
+    const bfly_kernels *many = kernels_for(spec, spec->count, 1);
     cpu_solver *solver = malloc(sizeof *solver + any->constant_bytes(spec->n));
     if (!solver)
         return bfly_fail(BFLY_ERROR_MEMORY, "out of memory for a solver of order %d", spec->n);
@@ -118,8 +125,7 @@ static bfly_status run(const cpu_solver *solver, const engine *e, bfly_team_work
 }
 
 static const engine *engine_of(const cpu_solver *solver, const bfly_job *job) {
-    const bfly_kernels *best =
-        bfly_cpu_kernels(solver->spec.type, solver->spec.n, job->count, bfly_threads_allowed());
+    const bfly_kernels *best = kernels_for(&solver->spec, job->count, bfly_threads_allowed());
     return best == solver->many.kernels ? &solver->many : &solver->any;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 } bfly_offer;
 enum { BFLY_OFFERS = 24 };
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps cache lines apart
     int64_t count;
     int64_t chunk;        /* a leader takes items in multiples of this */
     int threads, leaders; /* at most */

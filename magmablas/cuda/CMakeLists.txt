@@ -23,7 +23,7 @@ foreach(type S D C Z)
     bfly_add_cuda(${family}_${type} SOURCES kernels/lane.cu
                   DEFINITIONS BFLY_TYPE=BFLY_${type} BFLY_FAMILY=${family})
   endforeach()
-  foreach(file fragment inverse cholesky global shared_lu wide fallback)
+  foreach(file fragment definite_fragment inverse cholesky global shared_lu wide fallback)
     bfly_add_cuda(${file}_${type} SOURCES kernels/${file}.cu DEFINITIONS BFLY_TYPE=BFLY_${type})
   endforeach()
 endforeach()

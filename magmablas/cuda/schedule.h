@@ -1,8 +1,9 @@
 /* The schedule: which kernels serve a card, type, order and job, and in what shapes. This is C,
  * since the tests take the kernels' boundaries from it.
  *
- * The figures were measured with `bfly_bench gpu -m rbt,pivot solve inverse` on an H100. Each
- * complex row is the best of two to six that were tried, and the real rows follow them. */
+ * The figures were measured with `bfly_bench gpu -m rbt,pivot solve inverse` on an H100. Most
+ * rows at the benchmark's orders are the best of two to six that were tried, and the rest follow
+ * them. */
 #ifndef BFLY_CUDA_SCHEDULE_H
 #define BFLY_CUDA_SCHEDULE_H
 
@@ -24,15 +25,16 @@
  * BFLY_STEP_WIDE goes ahead wherever the global engine is to solve with factors that it did not
  * make itself, from its number of columns on.
  *
- * A checked solve by butterflies takes BFLY_STEP_ROUGH in place of BFLY_STEP_UNPIVOTED; or before
- * it, if that has fragments in double precision, which can solve much of what is left. */
+ * A checked solve that is to mix, or is Hermitian, first takes the stage of BFLY_STEP_AHEAD if one
+ * serves it. The unpivoted stage then follows only if it can solve much of what is left: Cholesky's
+ * can, and so can fragments in double precision. */
 
 typedef enum {
+    BFLY_STEP_AHEAD,
     BFLY_STEP_UNPIVOTED,
     BFLY_STEP_STORED,
     BFLY_STEP_PIVOTED,
-    BFLY_STEP_WIDE,
-    BFLY_STEP_ROUGH
+    BFLY_STEP_WIDE
 } bfly_step;
 
 typedef enum {
@@ -52,18 +54,21 @@ typedef enum {
 } bfly_engine;
 
 enum {
-    BFLY_FAST_FP64 = 1,   /* only on cards whose FP64 tensor cores keep up with FP32 */
-    BFLY_NO_FACTORS = 2,  /* not for bfly_factor: it keeps none that can be stored */
-    BFLY_NEVER_FIRST = 4, /* only for systems that an earlier stage has left */
-    BFLY_FINAL = 8,       /* it leaves no system */
-    BFLY_HERMITIAN = 16,  /* only for Hermitian plans; other rows are only for general ones, */
-    BFLY_ANY_MATRIX = 32, /* unless they say this */
-    BFLY_ONE_RHS = 64,    /* only for a checked solve with one column of B */
+    BFLY_FAST_FP64 = 1,     /* only on cards whose FP64 tensor cores keep up with FP32 */
+    BFLY_NO_FACTORS = 2,    /* not for bfly_factor: it keeps none that can be stored */
+    BFLY_NEVER_FIRST = 4,   /* only for systems that an earlier stage has left */
+    BFLY_FINAL = 8,         /* it leaves no system */
+    BFLY_HERMITIAN = 16,    /* only for Hermitian plans; other rows are only for general ones, */
+    BFLY_ANY_MATRIX = 32,   /* unless they say this */
+    BFLY_ONE_RHS = 64,      /* only for a checked solve with one column of B */
+    BFLY_SEVERAL_RHS = 128, /* for any job but that */
     BFLY_FRAGMENTS = BFLY_FAST_FP64 | BFLY_NO_FACTORS,
     BFLY_FALLBACK = BFLY_NO_FACTORS | BFLY_NEVER_FIRST | BFLY_FINAL,
     BFLY_CROUT = BFLY_FAST_FP64 | BFLY_ANY_MATRIX,
     BFLY_DEFINITE = BFLY_HERMITIAN | BFLY_NO_FACTORS,
     BFLY_ONE_DEFINITE = BFLY_DEFINITE | BFLY_ONE_RHS,
+    BFLY_MIRRORED = BFLY_HERMITIAN | BFLY_FRAGMENTS,
+    BFLY_WIDE_MIRRORED = BFLY_MIRRORED | BFLY_SEVERAL_RHS,
     BFLY_LAST = BFLY_FINAL | BFLY_ANY_MATRIX,
     BFLY_NEVER = INT_MAX
 };
@@ -74,58 +79,76 @@ typedef struct {
     const char *types;
     int least, most; /* orders */
     int conditions;
-    /* Pivoted tiles, or the wide engine, are the faster from max(columns, order / divisor)
-     * right-hand sides on, and tiles also for bfly_factor. BFLY_METHOD_AUTO then passes over this
-     * stage. At 0 columns it always does: in real single precision the probe vouches only for
-     * factors that are pivoted, or double. A Hermitian plan passes over none. */
+    /* Pivoting in lanes or tiles, or the wide engine, is the faster from max(columns, order /
+     * divisor) right-hand sides on, and also for bfly_factor. BFLY_METHOD_AUTO then passes over
+     * this stage. At 0 columns it always does: because lanes are faster, or because in real single
+     * precision the probe vouches only for factors that are pivoted, or double. */
     int columns, divisor;
 } bfly_stage;
 
 /* clang-format off */
 BFLY_TABLE bfly_stage bfly_stages[] = {
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_DEFINITE, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_DEFINITE,  BFLY_NEVER, 1},
-    {BFLY_STEP_ROUGH,     BFLY_ENGINE_INVERSE,          "cz",   41,  128, BFLY_NO_FACTORS, BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     41,   48, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     57,   64, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "z",     41,   64, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     65,   80, BFLY_NO_FACTORS,    4,          3},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "z",     65,   96, BFLY_NO_FACTORS,    4,          3},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "cz",    97,  128, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_WARP_FRAGMENTS,   "d",     17,   64, BFLY_MIRRORED,      BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_WARP_FRAGMENTS,   "c",     17,   48, BFLY_WIDE_MIRRORED, BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_WARP_FRAGMENTS,   "z",      9,   48, BFLY_MIRRORED,      BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_SHARED_FRAGMENTS, "d",     65,  128, BFLY_MIRRORED,      BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_SHARED_FRAGMENTS, "c",     49,  128, BFLY_WIDE_MIRRORED, BFLY_NEVER, 1},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_SHARED_FRAGMENTS, "z",     49,   96, BFLY_MIRRORED,      BFLY_NEVER, 1},
 
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "sd",   17,   64, BFLY_FRAGMENTS, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",    17,   40, BFLY_FRAGMENTS, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",    13,   32, BFLY_FRAGMENTS, BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "sdc",  33,  192, BFLY_FRAGMENTS, 4,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "z",    33,  160, BFLY_FRAGMENTS, 4,          3},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "s",     1,   16, 0,              0,          1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dcz",   1,    4, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dcz",   5,    8, 0,              8,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dc",    9,   16, 0,              4,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",    11,   16, 0,              4,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "s",    17,  128, 0,              0,          1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dcz",   9,  128, 0,              4,          5},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",     1, 8192, BFLY_CROUT,     0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",   1,   16, BFLY_ONE_DEFINITE,  BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_LANES,            "sdcz",   1,    8, BFLY_DEFINITE,      BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sc",     9,  128, BFLY_ONE_DEFINITE,  BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "d",      9,   16, BFLY_ONE_DEFINITE,  BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_CHOLESKY,         "sdcz",   1,  128, BFLY_HERMITIAN,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "s",     17,   48, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "s",     49,   64, BFLY_FRAGMENTS,     4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "d",     17,   64, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",     17,   40, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",     13,   32, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "sdc",   33,  192, BFLY_FRAGMENTS,     4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "z",     33,  160, BFLY_FRAGMENTS,     4,          3},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "s",      1,   16, 0,                  0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dc",     1,   10, 0,                  0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "dc",    11,   16, 0,                  4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",      1,    4, 0,                  BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",      5,    8, 0,                  8,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "z",     11,   16, 0,                  4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "s",     17,  128, 0,                  0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dc",    17,  128, 0,                  4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "z",      9,  128, 0,                  4,          5},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",      1, 8192, BFLY_CROUT,         0,          1},
     /* Sums in double fall back less, so single precision never leaves these for cuBLAS's. */
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",     1, 8192, BFLY_CROUT,     64,         4},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",    1, 1024, BFLY_CROUT,     64,         4},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",     1, 8192, BFLY_ANY_MATRIX, 0,          1},
-    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",   1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",      1, 8192, BFLY_CROUT,         64,         4},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",     1, 1024, BFLY_CROUT,         64,         4},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",      1, 8192, BFLY_ANY_MATRIX,    0,          1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",    1, 8192, BFLY_ANY_MATRIX,    BFLY_NEVER, 1},
 
-    {BFLY_STEP_STORED,    BFLY_ENGINE_CHOLESKY,         "sdcz",  1,  128, BFLY_HERMITIAN, BFLY_NEVER, 1},
-    {BFLY_STEP_STORED,    BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
+    {BFLY_STEP_STORED,    BFLY_ENGINE_CHOLESKY,         "sdcz",   1,  128, BFLY_HERMITIAN,     BFLY_NEVER, 1},
+    {BFLY_STEP_STORED,    BFLY_ENGINE_TILES,            "sdcz",   1,  128, 0,                  BFLY_NEVER, 1},
+    {BFLY_STEP_STORED,    BFLY_ENGINE_GLOBAL,           "sdcz",   1, 8192, BFLY_ANY_MATRIX,    BFLY_NEVER, 1},
 
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",  1,   16, BFLY_ONE_RHS,   BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",  1,   16, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",  1,   32, BFLY_FALLBACK,  BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdc",    1,   16, BFLY_ONE_RHS,       BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",   1,   12, 0,                  BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",   1,   32, BFLY_FALLBACK,      BFLY_NEVER, 1},
     /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. */
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "s",   129,  192, BFLY_FRAGMENTS, 4,          5},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "d",    65,  192, BFLY_FRAGMENTS, 4,          5},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",    81,  192, BFLY_FRAGMENTS, 4,          5},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "z",    65,  160, BFLY_FRAGMENTS, 4,          3},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "sdcz",  1,  128, 0,              BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "sdc", 129, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "z",    97, 8192, BFLY_ANY_MATRIX, BFLY_NEVER, 1},
-    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",  1, 8192, BFLY_LAST,      BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "s",    129,  192, BFLY_FRAGMENTS,     4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "d",     65,  192, BFLY_FRAGMENTS,     4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",     81,  192, BFLY_FRAGMENTS,     4,          5},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "z",     65,  160, BFLY_FRAGMENTS,     4,          3},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "sdz",    9,  128, 0,                  BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES,            "c",     13,  128, 0,                  BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "sdc",  129, 8192, BFLY_ANY_MATRIX,    BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_LU,        "z",     97, 8192, BFLY_ANY_MATRIX,    BFLY_NEVER, 1},
+    {BFLY_STEP_PIVOTED,   BFLY_ENGINE_GLOBAL,           "sdcz",   1, 8192, BFLY_LAST,          BFLY_NEVER, 1},
 
-    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "sdc", 129, 8192, BFLY_CROUT,     8,          1},
-    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "z",    97, 8192, BFLY_CROUT,     8,          1}};
+    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "sdc",  129, 8192, BFLY_CROUT,         8,          1},
+    {BFLY_STEP_WIDE,      BFLY_ENGINE_WIDE,             "z",     97, 8192, BFLY_CROUT,         8,          1}};
 /* clang-format on */
 enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
 
@@ -139,19 +162,38 @@ typedef struct {
     bfly_type type;
     bool hermitian;
     int order;
-    bfly_lane_kernel single_rhs, general; /* which stores factors, so its order is also a tile's */
+    bfly_lane_kernel single_rhs,
+        general; /* which stores factors, at an order that tiles have too */
 } bfly_lane_shape;
 
 /* clang-format off */
 BFLY_TABLE bfly_lane_shape bfly_lane_shapes[] = {
-    {BFLY_C, true,   4, {1,  96}, {1, 128}},
-    {BFLY_C, true,   8, {1, 168}, {1, 255}},
+    {BFLY_S, true,   4, {1,  80}, {1,  96}},
+    {BFLY_S, true,   8, {1, 128}, {1, 128}},
+    {BFLY_S, true,  16, {1, 255}, {0,   0}},
+    {BFLY_D, true,   4, {1, 128}, {1, 128}},
+    {BFLY_D, true,   8, {1, 255}, {1, 255}},
+    {BFLY_C, true,   4, {1, 128}, {1, 128}},
+    {BFLY_C, true,   8, {1, 255}, {1, 255}},
+    {BFLY_Z, true,   4, {1, 168}, {1, 168}},
+    {BFLY_Z, true,   8, {1, 255}, {1, 255}},
+    {BFLY_S, false,  4, {1,  80}, {1,  96}},
+    {BFLY_S, false,  8, {1, 168}, {1, 168}},
+    {BFLY_S, false, 10, {1, 255}, {0,   0}},
+    {BFLY_S, false, 12, {1, 255}, {0,   0}},
+    {BFLY_S, false, 16, {4, 128}, {0,   0}},
+    {BFLY_D, false,  4, {1, 128}, {1, 168}},
+    {BFLY_D, false,  6, {1, 168}, {0,   0}},
+    {BFLY_D, false,  8, {1, 255}, {2, 168}},
+    {BFLY_D, false, 10, {2, 255}, {2, 255}},
     {BFLY_C, false,  4, {1, 128}, {1, 128}},
     {BFLY_C, false,  6, {1, 168}, {1, 168}},
     {BFLY_C, false,  8, {1, 255}, {2, 168}},
     {BFLY_C, false, 10, {2, 255}, {2, 255}},
-    {BFLY_C, false, 12, {2, 255}, {4, 168}},
-    {BFLY_C, false, 16, {4, 255}, {4, 255}}};
+    {BFLY_C, false, 12, {0,   0}, {4, 168}},
+    {BFLY_Z, false,  4, {0,   0}, {1, 255}},
+    {BFLY_Z, false,  6, {0,   0}, {2, 255}},
+    {BFLY_Z, false,  8, {0,   0}, {2, 255}}};
 /* clang-format on */
 enum { BFLY_LANE_SHAPES = sizeof bfly_lane_shapes / sizeof *bfly_lane_shapes };
 
@@ -223,49 +265,54 @@ BFLY_TABLE bfly_tile_shape bfly_tile_shapes[] = {
     {BFLY_Z,  80, 16, 16, 255, 255, 1, 0,   0, false},
     {BFLY_Z,  96, 16, 16, 255, 255, 1, 0,   0, true}};
 /* clang-format on */
-/* Up to this order, a checked solve with one right-hand side has a kernel of its own. */
+/* Up to this order, a checked solve with one right-hand side has an unpivoted kernel of its own,
+ * unless BFLY_METHOD_AUTO always passes over that. */
 enum { BFLY_SINGLE_RHS_ORDER = 16 };
 enum { BFLY_TILE_SHAPES = sizeof bfly_tile_shapes / sizeof *bfly_tile_shapes };
 
 /* ---- Cholesky. A system takes the next order of its type, but its work goes by its own. */
 
 typedef struct {
+    int threads, slot_threads; /* of a system, and of each column in a round; 0 if there is none */
+    int registers;
+} bfly_cholesky_kernel;
+
+typedef struct {
     bfly_type type;
     int order;
-    int threads, slot_threads; /* of a system, and of each column in a round */
-    int registers;
+    bfly_cholesky_kernel single_rhs, general;
     bool has_raw_kernel;
 } bfly_cholesky_shape;
 
 /* clang-format off */
 BFLY_TABLE bfly_cholesky_shape bfly_cholesky_shapes[] = {
-    {BFLY_S,  16,   8,  4,  96, true},
-    {BFLY_S,  24,   8,  4, 128, false},
-    {BFLY_S,  32,  16,  8, 128, true},
-    {BFLY_S,  48,  32, 16, 128, false},
-    {BFLY_S,  64,  32, 16, 128, true},
-    {BFLY_S,  96,  64, 32, 128, false},
-    {BFLY_S, 128, 128, 32, 128, true},
-    {BFLY_D,  16,   8,  4, 128, true},
-    {BFLY_D,  24,  16,  8, 168, false},
-    {BFLY_D,  32,  16,  8, 168, true},
-    {BFLY_D,  48,  32, 16, 168, false},
-    {BFLY_D,  64,  64, 16, 168, true},
-    {BFLY_D,  96, 128, 32, 168, false},
-    {BFLY_D, 128, 256, 32, 168, true},
-    {BFLY_C,  16,   8,  2, 128, true},
-    {BFLY_C,  24,  16,  8, 168, false},
-    {BFLY_C,  32,  16,  4, 168, true},
-    {BFLY_C,  48,  32, 16, 168, false},
-    {BFLY_C,  64,  64, 16, 168, true},
-    {BFLY_C,  96, 128, 32, 168, false},
-    {BFLY_C, 128, 256, 32, 168, true},
-    {BFLY_Z,  16,  16,  8, 168, true},
-    {BFLY_Z,  24,  16,  8, 255, false},
-    {BFLY_Z,  32,  32, 16, 168, true},
-    {BFLY_Z,  48,  64, 16, 255, false},
-    {BFLY_Z,  64, 128, 32, 168, true},
-    {BFLY_Z,  96, 256, 32, 255, true}};
+    {BFLY_S,  16, {  0,  0,   0}, {  8,  4,  96}, true},
+    {BFLY_S,  24, {  8,  4, 128}, {  8,  4, 128}, false},
+    {BFLY_S,  32, { 16,  8, 128}, { 16,  4, 128}, true},
+    {BFLY_S,  48, { 16,  8, 128}, { 32,  8, 128}, false},
+    {BFLY_S,  64, { 32, 16, 128}, { 64,  8, 128}, true},
+    {BFLY_S,  96, { 64, 32, 128}, { 64, 16, 128}, false},
+    {BFLY_S, 128, {128, 32, 128}, {128, 16, 128}, true},
+    {BFLY_D,  16, {  8,  4, 128}, {  8,  4, 128}, true},
+    {BFLY_D,  24, {  0,  0,   0}, { 16,  8, 168}, false},
+    {BFLY_D,  32, {  0,  0,   0}, { 16,  8, 168}, true},
+    {BFLY_D,  48, {  0,  0,   0}, { 32, 16, 168}, false},
+    {BFLY_D,  64, {  0,  0,   0}, { 64, 16, 168}, true},
+    {BFLY_D,  96, {  0,  0,   0}, {128, 32, 168}, false},
+    {BFLY_D, 128, {  0,  0,   0}, {256, 32, 168}, true},
+    {BFLY_C,  16, {  8,  4, 128}, {  8,  4, 128}, true},
+    {BFLY_C,  24, {  8,  4, 168}, { 16,  8, 168}, false},
+    {BFLY_C,  32, { 16,  8, 168}, { 32,  8, 168}, true},
+    {BFLY_C,  48, { 32, 16, 168}, { 32, 16, 168}, false},
+    {BFLY_C,  64, { 32, 16, 255}, { 64, 16, 168}, true},
+    {BFLY_C,  96, { 64, 32, 168}, {128, 32, 168}, false},
+    {BFLY_C, 128, {128, 32, 255}, {256, 32, 168}, true},
+    {BFLY_Z,  16, {  0,  0,   0}, { 16,  8, 168}, true},
+    {BFLY_Z,  24, {  0,  0,   0}, { 16,  8, 255}, false},
+    {BFLY_Z,  32, {  0,  0,   0}, { 32, 16, 168}, true},
+    {BFLY_Z,  48, {  0,  0,   0}, { 64, 16, 255}, false},
+    {BFLY_Z,  64, {  0,  0,   0}, {128, 32, 168}, true},
+    {BFLY_Z,  96, {  0,  0,   0}, {256, 32, 255}, true}};
 /* clang-format on */
 enum { BFLY_CHOLESKY_SHAPES = sizeof bfly_cholesky_shapes / sizeof *bfly_cholesky_shapes };
 
@@ -280,18 +327,16 @@ typedef struct {
 
 /* clang-format off */
 BFLY_TABLE bfly_inverse_shape bfly_inverse_shapes[] = {
-    {BFLY_C,  48,  48, 5},
-    {BFLY_C,  56,  56, 4},
-    {BFLY_C,  64,  64, 4},
+    {BFLY_C,  48,  48, 4},
+    {BFLY_C,  64,  64, 3},
     {BFLY_C,  80,  80, 2},
-    {BFLY_C,  96,  96, 2},
     {BFLY_C, 112, 112, 1},
     {BFLY_C, 128, 128, 1},
     {BFLY_Z,  48,  48, 4},
-    {BFLY_Z,  56,  56, 3},
-    {BFLY_Z,  64,  56, 3},
+    {BFLY_Z,  56,  56, 2},
+    {BFLY_Z,  64,  64, 2},
     {BFLY_Z,  80,  72, 2},
-    {BFLY_Z,  96,  56, 2},
+    {BFLY_Z,  96,  96, 1},
     {BFLY_Z, 112, 112, 1},
     {BFLY_Z, 128,  96, 1}};
 /* clang-format on */
@@ -299,9 +344,11 @@ enum { BFLY_INVERSE_SHAPES = sizeof bfly_inverse_shapes / sizeof *bfly_inverse_s
 
 /* ---- Fragments. A system is padded to a multiple of 8. */
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading
     bfly_type type;
-    int order, registers;
+    bool hermitian;
+    int order;
+    int single_registers, registers; /* for one right-hand side, or 0; and for any other job */
     bool wide; /* whether complex single holds L and U in double, and spares converting them */
     int warps; /* of a thread block: they share instruction fetches, but wait for one that refines
                 */
@@ -309,12 +356,39 @@ typedef struct {
 
 /* clang-format off */
 BFLY_TABLE bfly_warp_shape bfly_warp_shapes[] = {
-    {BFLY_S, 24,  96, true, 4}, {BFLY_S, 32, 128, true, 4},
-    {BFLY_S, 40, 168, true, 2}, {BFLY_S, 48, 255, true, 2}, {BFLY_S, 56, 255, true, 1}, {BFLY_S, 64, 255, true, 1},
-    {BFLY_D, 24,  96, true, 4}, {BFLY_D, 32, 128, true, 4},
-    {BFLY_D, 40, 168, true, 2}, {BFLY_D, 48, 255, true, 2}, {BFLY_D, 56, 255, true, 1}, {BFLY_D, 64, 255, true, 1},
-    {BFLY_C, 24, 128, true, 4}, {BFLY_C, 32, 255, true, 4}, {BFLY_C, 40, 255, false, 4},
-    {BFLY_Z, 16,  96, true, 2}, {BFLY_Z, 24, 168, true, 4}, {BFLY_Z, 32, 255, true,  4}};
+    {BFLY_S, false, 24,  80,  96, true,  4},
+    {BFLY_S, false, 32, 128, 128, true,  4},
+    {BFLY_S, false, 40, 168, 168, true,  2},
+    {BFLY_S, false, 48, 255, 255, true,  2},
+    {BFLY_S, false, 56, 255, 255, true,  1},
+    {BFLY_S, false, 64, 255, 255, true,  1},
+    {BFLY_D, false, 24,  96,  96, true,  4},
+    {BFLY_D, false, 32, 168, 168, true,  4},
+    {BFLY_D, false, 40, 168, 168, true,  2},
+    {BFLY_D, false, 48, 255, 255, true,  2},
+    {BFLY_D, false, 56, 255, 255, true,  1},
+    {BFLY_D, false, 64, 255, 255, true,  1},
+    {BFLY_C, false, 24, 128, 128, true,  4},
+    {BFLY_C, false, 32, 168, 255, true,  4},
+    {BFLY_C, false, 40, 255, 255, false, 4},
+    {BFLY_Z, false, 16,  96,  96, true,  2},
+    {BFLY_Z, false, 24, 168, 168, true,  4},
+    {BFLY_Z, false, 32, 255, 255, true,  4},
+    {BFLY_D, true,  24,  96,  96, true,  4},
+    {BFLY_D, true,  32, 128, 128, true,  2},
+    {BFLY_D, true,  40, 168, 168, true,  4},
+    {BFLY_D, true,  48, 255, 255, true,  1},
+    {BFLY_D, true,  56, 255, 255, true,  1},
+    {BFLY_D, true,  64, 255, 255, true,  1},
+    {BFLY_C, true,  24,   0, 128, true,  4},
+    {BFLY_C, true,  32,   0, 168, true,  4},
+    {BFLY_C, true,  40,   0, 255, true,  2},
+    {BFLY_C, true,  48,   0, 255, false, 2},
+    {BFLY_Z, true,  16,  96,  96, true,  4},
+    {BFLY_Z, true,  24, 168, 168, true,  4},
+    {BFLY_Z, true,  32, 255, 255, true,  1},
+    {BFLY_Z, true,  40, 255, 255, true,  2},
+    {BFLY_Z, true,  48, 255, 255, true,  1}};
 /* clang-format on */
 enum { BFLY_WARP_SHAPES = sizeof bfly_warp_shapes / sizeof *bfly_warp_shapes };
 

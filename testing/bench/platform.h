@@ -30,7 +30,7 @@ typedef struct {
     int *pivots, *info;
 } peer_arrays;
 
-typedef struct {
+typedef struct {      // NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading
     const char *name; /* NULL ends a list */
     peer_job job;
     bool (*suits)(const peer_arrays *arrays); /* whether it can be the fastest; NULL: always */

@@ -115,7 +115,7 @@ def definite_solves(rows: list[Row]) -> Table:
     def cell(letter: str, n: int) -> str:
         row = find([r for r in rows if r.peer != AS_GENERAL], type=letter, n=n)
         gain = ratio(rows, type=letter, n=n, peer=AS_GENERAL)
-        return f"{figure(row.ns)} ({ratio([row])}×, {gain}×)" if row else ABSENT  # noqa: RUF001
+        return timed([row] if row else []).replace(")", f", {gain}×)")  # noqa: RUF001
 
     yield ["n", *TYPES.values()]
     for n in (*JOB_SIZES, 128, 256, 512):

@@ -23,7 +23,9 @@ template <class T, int N, bool InRegisters> struct Held {
         for (int i = 0; i < N; i++)
             entries[i] = from[i];
     }
-    __device__ const T *data() const { return entries; }
+    __device__ const T *data() const {
+        return entries;
+    }
 };
 template <class T, int N> struct Held<T, N, false> {
     const T *entries;
@@ -111,6 +113,7 @@ using T = double;
 const device_shape shapes[] = {
     shape<T,  3, general,  1,       matrices>(),
     shape<T,  5, general,  2,       vectors>(),
+    shape<T, 10, general,  fastest, matrices>(),
     shape<T,  6, definite, 1,       vectors>(),
     shape<T, 19, general,  fastest, matrices>(),
     shape<T, 63, general,  32,      matrices>(),

@@ -32,8 +32,8 @@ typedef struct {
     const char *(*run)(const device_job *job);
 } device_shape;
 
-extern const device_shape *const device_shapes_S, *const device_shapes_D, *const device_shapes_C,
-    *const device_shapes_Z;
+extern const device_shape *const device_shapes_S,
+    *const device_shapes_D, *const device_shapes_C, *const device_shapes_Z;
 
 #ifdef __cplusplus
 }

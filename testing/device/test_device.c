@@ -27,8 +27,8 @@ static bool is_definite(const device_shape *shape) {
 
 /* Of well-conditioned matrices. */
 static trial create(bfly_type type, const device_shape *shape, int nrhs, int count) {
-    trial t =
-        trial_create(type, is_definite(shape) ? TEST_DEFINITE : TEST_DOMINANT, shape->n, nrhs, count);
+    trial t = trial_create(type, is_definite(shape) ? TEST_DEFINITE : TEST_DOMINANT, shape->n, nrhs,
+                           count);
     t.options.structure = shape->structure;
     t.estimates = true;
     return t;
@@ -114,8 +114,8 @@ static void families_in(bfly_type type, const device_shape *shape) {
             trial_draw_products(&t, turn);
         run(&t, shape, turn, false);
         for (int k = 0; k < count; k++) {
-            CHECK(outcome_allowed(&t, k), "system %d (%s) is %s", k, test_family_name(t.families[k]),
-                  bfly_info_name(t.info[k]));
+            CHECK(outcome_allowed(&t, k), "system %d (%s) is %s", k,
+                  test_family_name(t.families[k]), bfly_info_name(t.info[k]));
             judge_outcome(&t, k, t.info[k]);
         }
         judge_digits(&t);

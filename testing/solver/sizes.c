@@ -1,6 +1,8 @@
 /* The orders at which tests run. The GPU's boundaries come from its schedule. */
 #include "sizes.h"
 
+#include <string.h>
+
 #include "cuda/schedule.h"
 #include "testing.h"
 
@@ -19,6 +21,8 @@ static bool ends_kernel(int n) {
     bool ends = false;
     for (int i = 0; i < BFLY_STAGES; i++)
         ends |= n == bfly_stages[i].most || n == bfly_stages[i].least - 1;
+    for (int i = 0; i < BFLY_LANE_SHAPES; i++)
+        ends |= n == bfly_lane_shapes[i].order;
     for (int i = 0; i < BFLY_TILE_SHAPES; i++)
         ends |= n == bfly_tile_shapes[i].order;
     for (int i = 0; i < BFLY_CHOLESKY_SHAPES; i++)
@@ -61,6 +65,14 @@ int next_sample_size(int n) {
     while (*sizes && (*sizes <= n || !test_wants(*sizes)))
         sizes++;
     return *sizes;
+}
+
+bool has_rough_inverse(char type, int n) {
+    bool has = false;
+    for (const bfly_stage *stage = bfly_stages; stage < bfly_stages + BFLY_STAGES; stage++)
+        has |= stage->engine == BFLY_ENGINE_INVERSE && strchr(stage->types, type) &&
+               stage->least <= n && n <= stage->most;
+    return has;
 }
 
 int64_t batch_count(int n) {

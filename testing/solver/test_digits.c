@@ -82,21 +82,25 @@ static void full_accuracy(bfly_type type) {
     }
 }
 
-/* Estimates follow the errors: they are seldom far too small, and not far too large as a rule. */
+/* Estimates follow the errors: they are seldom far too small, and not far too large as a rule.
+ * Every method has its share, since pivoted answers are often better than any estimate can know. */
 static void estimates(bfly_type type) {
     int all = 0, small = 0, large = 0;
     for (int n = next_sample_size(2); n && n <= 64; n = next_sample_size(n)) {
-        trial t = create_in_way(type, n, batch_count(n), n % 4 * CHECKED_CALLS + n % 2);
-        check_mixture(&t, TEST_MICROPHONES, TEST_MICROPHONES + 1, 0);
-        for (int64_t k = 0; k < t.count; k++) {
-            if (t.info[k] != BFLY_SOLVED)
-                continue;
-            const double error = digits_of(&t, k).error;
-            all++;
-            small += t.errors[k] < error / 2;
-            large += t.errors[k] > error * 1000;
+        for (int method = 0; method < METHODS; method++) {
+            trial t = create_in_way(type, n, batch_count(n), n % 4 * CHECKED_CALLS + n % 2);
+            t.options.method = method;
+            check_mixture(&t, TEST_MICROPHONES, TEST_MICROPHONES + 1, 0);
+            for (int64_t k = 0; k < t.count; k++) {
+                if (t.info[k] != BFLY_SOLVED)
+                    continue;
+                const double error = digits_of(&t, k).error;
+                all++;
+                small += t.errors[k] < error / 2;
+                large += t.errors[k] > error * 1000;
+            }
+            trial_destroy(&t);
         }
-        trial_destroy(&t);
     }
     CHECK(small <= 1 + all / 50 && large <= 1 + all / 10,
           "of %d, %d are too small and %d too large", all, small, large);

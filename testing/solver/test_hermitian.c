@@ -38,11 +38,11 @@ static void check(trial *t) {
 
 /* Every kernel, with one column and with several. */
 static void sizes(bfly_type type) {
-    static const int columns[] = {1, 14, 1, 3, 1};
+    static const int columns[] = {14, 2, 3, 5};
     int turn = type;
     for (int n = next_size(0); n; n = next_size(n)) {
         for (int i = 0; i < (test.quick ? 2 : 4); i++, turn++) {
-            const int nrhs = i % 2 ? columns[1 + turn / 2 % 4] : 1;
+            const int nrhs = i % 2 ? columns[turn / 2 % TEST_LENGTH(columns)] : 1;
             trial t = create(type, n, nrhs, batch_count(n), CALL_SOLVE, turn + turn / 4);
             t.options.method = turn % 7 == 3 ? BFLY_METHOD_NOPIV : BFLY_METHOD_AUTO;
             t.estimates = turn % 3;

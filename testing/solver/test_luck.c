@@ -36,7 +36,8 @@ static int64_t count_solved(trial *t, uint64_t seed) {
 
 static int64_t check_order(bfly_type type, int n, double entries) {
     const double systems = fmax(entries / n / n, LEAST_SEEDS);
-    const int64_t count = fmin(fmin(systems / LEAST_SEEDS, LARGEST_POOL), POOL_ENTRIES / n / n);
+    const int64_t count =
+        fmin(fmin(systems / LEAST_SEEDS, LARGEST_POOL), (double)POOL_ENTRIES / n / n);
     trial t = trial_create(type, TEST_IDENTITY, n, 1, count);
     t.options.method = BFLY_METHOD_RBT;
     t.options.caller_workspace = true; /* which every plan shares */

@@ -8,8 +8,9 @@ static bool took_butterflies(bfly_detail detail, bool refined) {
 /* From n = 32 on, most Gaussian systems need a step of refinement after the butterflies, unless a
  * GPU sums single precision in double. The others keep their route with no step allowed. */
 static void refinement(bfly_type type) {
-    bool may_need_none = test.gpu && test_real_type(type) == BFLY_S;
     for (int n = next_sample_size(31); n; n = next_sample_size(n)) {
+        const bool may_need_none =
+            test.gpu && (test_real_type(type) == BFLY_S || has_rough_inverse(test_letter(type), n));
         trial t = trial_create(type, TEST_GAUSSIAN, n, 1, batch_count(n));
         trial rough = trial_create(type, TEST_GAUSSIAN, n, 1, t.count);
         t.options.method = rough.options.method = BFLY_METHOD_RBT;

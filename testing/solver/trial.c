@@ -31,8 +31,9 @@ void *trial_x(const trial *t, int64_t k) {
 
 void trial_scale_line(const trial *t, int64_t k, bool is_row, int line, double factor) {
     void *A = trial_a(t, k);
-    for (int64_t i = 0; i < t->n; i++) {
-        int64_t at = is_row ? line + i * t->n : i + (int64_t)line * t->n;
+    const int64_t n = trial_order(t, k);
+    for (int64_t i = 0; i < n; i++) {
+        int64_t at = is_row ? line + i * n : i + line * n;
         test_set(t->type, A, at, test_get(t->type, A, at) * factor);
     }
 }

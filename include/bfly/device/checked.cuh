@@ -223,7 +223,8 @@ template <class Problem, class Engine> class CheckedSolve {
             return false;
         if constexpr (has_rough_inverse<Engine>) {
             judge(engine_.measure_factors());
-        } else if (attempt_.checked && Engine::slots == 1) { // its round needs no residual and no loop
+        } else if (attempt_.checked &&
+                   Engine::slots == 1) { // its round needs no residual and no loop
             engine_.load({0, 0, true});
             engine_.improve({0, 0, true}, 0, true);
             judge(engine_.measure_factors());

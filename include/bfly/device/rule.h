@@ -204,12 +204,10 @@ BFLY_DECISION bfly_set bfly_is_singular(const bfly_rule *rule, bfly_measure cond
 
 enum { BFLY_MOST_PASSES = 16 };
 
-BFLY_INLINE bfly_rule bfly_rule_for_rough_inverse(bfly_type type, int n, int max_refinements,
-                                                  double tolerance) {
-    bfly_rule rule = bfly_rule_for(type, n, max_refinements, tolerance, false);
-    rule.unpivoted_noise = bfly_is_double(type) ? 0.125F : 0.5F; /* or the passes have stalled */
-    rule.probe_residual = bfly_is_double(type) ? 0x1p-30F : 0x1p-12F;
-    return rule;
+BFLY_INLINE void bfly_adapt_to_rough_inverse(bfly_rule *rule, bfly_type type) {
+    rule->double_factors = false;
+    rule->unpivoted_noise = bfly_is_double(type) ? 0.125F : 0.5F; /* or the passes have stalled */
+    rule->probe_residual = bfly_is_double(type) ? 0x1p-30F : 0x1p-12F;
 }
 
 /* Whether to stop inverting, a `share` of the way through, given the largest entry of the pivot

@@ -31,7 +31,7 @@ OUTLINED void scale_lower(int n, vec *a, const vreal *scales, int first, int end
         const int top = (int)vector_of(j);
         vec *column = a + j * pitch_of(n);
         put(column + top, lower_part(j, scaled(scaled(get(column + top), scales[top]), col)));
-        vreal sum = magnitude(get(column + top));
+        vreal sum = splat(0);
         for (int v = top + 1; v < height_of(n); v++) {
             const vec z = scaled(scaled(get(column + v), scales[v]), col);
             if (ACROSS && v % 4 == 0)
@@ -43,7 +43,7 @@ OUTLINED void scale_lower(int n, vec *a, const vreal *scales, int first, int end
             }
         }
         if (ACROSS && norms)
-            norms[j] += sum;
+            norms[j] += sum + magnitude(get(column + top));
     }
 }
 
@@ -61,8 +61,12 @@ INLINE void scale_symmetrically(int n, vec *a, vreal *scales, vreal *norms, look
 
 /* ---- Panels --------------------------------------------------------------------------------- */
 
-/* The vectors of a panel's columns that are in registers together. */
-enum { PANEL_HEIGHT = BFLY_VECTOR_BYTES == 64 ? 2 : 1 };
+/* The vectors of a panel's columns that are finished together, and the columns of those that the
+ * registers hold. */
+enum {
+    PANEL_HEIGHT = BFLY_VECTOR_BYTES == 64 || !BFLY_COMPLEX ? 2 : 1,
+    PANEL_PART = BFLY_VECTOR_BYTES == 64 ? PANEL : PANEL / PANEL_HEIGHT
+};
 
 /* Some columns from j on, of the factors in a. They have taken the terms before column `first`. */
 typedef struct {
@@ -75,10 +79,11 @@ typedef struct {
 
 typedef vec panel_tile[PANEL_HEIGHT][PANEL];
 
-/* Reads h vectors from v on, of w columns, and takes the terms of the columns before `end`. */
-INLINE void start_tile(panel_tile t, const panel *p, int h, int w, int v, int end) {
+/* Reads h vectors from v on, of w columns from the `left`-th on, and takes the terms of the columns
+ * before `end`. */
+INLINE void start_part(panel_tile t, const panel *p, int h, int left, int w, int v, int end) {
     EACH_CELL (r, h, c, w)
-        t[r][c] = get(p->from + (p->j + c) * p->ld + v + r);
+        t[r][left + c] = get(p->from + (p->j + left + c) * p->ld + v + r);
     const vec *l = p->a + p->first * p->ld + v;
     for (int k = p->first; k < end; k++, l += p->ld) {
         vec factor[PANEL_HEIGHT];
@@ -87,13 +92,20 @@ INLINE void start_tile(panel_tile t, const panel *p, int h, int w, int v, int en
             factor[r] = held(get(l + r));
         }
         UNROLLED_FOR (c, w) {
-            vec u = entry(p->u + c * p->ld, k);
+            vec u = entry(p->u + (left + c) * p->ld, k);
             if (BFLY_COMPLEX || h > 1)
                 u = held(u);
             UNROLLED_FOR (r, h)
-                t[r][c] = minus_product(t[r][c], factor[r], u);
+                t[r][left + c] = minus_product(t[r][left + c], factor[r], u);
         }
     }
+}
+
+INLINE void start_tile(panel_tile t, const panel *p, int h, int w, int v, int end) {
+    const int part = h > 1 && w > PANEL_PART ? PANEL_PART : w;
+    start_part(t, p, h, 0, part, v, end);
+    if (part < w)
+        start_part(t, p, h, part, w - part, v, end);
 }
 
 /* Finishes the first `steps` entries of vector v, whose w are in `row`. Across systems, those of a

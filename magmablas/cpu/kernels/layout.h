@@ -189,8 +189,10 @@ INLINE void conjugate_if(bool wanted, int m, vec *x, int columns) {
 
 /* What counts of a Hermitian matrix in z, the vector of column j that holds its diagonal entry. */
 INLINE vec lower_part(int j, vec z) {
+    if (ACROSS)
+        return real_part(z);
     const vwhole rows = rows_of((int)vector_of(j));
-    return ACROSS ? real_part(z) : choose(rows > j, z, only(rows == j, real_part(z)));
+    return choose(rows > j, z, only(rows == j, real_part(z)));
 }
 
 /* Hands out consecutive arrays from one allocation, or only measures them if it has none. */

@@ -64,6 +64,7 @@ static void solve_stretch(const void *argument, int stretch, void *memory) {
     const ptrdiff_t round = COLUMNS * pitch_of(n);
     const size_t on_stack =
         ACROSS ? column_bytes(n) + (size_t)((s->rounds - 1) * round) * sizeof(vec) : 0;
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only one layout uses it
     void *room = __builtin_alloca_with_align(on_stack, CHAR_BIT * sizeof(vreal));
 
     worker w; /* of which only this much is used */
@@ -112,14 +113,10 @@ OUTLINED int solve_in_stretches(worker *w, attempt *t) {
         return first;
     if (t->check.how.checked && !t->check.e->has_peaks)
         find_peaks(&t->check, w->n);
-    const int fitting = STRETCH_BYTES / (int)(COLUMNS * pitch_of(w->n) * sizeof(vec));
+    const int fitting = ACROSS ? STRETCH_BYTES / (int)(COLUMNS * pitch_of(w->n) * sizeof(vec)) : 1;
     progress so_far = {0, first, false};
-    const stretches s = {w,
-                         t,
-                         first,
-                         ACROSS ? nrhs - nrhs % COLUMNS : nrhs,
-                         ACROSS && fitting > 1 ? fitting : 1,
-                         &so_far};
+    const stretches s = {
+        w, t, first, ACROSS ? nrhs - nrhs % COLUMNS : nrhs, fitting > 1 ? fitting : 1, &so_far};
     if (s.first < s.end)
         bfly_team_offer(w->tools.team, (s.end - s.first - 1) / (s.rounds * ROUND) + 1,
                         solve_stretch, &s, w->tools.packed);

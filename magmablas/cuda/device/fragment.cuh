@@ -233,6 +233,16 @@ template <class V> struct Slot {
         return {{get(2 * lane_pair(), lane_row()), get(2 * lane_pair() + 1, lane_row())}};
     }
 
+    BFLY_DEVICE Fragment<V> adjoint() const {
+        const Fragment<V> f = transposed();
+        return {{bfly::conj(f.at[0]), bfly::conj(f.at[1])}};
+    }
+
+    BFLY_DEVICE void store_adjoint(Fragment<V> f) {
+        set(2 * lane_pair(), lane_row(), bfly::conj(f.at[0]));
+        set(2 * lane_pair() + 1, lane_row(), bfly::conj(f.at[1]));
+    }
+
     BFLY_DEVICE void store(Fragment<V> f) {
         set(lane_row(), 2 * lane_pair(), f.at[0]);
         set(lane_row(), 2 * lane_pair() + 1, f.at[1]);

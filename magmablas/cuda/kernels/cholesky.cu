@@ -33,19 +33,21 @@ __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
         problem.info[blockIdx.x] = info;
 }
 
-template <bool Raw, int Row = 0> static Kernel search(int n) {
+template <Family F, int Row = 0> static Kernel search(int n) {
     if constexpr (Row == BFLY_CHOLESKY_SHAPES) {
         return {};
     } else {
         constexpr bfly_cholesky_shape row = bfly_cholesky_shapes[Row];
-        if constexpr (row.type == BFLY_TYPE && (!Raw || row.has_raw_kernel)) {
+        constexpr bool raw = F == Family::raw_cholesky, single = F == Family::single_cholesky;
+        constexpr bfly_cholesky_kernel own = single ? row.single_rhs : row.general;
+        if constexpr (row.type == BFLY_TYPE && own.threads > 0 && (!raw || row.has_raw_kernel)) {
             using Block =
-                CholeskyBlock<Scalar, row.order, row.threads, row.slot_threads, row.registers>;
+                CholeskyBlock<Scalar, row.order, own.threads, own.slot_threads, own.registers>;
             Kernel kernel = {};
-            if constexpr (Raw)
+            if constexpr (raw)
                 kernel.raw = cholesky_raw<Block>;
             else
-                kernel.solver = kernel.single_rhs = cholesky_solver<Block, false>;
+                kernel.solver = kernel.single_rhs = cholesky_solver<Block, single>;
             kernel.order = row.order;
             kernel.threads = Block::threads;
             kernel.systems = Block::teams;
@@ -53,16 +55,20 @@ template <bool Raw, int Row = 0> static Kernel search(int n) {
             if (n <= row.order)
                 return kernel;
         }
-        return search<Raw, Row + 1>(n);
+        return search<F, Row + 1>(n);
     }
 }
 
 template <> Kernel kernel_for<BFLY_TYPE, Family::cholesky>(int n) {
-    return search<false>(n);
+    return search<Family::cholesky>(n);
+}
+
+template <> Kernel kernel_for<BFLY_TYPE, Family::single_cholesky>(int n) {
+    return search<Family::single_cholesky>(n);
 }
 
 template <> Kernel kernel_for<BFLY_TYPE, Family::raw_cholesky>(int n) {
-    return search<true>(n);
+    return search<Family::raw_cholesky>(n);
 }
 
 template <> Kernel kernel_for<BFLY_TYPE, Family::large_raw_cholesky>(int n) {

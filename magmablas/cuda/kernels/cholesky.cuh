@@ -2,25 +2,24 @@
 #pragma once
 
 #include "bfly/device/checked.cuh"
-#include "cuda/device/problem.cuh"
+#include "cuda/device/worklist.cuh"
 #include "cuda/engines/cholesky/stored.cuh"
 
 namespace bfly::cuda {
 
-// One kernel solves, keeps factors, and solves with stored ones. It leaves a matrix that is not
-// definite, and stored factors of another route, to the global engine.
+// Solves the job's k-th system, keeps its factors, or solves with stored ones. It leaves a matrix
+// that is not definite, and stored factors of another route, to the global engine. A team whose
+// `own` it is not only keeps in step.
 template <class Block, bool SingleRhs>
-BFLY_DEVICE void solve_by_cholesky(const Problem &problem) {
+BFLY_DEVICE void solve_by_cholesky(const Problem &problem, int64_t k, bool own) {
     using Shape = typename Block::Shape;
     using T = typename Shape::T;
-    allow_next_launch();
-    const int64_t k = min(Block::system(), problem.job.count - 1);
     const int64_t s = bfly_job_system(&problem.job, k);
-    const bool own = k == Block::system(), checked = SingleRhs || problem.check;
+    const bool checked = SingleRhs || problem.check;
     const bool stored = !SingleRhs && problem.reusing, storing = !SingleRhs && problem.factoring;
     const auto group = Block::group();
     const Cholesky<Shape> factors(group, Block::store(), problem.n);
-    Progress progress;
+    Progress progress = !SingleRhs && own ? problem.resume(s) : Progress{};
     bool usable = own;
 
     if (checked || !stored)
@@ -56,7 +55,19 @@ BFLY_DEVICE void solve_by_cholesky(const Problem &problem) {
 template <class Block, bool SingleRhs>
 __global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
     cholesky_solver(const __grid_constant__ Problem problem) {
-    solve_by_cholesky<Block, SingleRhs>(problem);
+    allow_next_launch();
+    if constexpr (SingleRhs)
+        solve_by_cholesky<Block, true>(problem, min(Block::system(), problem.job.count - 1),
+                                       Block::system() < problem.job.count);
+    else
+        for_each_window(problem, [&](const Worklist &list) {
+            for (int at = Block::team(); Block::group().any_in_step(at < list.size());
+                 at += Block::team_count()) {
+                solve_by_cholesky<Block, false>(problem, list[min(at, list.size() - 1)],
+                                                at < list.size());
+                Block::group().sync();
+            }
+        });
 }
 
 } // namespace bfly::cuda

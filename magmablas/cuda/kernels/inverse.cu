@@ -6,7 +6,7 @@
 namespace bfly::cuda {
 
 // The grid is what the card holds at once, and a thread block fetches its next matrix meanwhile.
-template <class Layout, int Blocks>
+template <class Layout, int Blocks, bool SingleRhs>
 __global__ void __launch_bounds__(Layout::threads, Blocks)
     inverse_solver(const __grid_constant__ Problem problem) {
     if constexpr (has_half_products(compiled_architecture)) {
@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(Layout::threads, Blocks)
 #pragma unroll 1
         for (int64_t k = blockIdx.x; k < problem.job.count; k += gridDim.x) {
             const int64_t s = bfly_job_system(&problem.job, k);
-            InverseEngine<Layout> engine(problem, s);
+            InverseEngine<Layout, SingleRhs> engine(problem, s);
             Progress progress;
             engine.invert([&] {
                 if (bfly_view_present(&problem.job.b) && threadIdx.x < problem.n)
@@ -35,11 +35,18 @@ template <int Row = 0> static Kernel inverse_kernel(int n) {
     } else {
         constexpr bfly_inverse_shape row = bfly_inverse_shapes[Row];
         if constexpr (row.type == BFLY_TYPE) {
-            using Layout = InverseLayout<scalar_t<BFLY_TYPE>, row.order / fragment_order, row.kept / fragment_order>;
-            constexpr auto solver = inverse_solver<Layout, row.blocks>;
+            using Layout = InverseLayout<scalar_t<BFLY_TYPE>, row.order / fragment_order,
+                                         row.kept / fragment_order>;
             if (n <= row.order)
-                return {solver, solver, nullptr, row.order, fragment_order, Layout::threads, 1,
-                        sizeof(typename Layout::Store), row.blocks};
+                return {inverse_solver<Layout, row.blocks, false>,
+                        inverse_solver<Layout, row.blocks, true>,
+                        nullptr,
+                        row.order,
+                        fragment_order,
+                        Layout::threads,
+                        1,
+                        sizeof(typename Layout::Store),
+                        row.blocks};
         }
         return inverse_kernel<Row + 1>(n);
     }

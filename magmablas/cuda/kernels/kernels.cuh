@@ -19,14 +19,17 @@ enum class Family {
     warp_fragments,
     shared_fragments,
     large_fragments, // which can also pivot, and spill
-    system_list,     // for the shared LU
+    definite_warp_fragments,
+    definite_shared_fragments,
+    system_list, // for the shared LU
     shared_lu,
     wide,
     inverse,
-    getrf_nopiv,     // the raw operations, in tiles
+    getrf_nopiv, // the raw operations, in tiles
     getrf,
     getrs,
     cholesky,
+    single_cholesky,
     raw_cholesky,       // potrf and potrs, in shared memory
     large_raw_cholesky, // and in global memory
 };
@@ -79,6 +82,15 @@ constexpr bool has_type(const bfly_stage &stage, bfly_type type) {
         if (*letter == "sdcz"[type])
             return true;
     return false;
+}
+
+// The first row of this kind that reaches order n, or zeros.
+constexpr bfly_stage first_stage(bfly_step step, bfly_engine engine, bfly_type type, int n = 0) {
+    for (const bfly_stage &stage : bfly_stages)
+        if (stage.step == step && stage.engine == engine && has_type(stage, type) &&
+            n <= stage.most)
+            return stage;
+    return {};
 }
 
 constexpr int largest_order(bfly_engine engine, bfly_type type) {

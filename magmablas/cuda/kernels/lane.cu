@@ -10,7 +10,8 @@ template <bfly_type Type, Family F, int Row = 0> static Kernel search(int n) {
         return {};
     } else {
         constexpr bfly_lane_shape row = bfly_lane_shapes[Row];
-        constexpr bool hermitian = F == Family::definite_lanes || F == Family::definite_single_lanes;
+        constexpr bool hermitian =
+            F == Family::definite_lanes || F == Family::definite_single_lanes;
         constexpr bool single = F == Family::single_lanes || F == Family::definite_single_lanes;
         constexpr bfly_lane_kernel own = single ? row.single_rhs : row.general;
         if constexpr (row.type == Type && row.hermitian == hermitian && own.lanes > 0) {

@@ -40,24 +40,6 @@ class CopyingEngine : public Engine {
     }
 };
 
-// Too few warps fit an SM to hide a load from memory. So each system asks for one that will be
-// wanted a little before its own is done.
-template <class Shape> BFLY_DEVICE void look_ahead(const Problem &problem, int64_t k) {
-    using T = typename Shape::T;
-    constexpr int line = 128 / sizeof(T);
-    const bfly_job &job = problem.job;
-    const int64_t later = k + sm_count() * (Shape::resident_blocks * Shape::systems * LANE_AHEAD / 4);
-    if (!LANE_AHEAD || later >= job.count || job.a.row + job.a.col != problem.n + 1)
-        return;
-    const int64_t s = bfly_job_system(&job, later);
-    const T *a = matrix_of<T>(job.a, s).data;
-#pragma unroll
-    for (int first = 0; first < Shape::N * Shape::N; first += Shape::P * line)
-        prefetch(a + min(first + threadIdx.x % Shape::P * line, problem.n * problem.n - 1));
-    if (bfly_view_present(&job.b))
-        prefetch(matrix_of<T>(job.b, s).data);
-}
-
 template <class Shape>
 __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
     lane_solver(const __grid_constant__ Problem problem) {
@@ -75,7 +57,6 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
     const typename Shape::Group group(threadIdx.x);
     LaneOperand<Shape> operand(problem, s);
     operand.fetch();
-    look_ahead<Shape>(problem, k);
     typename Shape::Factors factors(group);
     factors.factor(operand);
     bool usable = taken;

@@ -28,8 +28,7 @@ template <class G, TileFactors Kind, bool SingleRhs>
 __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     tile_solver(const __grid_constant__ Problem problem) {
     if constexpr (Kind == TileFactors::pivoted) {
-        pivot_all<G, SingleRhs>(
-            problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
+        pivot_all<G>(problem, Worklist(problem, static_cast<int64_t>(blockIdx.x) * problem.window));
     } else {
         allow_next_launch();
         const Team<G> team{Team<G>::shared_store()};
@@ -62,16 +61,19 @@ template <bfly_type Type, Family F, int Row> static Kernel kernel_of_row() {
         constexpr int registers =
             F == Family::pivoted_tiles ? row.pivoted_registers : row.registers;
         using G = Grid<T, row.order, row.p, row.q, registers, row.unroll>;
-        // Small systems have a kernel for a single right-hand side on the route that they take
-        // first.
-        constexpr bool single = row.order <= BFLY_SINGLE_RHS_ORDER &&
-                                F == (Type == BFLY_S ? Family::pivoted_tiles : Family::unpivoted);
+        constexpr bfly_stage strips =
+            first_stage(BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS, Type, row.order);
+        constexpr bool single =
+            F == Family::unpivoted && row.order <= BFLY_SINGLE_RHS_ORDER && strips.columns > 0;
+        constexpr int least_pivoted = first_stage(BFLY_STEP_PIVOTED, BFLY_ENGINE_TILES, Type).least;
         constexpr TileFactors kind = F == Family::unpivoted       ? TileFactors::unpivoted
                                      : F == Family::pivoted_tiles ? TileFactors::pivoted
                                                                   : TileFactors::stored;
         if constexpr (F == Family::unpivoted && row.strip_lanes > 0) {
             using S = Strips<T, row.order, row.strip_lanes, row.p, row.strip_registers>;
             return kernel_on<S>(strip_solver<S, false>, strip_solver<S, single>);
+        } else if constexpr (F == Family::pivoted_tiles && row.order < least_pivoted) {
+            return {};
         } else if constexpr (F <= Family::stored_tiles) {
             return kernel_on<G>(tile_solver<G, kind, false>, tile_solver<G, kind, single>);
         } else if constexpr (row.has_raw_kernels) {

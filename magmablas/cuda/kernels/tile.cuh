@@ -27,8 +27,7 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
     using Operand = TileOperand<G, Kind == TileFactors::stored, SingleRhs>;
     using Engine = TileEngine<G, Kind, Operand, SingleRhs>;
     const int64_t s = bfly_job_system(&problem.job, k);
-    Progress progress =
-        Kind == TileFactors::pivoted && !SingleRhs && active ? problem.resume(s) : Progress{};
+    Progress progress = Kind == TileFactors::pivoted && active ? problem.resume(s) : Progress{};
     int route = problem.route;
     bool usable = true;
     if (bfly_view_present(&problem.job.b) && team.q == 0 && team.p * G::R < problem.n)
@@ -56,11 +55,10 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
 }
 
 // Takes each system of the list through partial pivoting.
-template <class G, bool SingleRhs = false>
-BFLY_DEVICE void pivot_all(const Problem &problem, const Worklist &list) {
+template <class G> BFLY_DEVICE void pivot_all(const Problem &problem, const Worklist &list) {
     const Team<G> team{Team<G>::shared_store()};
     for (int at = team.number(); team.any_in_step(at < list.size()); at += team.count()) {
-        solve_in_tiles<G, TileFactors::pivoted, SingleRhs>(
+        solve_in_tiles<G, TileFactors::pivoted, false>(
             problem, team, list[min(at, list.size() - 1)], at < list.size());
         team.sync();
     }

@@ -64,8 +64,12 @@ bfly_status factor_shared(const Solver &solver, Kernel lu, Problem problem) {
 
 } // namespace
 
+// A wide thread block has no crew, so a few columns of large systems are done sooner without it.
 bool goes_wide(const Solver &solver, const Problem &problem) {
-    return solver.wide && problem.job.nrhs >= solver.wide->row->columns;
+    constexpr int rows_per_column = 48;
+    const bool few = problem.order >= least_crew_order &&
+                     problem.job.count * problem.job.nrhs <= problem.order / rows_per_column;
+    return solver.wide && problem.job.nrhs >= solver.wide->row->columns && !few;
 }
 
 bfly_status prepare(const Solver &solver, bfly_context context, Problem problem, Origin origin,

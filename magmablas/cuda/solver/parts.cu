@@ -226,7 +226,8 @@ int64_t most_parts(const bfly_spec &spec) {
     const int64_t all = std::min(spec.count, max_parts) * each;
     if (spec.n <= position_free_order)
         return fixed_width(spec.n, spec.columns) > 0 ? std::min(all, max_parts) : 0;
-    return spec.columns > least_width ? std::min(all, filling) : 0;
+    // The largest systems get all of these at once, so that more of them need no more workspace.
+    return spec.columns <= least_width ? 0 : all < filling / 8 ? all : filling;
 }
 
 size_t parts_bytes(int64_t parts) {

@@ -45,7 +45,7 @@ bfly_status run_lanes(const Solver &solver, const Kernel &kernel, const Problem 
                   kernel.solver, problem);
 }
 
-bfly_status run_tiles(const Solver &solver, const Kernel &kernel, Problem problem) {
+bfly_status run_teams(const Solver &solver, const Kernel &kernel, Problem problem) {
     problem.window = window_for(problem, kernel.systems, solver.card.sms * windows_per_sm);
     return launch(solver.context, launch_shape(kernel, problem.job.count, problem.window),
                   solver_of(kernel, problem), problem);
@@ -55,8 +55,8 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
     const Kernel &kernel = stage.kernel;
     static_cast<Tables &>(problem) = solver.fragment_tables;
     problem.spilled_borders = stage.spilled_borders;
-    problem.window = stage.large ? window_for(problem, 1, stage.blocks * windows_per_sm)
-                                 : kernel.systems;
+    problem.window =
+        stage.large ? window_for(problem, 1, stage.blocks * windows_per_sm) : kernel.systems;
     Launch shape = launch_shape(kernel, problem.job.count, problem.window);
     // Thread blocks take windows in turn. With an even number of them, systems that are pending at
     // regular intervals would often all go to the same few.
@@ -69,8 +69,8 @@ bfly_status run_fragments(const Solver &solver, const Stage &stage, Problem prob
 bfly_status run_inverse(const Solver &solver, const Stage &stage, Problem problem) {
     static_cast<Tables &>(problem) = solver.inverse_tables;
     const int64_t blocks = std::min(problem.job.count, stage.blocks);
-    return launch(solver.context, launch_shape(stage.kernel, blocks, 1), stage.kernel.solver,
-                  problem);
+    return launch(solver.context, launch_shape(stage.kernel, blocks, 1),
+                  solver_of(stage.kernel, problem), problem);
 }
 
 bfly_status run_fallback(const Solver &solver, const Kernel &kernel, Problem problem) {
@@ -89,7 +89,7 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     case BFLY_ENGINE_STRIPS:
     case BFLY_ENGINE_TILES:
     case BFLY_ENGINE_CHOLESKY:
-        return run_tiles(solver, stage.kernel, problem);
+        return run_teams(solver, stage.kernel, problem);
     case BFLY_ENGINE_WARP_FRAGMENTS:
     case BFLY_ENGINE_SHARED_FRAGMENTS:
         return run_fragments(solver, stage, problem);
@@ -120,15 +120,13 @@ bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem
 
 // The systems of a warp go through their columns together, so lanes resume none.
 bool suits_lanes(const Stage &stage, const Problem &problem) {
-    if (stage.has(BFLY_ONE_RHS) && !has_one_rhs(problem))
-        return false;
     return problem.factoring ? stage.kernel.order == problem.order : !problem.only_pending;
 }
 
 bool serves(const Stage &stage, bfly_step step, const Problem &problem) {
-    if (stage.is(BFLY_ENGINE_LANES) && !suits_lanes(stage, problem))
-        return false;
-    return stage.row->step == step && !(problem.factoring && stage.has(BFLY_NO_FACTORS));
+    return stage.row->step == step && !(problem.factoring && stage.has(BFLY_NO_FACTORS)) &&
+           !stage.has(has_one_rhs(problem) ? BFLY_SEVERAL_RHS : BFLY_ONE_RHS) &&
+           (!stage.is(BFLY_ENGINE_LANES) || suits_lanes(stage, problem));
 }
 
 // Whether the schedule would rather pivot in tiles, or wherever it can, than take this stage.
@@ -159,13 +157,15 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     return BFLY_SUCCESS;
 }
 
-// The stage that tries a rough inverse, or null. It always mixes, and always checks.
-const Stage *rough_stage(const Solver &solver, const Problem &problem) {
+// The stage that goes ahead of the unpivoted one, or null.
+const Stage *stage_ahead(const Solver &solver, const Problem &problem) {
     const bfly_method method = solver.spec.method;
-    if (!problem.check || (method != BFLY_METHOD_AUTO && method != BFLY_METHOD_RBT))
+    if (!problem.check || method == BFLY_METHOD_PIVOT ||
+        (method == BFLY_METHOD_NOPIV && !problem.hermitian))
         return nullptr;
-    return solver.stages.find(
-        [&](const Stage &stage) { return serves(stage, BFLY_STEP_ROUGH, problem); });
+    return solver.stages.find([&](const Stage &stage) {
+        return serves(stage, BFLY_STEP_AHEAD, problem) && !is_passed_over(solver, stage, problem);
+    });
 }
 
 bfly_status run_routes(const Solver &solver, Problem problem) {
@@ -179,11 +179,12 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
     problem.route = problem.hermitian             ? BFLY_ROUTE_CHOLESKY
                     : method == BFLY_METHOD_NOPIV ? BFLY_ROUTE_NOPIV
                                                   : BFLY_ROUTE_RBT;
-    const Stage *rough = rough_stage(solver, problem);
-    if (rough && !problem.job.resumed)
-        BFLY_TRY(run_stage(solver, *rough, problem));
-    const bool adds_digits = bfly_is_double(solver.spec.type) && first.has(BFLY_FRAGMENTS);
-    if (!pivot && !problem.job.resumed && (!rough || adds_digits))
+    const Stage *ahead = stage_ahead(solver, problem);
+    if (ahead && !problem.job.resumed)
+        BFLY_TRY(run_stage(solver, *ahead, problem));
+    const bool solves_more =
+        problem.hermitian || (bfly_is_double(solver.spec.type) && first.has(BFLY_FRAGMENTS));
+    if (!pivot && !problem.job.resumed && (!ahead || solves_more))
         BFLY_TRY(run_stage(solver, first, problem));
     return run_pivoted(solver, problem);
 }

@@ -93,8 +93,7 @@ bfly_status make_inverse_tables(Solver &solver) {
     tables.order = stage->kernel.order;
     tables.unit = stage->kernel.unit;
     BFLY_TRY(make_tables(solver.context, spec, BFLY_C, tables));
-    tables.rule =
-        bfly_rule_for_rough_inverse(spec.type, spec.n, spec.max_refinements, spec.tolerance);
+    bfly_adapt_to_rough_inverse(&tables.rule, spec.type);
     return BFLY_SUCCESS;
 }
 

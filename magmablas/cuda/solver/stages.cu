@@ -36,6 +36,10 @@ Kernel lane_kernel(const Stage &stage, const bfly_spec &spec) {
 // Spills the first borders, until the rest of the factors fit.
 bool fit_shared_fragments(const Card &card, const bfly_spec &spec, Stage &stage) {
     constexpr size_t static_bytes = 2 * max_window + 2560; // at most
+    if (spec.hermitian) {
+        stage.kernel = kernel_for<Family::definite_shared_fragments>(spec.type, spec.n);
+        return fits(card, stage.kernel, static_bytes);
+    }
     const size_t slot = fragment_order * fragment_order * bfly_scalar_size(work_type(spec.type));
     Kernel &kernel = stage.kernel = kernel_for<Family::shared_fragments>(spec.type, spec.n);
     stage.large = stage.row->step == BFLY_STEP_PIVOTED || !fits(card, kernel, static_bytes);
@@ -71,13 +75,17 @@ bool fit(const Card &card, const bfly_spec &spec, Stage &stage) {
         stage.kernel = tile_kernel(stage.row->step, spec);
         return fit_teams(card, spec.count, tile_static_shared, stage.kernel);
     case BFLY_ENGINE_CHOLESKY:
-        stage.kernel = kernel_for<Family::cholesky>(spec.type, spec.n);
+        stage.kernel = stage.has(BFLY_ONE_RHS)
+                           ? kernel_for<Family::single_cholesky>(spec.type, spec.n)
+                           : kernel_for<Family::cholesky>(spec.type, spec.n);
         return fit_teams(card, spec.count, tile_static_shared, stage.kernel);
     case BFLY_ENGINE_TILES_AND_GLOBAL:
         stage.kernel = kernel_for<Family::fallback>(spec.type, spec.n);
         return fit_teams(card, spec.count, max_static_shared, stage.kernel);
     case BFLY_ENGINE_WARP_FRAGMENTS:
-        stage.kernel = kernel_for<Family::warp_fragments>(spec.type, spec.n);
+        stage.kernel = spec.hermitian
+                           ? kernel_for<Family::definite_warp_fragments>(spec.type, spec.n)
+                           : kernel_for<Family::warp_fragments>(spec.type, spec.n);
         return fits(card, stage.kernel);
     case BFLY_ENGINE_SHARED_FRAGMENTS:
         return fit_shared_fragments(card, spec, stage);

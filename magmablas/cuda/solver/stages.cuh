@@ -8,7 +8,7 @@ namespace bfly::cuda {
 
 struct Stage {
     const bfly_stage *row;
-    Kernel kernel; // none for the global engine, whose kernels serve every order
+    Kernel kernel;  // none for the global engine, whose kernels serve every order
     int64_t blocks; // that the card holds at once, of fragments or inverses
     // Of the fragment engine:
     bool large;           // whether it is the kernel that can pivot and spill

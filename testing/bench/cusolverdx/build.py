@@ -105,7 +105,10 @@ def generate(dx: Library, kernel: Kernel) -> list[bytes]:
     dx.call("commondxCreateCode", ctypes.byref(code))
     dx.call("commondxSetCodeOptionInt64", code, TARGET_SM, integer(10 * ARCHITECTURE))
     dx.call("cusolverdxFinalizeCode", code, solver)
-    return [dx.fetch("commondxGetCodeLTOIR", code), dx.fetch("cusolverdxGetUniversalFATBIN", solver)]
+    return [
+        dx.fetch("commondxGetCodeLTOIR", code),
+        dx.fetch("cusolverdxGetUniversalFATBIN", solver),
+    ]
 
 
 def compile_caller(kernel: Kernel) -> bytes:
@@ -131,7 +134,9 @@ def link(parts: list[bytes]) -> bytes:
     array = (ctypes.c_char_p * len(options))(*options)
     linker.call("nvJitLinkCreate", ctypes.byref(handle), len(options), array)
     for part in parts:
-        linker.call("nvJitLinkAddData", handle, ANY_INPUT, part, ctypes.c_size_t(len(part)), b"part")
+        linker.call(
+            "nvJitLinkAddData", handle, ANY_INPUT, part, ctypes.c_size_t(len(part)), b"part"
+        )
     linker.call("nvJitLinkComplete", handle)
     cubin = linker.fetch("nvJitLinkGetLinkedCubin", handle, takes_size=False)
     linker.call("nvJitLinkDestroy", ctypes.byref(handle))
@@ -153,7 +158,9 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, help="kernels to build at once")
     arguments = parser.parse_args()
     try:
-        lines = [line.partition("#")[0].split() for line in arguments.tunings.read_text().split("\n")]
+        lines = [
+            line.partition("#")[0].split() for line in arguments.tunings.read_text().split("\n")
+        ]
         kernels = [Kernel(line[0], line[1], *map(int, line[2:])) for line in lines if line]
         arguments.folder.mkdir(parents=True, exist_ok=True)
         job = partial(build, arguments.library.resolve(), arguments.folder)

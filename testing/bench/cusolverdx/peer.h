@@ -1,5 +1,5 @@
-/* cuSolverDx as a peer, in the kernels that build.py has left in the folder BFLY_CUSOLVERDX. Without
- * that variable it suits nothing. */
+/* cuSolverDx as a peer, in the kernels that build.py has left in the folder BFLY_CUSOLVERDX.
+ * Without that variable it suits nothing. */
 #ifndef BENCH_CUSOLVERDX_PEER_H
 #define BENCH_CUSOLVERDX_PEER_H
 

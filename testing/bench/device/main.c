@@ -33,13 +33,18 @@ static row time_plain(bench *b, bfly_type type, const device_kernel *kernel) {
     const int64_t fitting = b->platform->batch_elements / kernel->n / kernel->n;
     const int64_t most = b->platform->batch_systems;
     const int family = b->options->family;
-    const trial t = {.suite = "in-kernel", .type = type, .n = kernel->n, .nrhs = 1,
+    const trial t = {.suite = "in-kernel",
+                     .type = type,
+                     .n = kernel->n,
+                     .nrhs = 1,
                      .count = count_or(b, fitting < most ? fitting : most),
                      .family = family == SUITES_FAMILY ? TEST_GAUSSIAN : (test_family)family};
     problem p = create_problem(b, &t, JOB_SOLVE);
     row r = problem_row(b, &p, "solve");
-    const kernel_call call = {kernel->start, bfly_queue_stream(b->queue), p.A, p.B, p.X,
-                              reserve(b, SLOT_INFO, t.count * sizeof(int)), t.count};
+    const kernel_call call = {kernel->start, bfly_queue_stream(b->queue),
+                              p.A,           p.B,
+                              p.X,           reserve(b, SLOT_INFO, t.count * sizeof(int)),
+                              t.count};
     r.bytes = (double)(p.a_bytes + 2 * p.x_bytes);
     r.ns = median_ns(b, b->options->repeats, NULL, launch, &call) / t.count;
     judge(b, &p, p.X, call.info, BFLY_SOLVED, &r);
@@ -63,10 +68,11 @@ typedef struct {
 static void multiply(const separate_call *c, const void *right, int columns, cuComplex *to) {
     const cuComplex one = {1, 0}, zero = {0, 0};
     const long long width = c->users + SYMBOLS;
-    const cublasStatus_t status = (c->by_3m ? cublasCgemm3mStridedBatched : cublasCgemmStridedBatched)(
-        c->cublas, CUBLAS_OP_C, CUBLAS_OP_N, c->users, columns, ANTENNAS, &one, c->fused.A, ANTENNAS,
-        ANTENNAS * (c->joined ? width : c->users), right, ANTENNAS, (long long)ANTENNAS * columns, &zero, to,
-        c->users, c->users * width, c->fused.count);
+    const cublasStatus_t status =
+        (c->by_3m ? cublasCgemm3mStridedBatched : cublasCgemmStridedBatched)(
+            c->cublas, CUBLAS_OP_C, CUBLAS_OP_N, c->users, columns, ANTENNAS, &one, c->fused.A,
+            ANTENNAS, ANTENNAS * (c->joined ? width : c->users), right, ANTENNAS,
+            (long long)ANTENNAS * columns, &zero, to, c->users, c->users * width, c->fused.count);
     if (status != CUBLAS_STATUS_SUCCESS)
         die("cuBLAS: %s", cublasGetStatusString(status));
 }
@@ -79,21 +85,25 @@ static void equalise_separately(const void *argument) {
         multiply(c, c->fused.B, SYMBOLS, c->product + n * n);
     require(bfly_solve(c->plan, BFLY_NO_TRANS, bfly_strided(c->product, 0, stride),
                        bfly_strided(c->product + n * n, 0, stride),
-                       bfly_strided(c->fused.X, 0, n * SYMBOLS), c->fused.info, NULL, c->fused.count, NULL));
+                       bfly_strided(c->fused.X, 0, n * SYMBOLS), c->fused.info, NULL,
+                       c->fused.count, NULL));
 }
 
 /* Times each way, and leaves the answers of the one that has the fused kernel's data. */
 static void time_separately(bench *b, separate_call call, row *r) {
     bfly_options definite = BFLY_OPTIONS_INIT;
     definite.structure = BFLY_POSITIVE_DEFINITE;
-    require(bfly_plan_create(&call.plan, b->queue, BFLY_C, call.users, SYMBOLS, r->count, &definite));
+    require(
+        bfly_plan_create(&call.plan, b->queue, BFLY_C, call.users, SYMBOLS, r->count, &definite));
     if (cublasCreate(&call.cublas) || cublasSetStream(call.cublas, call.fused.stream))
         die("cannot start cuBLAS");
     r->peer = "cuBLAS gemm+bfly";
     for (int way = 3; way >= 0; way--) {
         call.by_3m = way % 2;
         call.joined = way / 2;
-        r->peer_ns = fmin(r->peer_ns, median_ns(b, b->options->peer_repeats, NULL, equalise_separately, &call) / call.fused.count);
+        r->peer_ns = fmin(r->peer_ns,
+                          median_ns(b, b->options->peer_repeats, NULL, equalise_separately, &call) /
+                              call.fused.count);
     }
     cublasDestroy(call.cublas);
     bfly_plan_destroy(call.plan);
@@ -103,12 +113,12 @@ static row time_equaliser(bench *b, const device_kernel *kernel) {
     const int64_t n = kernel->n, width = n + SYMBOLS, count = count_or(b, SUBCARRIERS);
     const int64_t compared = (count < COMPARED ? count : COMPARED) * n * SYMBOLS;
     const cuComplex *H = reserve_gaussian(b, SLOT_GAUSSIAN_A, BFLY_C, count * ANTENNAS * width, 1);
-    const separate_call call = {
-        .fused = {kernel->start, bfly_queue_stream(b->queue), H, H + count * ANTENNAS * n,
-                  reserve(b, SLOT_X, count * n * SYMBOLS * sizeof *H),
-                  reserve(b, SLOT_INFO, count * sizeof(int)), (int)count},
-        .users = kernel->n,
-        .product = reserve(b, SLOT_SPARE, count * n * width * sizeof *H)};
+    const separate_call call = {.fused = {kernel->start, bfly_queue_stream(b->queue), H,
+                                          H + count * ANTENNAS * n,
+                                          reserve(b, SLOT_X, count * n * SYMBOLS * sizeof *H),
+                                          reserve(b, SLOT_INFO, count * sizeof(int)), (int)count},
+                                .users = kernel->n,
+                                .product = reserve(b, SLOT_SPARE, count * n * width * sizeof *H)};
     row r = blank_row("in-kernel", "equaliser", 'c', count, 0);
     r.n = kernel->n;
     r.nrhs = SYMBOLS;

@@ -25,7 +25,8 @@ class FinalRoutes {
     }
 
     template <class Lu, class Operand>
-    static BFLY_DEVICE bool is_finite_from(const Lu &lu, const Operand &operand, int first, int end) {
+    static BFLY_DEVICE bool is_finite_from(const Lu &lu, const Operand &operand, int first,
+                                           int end) {
         bool finite = true;
 #pragma unroll 1
         for (int j = first; j < end; j++)
@@ -34,7 +35,9 @@ class FinalRoutes {
     }
 
   public:
-    BFLY_DEVICE bool has_factors() const { return route_ != none; }
+    BFLY_DEVICE bool has_factors() const {
+        return route_ != none;
+    }
 
     // Takes the columns that are left. Returns the route that gave the outcome.
     template <class Problem, class Lu, class Operand>
@@ -58,7 +61,8 @@ class FinalRoutes {
         }
 #pragma unroll 1
         for (int j = 0; j < problem.columns() && !bfly_has_answer(progress.outcome); j++)
-            lu.template for_each<true>([&](int i) { operand.set_x(i, j, not_a_number<typename Lu::T>()); });
+            lu.template for_each<true>(
+                [&](int i) { operand.set_x(i, j, not_a_number<typename Lu::T>()); });
         return route;
     }
 };

@@ -32,7 +32,9 @@ template <class Factors, bool Definite> class LaneRoute {
 
     template <bool SingleRhs, class Problem, class Operand>
     BFLY_DEVICE void solve(const Problem &problem, const Operand &operand, Progress &progress) {
-        LaneEngine<Factors, Operand, SingleRhs> engine(factors_, operand, true, false, condition_ == 0);
+        constexpr bool in_memory = Factors::Group::size > 1;
+        LaneEngine<Factors, Operand, SingleRhs, in_memory> engine(factors_, operand, true, false,
+                                                                  condition_ == 0);
         bool usable = true;
         if constexpr (Definite)
             usable = factors_.is_definite();
@@ -76,9 +78,11 @@ template <class Shape> class CholeskyRoute {
                             skew = Shape::Q * sizeof(typename Shape::T) % bank_bytes;
 
     template <class Operand>
-    BFLY_DEVICE CholeskyRoute(const typename Shape::Group &group, void *memory, const Operand &operand)
+    BFLY_DEVICE CholeskyRoute(const typename Shape::Group &group, void *memory,
+                              const Operand &operand)
         : factors_(group, *static_cast<CholeskyStore<Shape> *>(memory), operand.order()) {
-        factors_.load([&](int i, int j) -> typename Shape::T { return operand.matrix().given(i, j); });
+        factors_.load([&](int i, int j) ->
+                      typename Shape::T { return operand.matrix().given(i, j); });
         factors_.factor();
     }
 

@@ -1,5 +1,5 @@
 // Which group and which first route serve a type, order and structure inside a kernel. The figures
-// were measured with `bfly_bench gpu in-kernel` on an H100.
+// were measured with bfly_bench_device on an H100.
 #pragma once
 
 #include "bfly/device/engines/plain/lu.cuh"
@@ -27,12 +27,23 @@ template <class T> constexpr int tile_registers(int n, int threads) {
     return order * order / threads * static_cast<int>(sizeof(T) / sizeof(float));
 }
 
+// Whether one or two threads can hold whole columns of a general matrix.
+template <class T> constexpr bool fits_lanes(int n, int threads) {
+    return threads <= 2 && n % threads == 0 && n <= threads * most_thread_order &&
+           n * n * sizeof(T) <= threads * 144 * sizeof(float);
+}
+
 template <class T> constexpr int fastest_threads(int n, bool definite) {
     constexpr int words = sizeof(T) / sizeof(float);
-    if (n <= most_thread_order && n * n * words <= (definite ? 256 : 144))
+    if (definite ? n <= most_thread_order : fits_lanes<T>(n, 1))
         return 1;
+    if (!definite && fits_lanes<T>(n, 2))
+        return 2;
     if (definite)
-        return n <= 16 ? (words < 4 ? 8 : 16) : n <= 32 ? (words < 4 ? 16 : 32) : n <= 48 ? (words < 4 ? 32 : 64) : 32 * words;
+        return n <= 16   ? (words < 4 ? 8 : 16)
+               : n <= 32 ? (words < 4 ? 16 : 32)
+               : n <= 48 ? (words < 4 ? 32 : 64)
+                         : 32 * words;
     int threads = n <= 10 ? 4 : 8;
     while (tile_registers<T>(n, threads) > (words < 4 || n <= 16 ? 72 : 128))
         threads *= 2;
@@ -44,11 +55,17 @@ template <class Type> struct Tag { using type = Type; };
 template <class T, int N, bool Definite, int Threads> constexpr auto choose_first_route() {
     using Group = GroupOf<Threads>;
     if constexpr (Threads == 1) {
-        using Factors = std::conditional_t<Definite, LaneCholesky<T, N, Group>, LaneLu<T, N, Group>>;
+        using Factors =
+            std::conditional_t<Definite, LaneCholesky<T, N, Group>, LaneLu<T, N, Group>>;
         return Tag<LaneRoute<Factors, Definite>>{};
+    } else if constexpr (!Definite && fits_lanes<T>(N, Threads)) {
+        return Tag<LaneRoute<LaneLu<T, N, Group>, false>>{};
     } else if constexpr (Definite && Threads >= 8 && N <= 4 * Threads) {
-        constexpr int by_order = N <= 16 ? 4 : N <= 32 ? 8 : 16, Q = by_order < Threads ? by_order : Threads / 2;
-        return Tag<CholeskyRoute<CholeskyShape<T, N < 8 ? 8 : round_up(N, Q), Group, Q>>>{};
+        constexpr int by_order = N <= 16   ? 4
+                                 : N <= 32 ? 8
+                                           : 16,
+                      Q = by_order < Threads ? by_order : Threads / 2;
+        return Tag < CholeskyRoute<CholeskyShape<T, N<8 ? 8 : round_up(N, Q), Group, Q>>>{};
     } else if constexpr (tile_registers<T>(N, Threads) <= 144) {
         constexpr int P = grid_rows(Threads);
         return Tag<TileRoute<LoneGrid<T, round_up(N, P), P, Threads / P>>>{};
@@ -71,12 +88,15 @@ template <class Scalar, int Order, bfly_structure Structure, int Threads> struct
     static_assert(is_scalar<Scalar>,
                   "bfly: T must be float, double, bfly::complex<float> or bfly::complex<double>");
     static_assert(Order >= 1, "bfly: the order must be at least 1");
-    static_assert(Order <= most_order, "bfly: a kernel has room for orders up to 64; solve larger systems with bfly.h");
-    static_assert(Structure == BFLY_GENERAL || Structure == BFLY_POSITIVE_DEFINITE, "bfly: no such structure");
+    static_assert(Order <= most_order,
+                  "bfly: a kernel has room for orders up to 64; solve larger systems with bfly.h");
+    static_assert(Structure == BFLY_GENERAL || Structure == BFLY_POSITIVE_DEFINITE,
+                  "bfly: no such structure");
     static_assert(Threads >= 0 && Threads <= most_threads && (Threads & (Threads - 1)) == 0,
                   "bfly: a group is a power of two of threads, up to 256; 0 takes the fastest");
-    static_assert(Threads != 1 || Order <= most_thread_order,
-                  "bfly: one thread's registers hold orders up to 8; use more threads, or 0 for the fastest");
+    static_assert(
+        Threads != 1 || Order <= most_thread_order,
+        "bfly: one thread's registers hold orders up to 8; use more threads, or 0 for the fastest");
 
     using T = Scalar;
     static constexpr int N = Order;
@@ -85,9 +105,15 @@ template <class Scalar, int Order, bfly_structure Structure, int Threads> struct
     using Group = GroupOf<threads>;
     using FirstRoute = typename decltype(choose_first_route<T, N, definite, threads>())::type;
 
-    static constexpr size_t first_bytes = FirstRoute::store_bytes, final_bytes = sizeof(PlainStore<T, N>);
-    using Workspace = std::conditional_t<threads == 1, NoWorkspace,
-                           detail::Workspace<(first_bytes > final_bytes ? first_bytes : final_bytes), round_up(FirstRoute::skew, 16)>>;
+    // Factors in lanes need no shared memory, and then one thread takes the final routes on its
+    // stack.
+    static constexpr bool on_stack = threads == 1 || (!definite && fits_lanes<T>(N, threads));
+    static constexpr size_t first_bytes = FirstRoute::store_bytes,
+                            final_bytes = sizeof(PlainStore<T, N>);
+    using Workspace = std::conditional_t<
+        on_stack, NoWorkspace,
+        detail::Workspace<(first_bytes > final_bytes ? first_bytes : final_bytes),
+                          round_up(FirstRoute::skew, 16)>>;
 };
 
 } // namespace bfly::device::detail

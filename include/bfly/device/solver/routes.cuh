@@ -34,9 +34,10 @@ template <class Layout, class A> class Routes {
     FirstRoute first_{group_, workspace_, MatrixOperand<T, N, Full>{entries_}};
     FinalRoutes final_; // once it has factors, those of the first route are lost
 
-    // One thread works on its stack, so that the caller's A can stay in registers.
+    // One thread works on a copy, so that the caller's A can stay in registers.
     template <class Problem, class Operand>
-    BFLY_DEVICE int take_final_routes(const Problem &problem, const Operand &operand, Progress &progress) {
+    BFLY_DEVICE int take_final_routes(const Problem &problem, const Operand &operand,
+                                      Progress &progress) {
         if constexpr (Group::size == 1) {
             PlainStore<T, N> store;
             T a[N * N];
@@ -44,7 +45,21 @@ template <class Layout, class A> class Routes {
             for (int e = 0; e < N * N; e++)
                 a[e] = entries_(e % N, e / N);
             const Matrix<T, int> copy = {a, 1, N};
-            return FinalRoutes().solve(problem, PlainLu<T, N, Group>(group_, store), operand.with_matrix(copy), progress);
+            return FinalRoutes().solve(problem, PlainLu<T, N, Group>(group_, store),
+                                       operand.with_matrix(copy), progress);
+        } else if constexpr (Layout::on_stack) {
+            int route = 0;
+            group_.sync();
+            if (group_.rank == 0) {
+                PlainStore<T, N> store;
+                route = FinalRoutes().solve(problem, PlainLu<T, N, Lanes<1>>(Lanes<1>(), store),
+                                            operand, progress);
+            }
+            progress.outcome = group_.from(progress.outcome, 0);
+            progress.error = group_.from(progress.error, 0);
+            progress.estimate = group_.from(progress.estimate, 0);
+            progress.refinements = group_.from(progress.refinements, 0);
+            return group_.from(route, 0);
         } else {
             group_.sync();
             auto &store = *static_cast<PlainStore<T, N> *>(workspace_);
@@ -64,7 +79,8 @@ template <class Layout, class A> class Routes {
         if (rarely(progress.column < columns))
             route = take_final_routes(problem, operand, progress);
         if (const bool measured = bfly_has_answer(progress.outcome); report)
-            *report = {measured ? progress.estimate : NAN, measured ? progress.error : NAN, route, progress.refinements};
+            *report = {measured ? progress.estimate : NAN, measured ? progress.error : NAN, route,
+                       progress.refinements};
         group_.sync();
         return progress.outcome;
     }
@@ -76,7 +92,8 @@ template <class Layout, class A> class Routes {
     }
     Routes(const Routes &) = delete; // its parts refer to each other
 
-    template <class B, class X, class Report> BFLY_DEVICE int solve_vector(const B &b, X &x, Report *report) {
+    template <class B, class X, class Report>
+    BFLY_DEVICE int solve_vector(const B &b, X &x, Report *report) {
         const OneColumn<X> answer = {x};
         return solve<true>(OneColumn<const B>{b}, answer, 1, report);
     }

@@ -20,15 +20,17 @@ struct CholeskyBlock : CholeskyShape<T, N, CholeskyTeam<P>, Q> {
     static constexpr int resident_blocks = std::min(65536 / (threads * Registers), 32);
 
     // From one team's store to the next. It puts what the teams of a warp read in different banks.
-    static constexpr size_t banks = 128, run = std::max<size_t>(Q * sizeof(T), 16) % banks;
+    static constexpr size_t banks = 128, run = Q * sizeof(T) % banks;
     static constexpr size_t stride =
         ceil_div(sizeof(CholeskyStore<Shape>) - run, banks) * banks + run;
 
     static BFLY_DEVICE int team() { return teams == 1 ? 0 : threadIdx.x / P; }
 
-    // The place of the thread's system in the job, which may be past its end.
+    static BFLY_DEVICE int team_count() { return teams == 1 ? 1 : blockDim.x / P; }
+
+    // The place of the thread's system in the job, if each team has one. It may be past the end.
     static BFLY_DEVICE int64_t system() {
-        return static_cast<int64_t>(blockIdx.x) * (teams == 1 ? 1 : blockDim.x / P) + team();
+        return static_cast<int64_t>(blockIdx.x) * team_count() + team();
     }
 
     static BFLY_DEVICE CholeskyTeam<P> group() {

@@ -98,9 +98,10 @@ template <class System> class FragmentEngine {
             VectorSum<Wide> sum[band.value];
             VectorSum<double> bound[band.value];
             system_.for_each_in_row([&](int j, auto given) {
-                const auto a = [&](int h) { return given(r + h); };
+                const Fragment<T> both[] = {given(r), given(r + band.value - 1)};
+                const auto a = [&](int h) { return both[h]; };
                 const auto size = [&](int h) {
-                    return Plane{{abs1(given(r + h).at[0]), abs1(given(r + h).at[1])}};
+                    return Plane{{abs1(both[h].at[0]), abs1(both[h].at[1])}};
                 };
                 add_to_band(sum, band, a, x[j].transposed());
                 add_to_band(bound, band, size, weights[j].transposed());

@@ -9,6 +9,7 @@
 #include "cuda/engines/fragment/invert.cuh"
 #include "cuda/engines/fragment/pivots.cuh"
 #include "cuda/engines/fragment/prepare.cuh"
+#include "cuda/engines/fragment/triangle.cuh"
 
 namespace bfly::cuda {
 
@@ -23,17 +24,20 @@ template <class T> constexpr size_t fragment_vector_bytes(int order) {
     return order * 2 * (fragment_order * sizeof(double) + sizeof(real_t<work_t<T>>) + 1);
 }
 
-template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSystem {
+template <class Scalar, bool Large, bool SingleRhs, int Warps, bool Hermitian = false>
+class SharedSystem {
   public:
     using T = Scalar;
     static constexpr int runs = 1;
-    static constexpr bool large = Large, single_rhs = SingleRhs, holds_rhs = false;
+    static constexpr bool large = Large, single_rhs = SingleRhs, holds_rhs = false,
+                          hermitian = Hermitian;
 
   private:
     using Work = work_t<T>;
     using Real = real_t<Work>;
     using Wide = wide_t<T>;
     static constexpr int f = fragment_order, partners = 1 << butterfly_levels;
+    static constexpr int batch = is_complex_v<T> ? 4 : 8; // fragments of A in flight
 
     const Problem &problem_;
     const Matrix<T> a_;
@@ -73,6 +77,33 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
         return sum.total();
     }
 
+    BFLY_DEVICE void load_triangle() const {
+        const Triangle<T> triangle = {a_, problem_.n};
+        if (threadIdx.x < order_)
+            row_scale[threadIdx.x] = col_scale[threadIdx.x] = triangle.scale(threadIdx.x);
+        // Neighbouring warps would have rows of unlike lengths, so each takes every count_-th.
+        const int all = count_ * (count_ + 1) / 2;
+        int i = 0, j = warp_;
+#pragma unroll 1
+        for (int first = 0; first < all; first += batch * count_) {
+            Fragment<T> given[batch];
+            int rows[batch], cols[batch];
+#pragma unroll
+            for (int b = 0; b < batch; b++, j += count_) {
+                for (; j > i; i++)
+                    j -= i + 1;
+                given[b] = triangle.fragment(rows[b] = i, cols[b] = j);
+            }
+            if (first == 0)
+                __syncthreads();
+#pragma unroll
+            for (int b = 0; b < batch && rows[b] < count_; b++)
+                border(rows[b])[2 * cols[b]].store(
+                    triangle.scaled(given[b], rows[b], cols[b], row_scale));
+        }
+        __syncthreads();
+    }
+
     // Crout's order. Warp k inverts its diagonal fragment while the later ones bring row and column
     // k up to date. For that each keeps its own diagonal up to date, unless rows are to move.
     BFLY_DEVICE void eliminate() {
@@ -91,8 +122,14 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
                     below = diagonal_ = converted<Wide>(own[2 * k].load());
             }
             if (warp_ == k) {
-                pivots.invert(diagonal_, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                Fragment<Wide> turned;
+                pivots.invert(diagonal_, turned, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
                 in_transit.store(diagonal_);
+            } else if constexpr (Hermitian) {
+                if (warp_ > k) {
+                    below = caught_up(warp_, k, k);
+                    own[2 * k + 1].store_adjoint(converted<Work>(below));
+                }
             } else {
                 // Row k of U. The idle warps before k help out: warp k - d updates fragment k + d.
                 const int j = warp_ < k ? 2 * k - warp_ : warp_;
@@ -197,8 +234,15 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
         : problem_(problem), a_(a), spilled_borders_(Large ? problem.spilled_borders : 0) {
         if (pivoted())
             origin[row_] = row_;
-        FragmentPreparation<SharedSystem>(problem, *this, a, border(spilled_borders_)).run();
+        if constexpr (Hermitian)
+            load_triangle();
+        else
+            FragmentPreparation<SharedSystem>(problem, *this, a, border(spilled_borders_)).run();
         eliminate();
+    }
+
+    BFLY_DEVICE bool is_definite() const {
+        return !block_any(!pivots.positive);
     }
 
     BFLY_DEVICE int fragments() const {
@@ -241,7 +285,6 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
 
     // Calls visit(j, fragment) along the warp's row of the caller's A, which is padded with zeros.
     template <class Visit> BFLY_DEVICE void for_each_in_row(Visit visit) const {
-        constexpr int batch = is_complex_v<T> ? 4 : 8; // fragments in flight
         const T *at = &a_(row_, 2 * lane_pair());
         int left = row_ < problem_.n ? problem_.n - 2 * lane_pair() : 0;
 #pragma unroll 1
@@ -249,8 +292,11 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
             Fragment<T> a[batch];
 #pragma unroll
             for (int j = 0; j < batch; j++, at = opaque(at + f * a_.col))
-                a[j] = {{f * j < left ? in_global(at) : T(0),
-                         f * j + 1 < left ? in_global(at + a_.col) : T(0)}};
+                if constexpr (Hermitian)
+                    a[j] = Triangle<T>{a_, problem_.n}.fragment(warp_, first + j);
+                else
+                    a[j] = {{f * j < left ? in_global(at) : T(0),
+                             f * j + 1 < left ? in_global(at + a_.col) : T(0)}};
 #pragma unroll
             for (int j = 0; j < batch && first + j < count_; j++)
                 visit(first + j, [&](int) { return a[j]; });
@@ -259,7 +305,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
 
     // ||A^-T t||_1, in which the order of the rows plays no part.
     BFLY_DEVICE Real transposed_solution_norm(Work (&t)[runs]) const {
-        const bool mixing = problem_.route == BFLY_ROUTE_RBT;
+        const bool mixing = !Hermitian && problem_.route == BFLY_ROUTE_RBT;
         if (mixing)
             t[0] = mixed<false>(t[0], true);
         t[0] = Work(substitute_transposed(t[0]));
@@ -276,7 +322,7 @@ template <class Scalar, bool Large, bool SingleRhs, int Warps> class SharedSyste
     }
 
     BFLY_DEVICE void apply_inverse(Work (&t)[runs]) const {
-        const bool mixing = problem_.route == BFLY_ROUTE_RBT;
+        const bool mixing = !Hermitian && problem_.route == BFLY_ROUTE_RBT;
         if (pivoted())
             t[0] = share(t[0])(origin[row_]);
         if (mixing)

@@ -1,41 +1,35 @@
-// The factors of a system of a few fragments, which one warp holds in its registers.
-// A copy of A stays in shared memory, for the residuals.
+// A general system of a few fragments, in one warp. A copy of A stays in shared memory, for the
+// residuals.
 #pragma once
 
-#include "cuda/engines/fragment/invert.cuh"
 #include "cuda/engines/fragment/scale.cuh"
+#include "cuda/engines/fragment/warp_factors.cuh"
 
 namespace bfly::cuda {
 
-template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSystem {
-  public:
-    using T = Scalar;
-    static constexpr int runs = Fragments;
-    static constexpr bool single_rhs = SingleRhs, holds_rhs = SingleRhs;
+// Above 6 fragments to a side the registers could not hold all of A.
+template <int F> constexpr Upper general_upper = F > 6 ? Upper::in_store : Upper::in_registers;
 
-  private:
+template <class T, class Held, int F, bool SingleRhs>
+class WarpSystem : public WarpFactors<T, Held, F, general_upper<F>> {
+    using Base = WarpFactors<T, Held, F, general_upper<F>>;
+    using Base::lu_, Base::N, Base::upper;
     using Work = work_t<T>;
     using Real = real_t<Work>;
-    using Wide = wide_t<T>;
-    static constexpr int F = Fragments, N = fragment_order * F;
     static constexpr int ld = N + Packet<T>::size; // spreads a fragment over the banks
-    static constexpr bool in_halves = F > 6;        // the registers could not hold all of A
+    static constexpr bool in_halves = general_upper<F> == Upper::in_store;
 
   public:
-    struct Store {
-        Slot<Held> upper[F * (F - 1) / 2]; // the fragments above the diagonal, by columns
-        Slot<double> vectors[2 * F];
-        Real row_scale[N], col_scale[N];
+    using Base::col_scale, Base::row_scale, Base::thread;
+    static constexpr bool single_rhs = SingleRhs, holds_rhs = SingleRhs, hermitian = false;
+
+    struct Store : Base::Store {
         T copy[N * ld]; // of A, and in its row N, of a single_rhs column of B
     };
 
   private:
     const Problem &problem_;
     Store &store_;
-    Fragment<Held> lu_[F][F]; // of which those below the diagonal stay here
-    Fragment<Wide> inverse_[F];
-
-    BFLY_DEVICE Slot<Held> &upper(int i, int j) const { return store_.upper[j * (j - 1) / 2 + i]; }
 
     // The padding is not mixed, so that its steps of the elimination can be left out.
     BFLY_DEVICE Butterfly<Work> butterfly(bool columns) const {
@@ -122,156 +116,16 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
         }
     }
 
-    // A band of fragments from (i, j) down, after steps 0 to k - 1.
-    template <int Height>
-    BFLY_DEVICE void catch_up(int i, int j, int k, Band<Height> band, Fragment<Wide> *to) const {
-        ProductSum<Wide> sum[Height];
-#pragma unroll
-        for (int h = 0; h < Height; h++)
-            sum[h] = in_halves && i + h < j ? upper(i + h, j).load() : lu_[i + h][j];
-#pragma unroll
-        for (int m = 0; m < k; m++)
-            add_to_band(
-                sum, band, [&](int h) { return lu_[i + h][m]; }, upper(m, j).transposed());
-#pragma unroll
-        for (int h = 0; h < Height; h++)
-            to[h] = k == 0 ? sum[h].by_real : sum[h].total();
-    }
-
-    // Crout's order. Fragments are transposed on their way through shared memory.
-    BFLY_DEVICE void eliminate() {
-        Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
-        Slot<Work> &scratch = *reinterpret_cast<Slot<Work> *>(&in_transit + 1);
-#pragma unroll
-        for (int k = 0; k < F; k++) {
-            Fragment<Wide> row, column[F];
-#pragma unroll
-            for (int j = k + 1; j < F && (k > 0 || !in_halves); j++) {
-                catch_up(k, j, k, Band<1>{}, &row);
-                upper(k, j).store(converted<Held>(row));
-            }
-            for_each_band<Wide, F>(k, F,
-                                   [&](int i, auto band) { catch_up(i, k, k, band, column + i); });
-            inverse_[k] = column[k];
-            [[maybe_unused]] Plane turned;
-            pivots.invert(inverse_[k], scratch,
-                          k + 1 < F ? fragment_order : problem_.n - k * fragment_order, &turned);
-            __syncwarp();
-            if (k + 1 == F)
-                break;
-            Fragment<Wide> right;
-            if constexpr (GJ > 0 && !is_complex_v<T>) {
-                right = turned;
-            } else {
-                in_transit.store(inverse_[k]);
-                __syncwarp();
-                right = in_transit.transposed();
-            }
-            for_each_band<Wide, F>(k + 1, F, [&](int i, auto band) {
-                ProductSum<Wide> sum[band.value];
-                add_to_band(
-                    sum, band, [&](int h) { return column[i + h]; }, right);
-#pragma unroll
-                for (int h = 0; h < band.value; h++)
-                    lu_[i + h][k] = sum[h].template total<Held>();
-            });
-        }
-    }
-
-    // A vector as a factor in products, by way of one of the vectors' places.
-    BFLY_DEVICE Plane operand(int place, Wide x) const {
-        vectors[place].store(parts(x));
-        __syncwarp();
-        return vectors[place].transposed();
-    }
-
-    BFLY_DEVICE void substitute(Work (&t)[F]) const {
-        VectorSum<Wide> sum[F];
-#pragma unroll
-        for (int k = 0; k < F; k++)
-            sum[k] = {{{t[k], Wide(0)}}};
-#pragma unroll
-        for (int k = 0; k + 1 < F; k++) {
-            const Plane x = operand(k, sum[k].total());
-            for_each_band<Wide, F>(k + 1, F, [&](int i, auto band) {
-                add_to_band(
-                    sum + i, band, [&](int h) { return lu_[i + h][k]; }, x);
-            });
-        }
-#pragma unroll
-        for (int k = F - 1; k >= 0; k--) {
-            const Wide negated =
-                VectorSum<Wide>{}.add(inverse_[k], operand(k, sum[k].total())).total();
-            t[k] = -Work(negated);
-            const Plane x = k > 0 ? operand(F + k, negated) : Plane{};
-            for_each_band<Wide, F>(0, k, [&](int i, auto band) {
-                add_to_band(
-                    sum + i, band, [&](int h) { return upper(i + h, k).load(); }, x);
-            });
-        }
-    }
-
-    // t = -L^-T U^-T t.
-    BFLY_DEVICE void substitute_transposed(Work (&t)[F]) const {
-        VectorSum<Wide> sum[F];
-#pragma unroll
-        for (int k = 0; k < F; k++)
-            sum[k] = {{{t[k], Wide(0)}}};
-#pragma unroll
-        for (int k = 0; k < F; k++) {
-            sum[k] = VectorSum<Wide>{}.add(transposed(inverse_[k]), operand(k, sum[k].total()));
-            const Plane x = operand(F + k, sum[k].total());
-#pragma unroll
-            for (int i = k + 1; i < F; i++)
-                sum[i].add(upper(k, i).transposed(), x);
-        }
-#pragma unroll
-        for (int k = F - 1; k >= 0; k--) {
-            t[k] = Work(sum[k].total());
-            const Plane x = operand(k, sum[k].total());
-#pragma unroll
-            for (int i = k - 1; i >= 0; i--)
-                sum[i].add(transposed(lu_[k][i]), x);
-        }
-    }
-
   public:
-    Slot<double> *const vectors = store_.vectors;
-    Real *const row_scale = store_.row_scale, *const col_scale = store_.col_scale;
-    PivotKeys pivots;
-
     BFLY_DEVICE WarpSystem(const Problem &problem, Store &store, int64_t s)
-        : problem_(problem), store_(store) {
+        : Base(store), problem_(problem), store_(store) {
         copy_in(s);
         prepare();
-        eliminate();
-    }
-
-    static BFLY_DEVICE int fragments() {
-        return F;
-    }
-    static BFLY_DEVICE int thread() {
-        return threadIdx.x % warp_size;
-    }
-    static BFLY_DEVICE int first() {
-        return 0;
-    }
-    static BFLY_DEVICE bool pivoted() {
-        return false;
-    }
-    static BFLY_DEVICE void sync() {
-        __syncwarp();
+        this->eliminate(problem.n);
     }
 
     BFLY_DEVICE T &rhs(int i) const {
         return store_.copy[N + ld * i];
-    }
-
-    template <int Keys> static BFLY_DEVICE void across_warps(unsigned (&keys)[Keys]) {
-        __syncwarp();
-#pragma unroll
-        for (unsigned &value : keys)
-            value = column_max(value);
     }
 
     template <class Visit> BFLY_DEVICE void for_each_in_row(Visit visit) const {
@@ -284,7 +138,7 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
     BFLY_DEVICE Real transposed_solution_norm(Work (&t)[F]) const {
         if (problem_.route == BFLY_ROUTE_RBT)
             mix_vector<false>(t, butterfly(true), lane_row());
-        substitute_transposed(t);
+        this->substitute_transposed(t);
         if (problem_.route == BFLY_ROUTE_RBT)
             mix_vector<true>(t, butterfly(false), lane_row());
         Real sum = 0;
@@ -297,7 +151,7 @@ template <class Scalar, class Held, int Fragments, bool SingleRhs> class WarpSys
     BFLY_DEVICE void apply_inverse(Work (&t)[F]) const {
         if (problem_.route == BFLY_ROUTE_RBT)
             mix_vector<false>(t, butterfly(false), lane_row());
-        substitute(t);
+        this->substitute(t);
         if (problem_.route == BFLY_ROUTE_RBT)
             mix_vector<true>(t, butterfly(true), lane_row());
     }

@@ -59,7 +59,9 @@ template <class System> class FragmentPreparation {
         });
     }
 
-    BFLY_DEVICE unsigned *peaks(bool columns) const { return peaks_ + columns * unit_ * pitch_; }
+    BFLY_DEVICE unsigned *peaks(bool columns) const {
+        return peaks_ + columns * unit_ * pitch_;
+    }
 
     template <bool Columns> BFLY_DEVICE void note_peaks(int first, int part) const {
         unsigned peak[side] = {};

@@ -55,7 +55,8 @@ template <class T, bool Pivots = false> class GlobalEngine {
         const int c = max(0, min(own_vector(round), round.width - 1));
         Peaks<T> peaks;
         unsigned(&peak)[keys] = peaks.keys;
-        for (int j = threadIdx.x / W; j < n_; j += blockDim.x / W)
+        const int rows = round.width + round.probing > 0 ? n_ : 0; // refused factors solve nothing
+        for (int j = threadIdx.x / W; j < rows; j += blockDim.x / W)
             peaks.take(v(j, c), scale(j), unit);
         __syncthreads();
 #pragma unroll
@@ -228,8 +229,7 @@ template <class T, bool Pivots = false> class GlobalEngine {
 
     // Scaling by exponents is exact, but for entries of A and b that end below the normal range.
     BFLY_DEVICE Norms<Real> solve_rowwise(Round round) {
-        const Real underflow =
-            (answer_norms(round).plain + 1024) * from_key<Real>(normal_key<Real>);
+        const Real underflow = lost_to_underflow(answer_norms(round).plain);
         const T *probe = static_cast<const T *>(problem_.probe);
         const int c = own_vector(round);
         for (int i = threadIdx.x / W; i < n_ && round.solves(slot()); i += blockDim.x / W)
@@ -266,7 +266,8 @@ template <class T, bool Pivots = false> class GlobalEngine {
     // The trial vector's answer is never unscaled.
     BFLY_DEVICE int range(Round round, Norms<Real>) const {
         const bool unscaled = !problem_.factoring && round.solves(slot());
-        return answer_range<Real>(answer_top_, unscaled ? scale_[own_vector(round)] : answer_top_);
+        return answer_outcome<Real>(answer_top_,
+                                    unscaled ? scale_[own_vector(round)] : answer_top_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

@@ -2,20 +2,10 @@
 // by exponents, so it is exact for entries anywhere in the range, subnormal ones included.
 #pragma once
 
+#include "bfly/device/lines.cuh"
 #include "cuda/engines/global/crew.cuh"
 
 namespace bfly::cuda {
-
-// What a row or column with this largest exponent says about its system.
-BFLY_DEVICE int line_outcome(int largest) {
-    return largest > not_finite_exponent / 2 ? BFLY_NOT_FINITE
-           : largest < zero_exponent / 2     ? BFLY_SINGULAR
-                                             : BFLY_SOLVED;
-}
-
-BFLY_DEVICE int scale_exponent(int largest) {
-    return line_outcome(largest) == BFLY_SOLVED ? -largest : 0;
-}
 
 // The largest of value(i) over i < n, in every thread.
 template <class Int, class Value> BFLY_DEVICE Int block_max(int n, Int least, Value value) {

@@ -32,15 +32,6 @@ BFLY_DEVICE real_t<T> weight_of(const KnownWeights<real_t<T>> &known, T y, int o
                        shifted(real_t<T>(1), of_cap));
 }
 
-// Whether x is in range, from the exponents of ||C y|| and of the scale of b.
-template <class Real> BFLY_DEVICE int answer_range(int top, int scale) {
-    if (const int of_y = line_outcome(top); of_y != BFLY_SOLVED)
-        return of_y == BFLY_NOT_FINITE ? BFLY_NOT_FINITE : BFLY_SOLVED;
-    return top - scale > Format<Real>::bias       ? BFLY_NOT_FINITE
-           : top - scale < 1 - Format<Real>::bias ? BFLY_INACCURATE
-                                                  : BFLY_SOLVED;
-}
-
 template <class T> BFLY_DEVICE float largest_pivot(const Factors<T> &factors, int n) {
     return from_key<real_t<T>>(
         block_max(n, 0U, [&](int k) { return key(abs1(factors.lu(k, k))); }));

@@ -206,7 +206,7 @@ template <class T> class WideEngine {
     }
 
     BFLY_DEVICE int range(Round, Norms<Real>) const {
-        return answer_range<Real>(answer_top_, scale_);
+        return answer_outcome<Real>(answer_top_, scale_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

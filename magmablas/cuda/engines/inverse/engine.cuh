@@ -1,6 +1,6 @@
-// The inverse engine, as bfly/device/engine.cuh describes an engine. It holds a rough inverse of the
-// scaled and mixed matrix, in split halves, so a solve is one product. Residuals are in the type's
-// own precision. Lane 4 g + t speaks for slot t, and has two rows of its vectors.
+// The inverse engine, as bfly/device/engine.cuh describes an engine. It holds a rough inverse of
+// the scaled and mixed matrix, in split halves, so a solve is one product. Residuals are in the
+// type's own precision. Lane 4 g + t speaks for slot t, and has two rows of its vectors.
 #pragma once
 
 #include "cuda/engines/inverse/invert.cuh"
@@ -8,7 +8,7 @@
 
 namespace bfly::cuda {
 
-template <class Layout> class InverseEngine {
+template <class Layout, bool SingleRhs> class InverseEngine {
     using T = typename Layout::T;
     using Real = real_t<T>;
     static constexpr int F = Layout::fragments, W = Layout::warps;
@@ -67,7 +67,9 @@ template <class Layout> class InverseEngine {
 #pragma unroll
         for (int j = 0; j < F; j++)
             inverse_[j].add_to(sums[j % chains], vectors().right[j].right());
-        const auto total = [&](int k) { return (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]); };
+        const auto total = [&](int k) {
+            return (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]);
+        };
         t_[0] = {total(0), total(1)};
         t_[1] = {total(2), total(3)};
     }
@@ -178,7 +180,8 @@ template <class Layout> class InverseEngine {
     }
 
     // Of a vector under the diagonal matrix whose entries are scale(h).
-    template <class V, class Scale> BFLY_DEVICE Norms<Real> norms(const V (&v)[2], Scale scale, bool identity) {
+    template <class V, class Scale>
+    BFLY_DEVICE Norms<Real> norms(const V (&v)[2], Scale scale, bool identity) {
         const auto plain = [&](int h) { return Real(abs1(v[h])); };
         if (identity) {
             const Real norm = from_key<Real>(peaks(plain).keys[0]);
@@ -191,17 +194,20 @@ template <class Layout> class InverseEngine {
     }
 
     template <class V> BFLY_DEVICE Norms<Real> norms(const V (&v)[2]) {
-        return norms(v, [&](int h) { return column_scale(h); }, scales_.balanced);
+        return norms(
+            v, [&](int h) { return column_scale(h); }, scales_.balanced);
     }
 
     // Of b under R^-1.
     BFLY_DEVICE Norms<Real> rhs_norms() {
-        return norms(b_, [&](int h) { return Real(inside(h) ? rough_reciprocal(scales_.row[h]) : 0); }, false);
+        return norms(
+            b_, [&](int h) { return Real(inside(h) ? rough_reciprocal(scales_.row[h]) : 0); },
+            false);
     }
 
   public:
     static constexpr int slots = fragment_slots;
-    static constexpr bool single_rhs = false, has_rowwise = false, has_adjoint = false;
+    static constexpr bool single_rhs = SingleRhs, has_rowwise = false, has_adjoint = false;
     static constexpr bool has_wide_steps = std::is_same_v<T, Single>;
 
     BFLY_DEVICE InverseEngine(const Problem &problem, int64_t number)
@@ -218,14 +224,26 @@ template <class Layout> class InverseEngine {
         inverse_norm_ = whole ? inverse_norm_ : INFINITY;
     }
 
-    static BFLY_DEVICE int slot() { return lane_pair(); }
-    static BFLY_DEVICE bool fresh() { return true; }
-    static BFLY_DEVICE bfly_attempt attempt() { return {false, false, true, false}; }
+    static BFLY_DEVICE int slot() {
+        return lane_pair();
+    }
+    static BFLY_DEVICE bool fresh() {
+        return true;
+    }
+    static BFLY_DEVICE bfly_attempt attempt() {
+        return {false, false, true, false};
+    }
 
     // Every warp has the scalars of all slots.
-    static BFLY_DEVICE bool any(bool condition) { return __any_sync(whole_warp, condition); }
-    static BFLY_DEVICE bool any_in_step(bool condition) { return any(condition); }
-    static BFLY_DEVICE unsigned largest(unsigned value) { return row_max(value); }
+    static BFLY_DEVICE bool any(bool condition) {
+        return __any_sync(whole_warp, condition);
+    }
+    static BFLY_DEVICE bool any_in_step(bool condition) {
+        return any(condition);
+    }
+    static BFLY_DEVICE unsigned largest(unsigned value) {
+        return row_max(value);
+    }
 
     // Slots with no column of B take the probe.
     BFLY_DEVICE void load(Round round) {
@@ -271,9 +289,13 @@ template <class Layout> class InverseEngine {
         return {from_key<float>(found.keys[0]), from_key<float>(found.keys[1])};
     }
 
-    BFLY_DEVICE InverseMeasures measure_factors() const { return {norm_, inverse_norm_, probe_}; }
+    BFLY_DEVICE InverseMeasures measure_factors() const {
+        return {norm_, inverse_norm_, probe_};
+    }
 
-    BFLY_DEVICE float measure(Round round, Weights weights) { return measure_in<T>(round, weights); }
+    BFLY_DEVICE float measure(Round round, Weights weights) {
+        return measure_in<T>(round, weights);
+    }
 
     BFLY_DEVICE float measure_wide(Round round, Weights weights) {
         return measure_in<wide_t<T>>(round, weights);
@@ -284,7 +306,9 @@ template <class Layout> class InverseEngine {
         return norms(t_);
     }
 
-    BFLY_DEVICE Norms<Real> answer_norms(Round) { return norms(y_); }
+    BFLY_DEVICE Norms<Real> answer_norms(Round) {
+        return norms(y_);
+    }
 
     BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
         return range_outcome<Real>(key(of_y.scaled * power_of_two<Real>(exponent_)), zero_);
@@ -295,11 +319,13 @@ template <class Layout> class InverseEngine {
         for (int h = 0; h < 2; h++)
             if (wanted && inside(h))
                 JobOperand<T>{problem_, number_}.set_x(Layout::row(h), round.column(slot()),
-                                                       y_[h] * column_scale(h) * power_of_two<Real>(exponent_));
+                                                       y_[h] * column_scale(h) *
+                                                           power_of_two<Real>(exponent_));
     }
 };
 
 } // namespace bfly::cuda
 
-template <class Layout>
-constexpr bool bfly::device::detail::has_rough_inverse<bfly::cuda::InverseEngine<Layout>> = true;
+template <class Layout, bool SingleRhs>
+constexpr bool
+    bfly::device::detail::has_rough_inverse<bfly::cuda::InverseEngine<Layout, SingleRhs>> = true;

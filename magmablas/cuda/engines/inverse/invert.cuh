@@ -6,8 +6,8 @@
 //     [C S]  ->  [S - C P^-1 R  -C P^-1  ]
 //
 // Each product lands one column to the left, so the pivot is always in the first, no register is
-// chosen at run time, and after F steps all columns are back in place. A step has one barrier. While
-// the others update their rows, a helping warp finds and inverts the next pivot fragment.
+// chosen at run time, and after F steps all columns are back in place. A step has one barrier.
+// While the others update their rows, a helping warp finds and inverts the next pivot fragment.
 #pragma once
 
 #include "cuda/engines/inverse/layout.cuh"

@@ -120,10 +120,11 @@ BFLY_DEVICE RowProducts<Total> multiply_rows(const KeptMatrix<Layout> &a, int fi
     a.template for_each_column<unroll>([&](int j, const auto &entries) {
 #pragma unroll
         for (int s = 0; s < Slots; s++) {
-            const auto x = reinterpret_cast<const Unknowns &>(vectors.x[first + s][Layout::column(j)]);
-            const auto weights =
-                Bounded ? reinterpret_cast<const Weights &>(vectors.weights[first + s][Layout::column(j)])
-                        : Weights{};
+            const auto x =
+                reinterpret_cast<const Unknowns &>(vectors.x[first + s][Layout::column(j)]);
+            const auto weights = Bounded ? reinterpret_cast<const Weights &>(
+                                               vectors.weights[first + s][Layout::column(j)])
+                                         : Weights{};
 #pragma unroll
             for (int k = 0; k < 4; k++) {
                 const int h = k % 2, e = k / 2;
@@ -162,8 +163,10 @@ BFLY_DEVICE RowProducts<complex<double>> multiply_fragments(const KeptMatrix<Lay
             accumulate(sum, {plane(0, of), plane(1, of)}, right);
         };
         const Plane parts = {{x[2 * column], x[2 * column + 2]}};
-        add(by_real, [](complex<double> z) { return z.real(); }, parts);
-        add(by_imag, [](complex<double> z) { return z.imag(); }, parts);
+        add(
+            by_real, [](complex<double> z) { return z.real(); }, parts);
+        add(
+            by_imag, [](complex<double> z) { return z.imag(); }, parts);
         if (const double *weights = &vectors.weights[slot][column]; Bounded)
             add(bound, [](complex<double> z) { return abs1(z); }, {{weights[0], weights[1]}});
     });

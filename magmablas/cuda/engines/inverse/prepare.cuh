@@ -1,7 +1,7 @@
 // Scales and mixes a matrix on its way into the warps' registers, in single precision.
 //
-// No entry need leave its thread: the rows have one level of butterflies, which pairs a warp's upper
-// with its lower ones, and the columns have two, whose unit is a fragment.
+// No entry need leave its thread: the rows have one level of butterflies, which pairs a warp's
+// upper with its lower ones, and the columns have two, whose unit is a fragment.
 #pragma once
 
 #include "cuda/engines/inverse/matrix.cuh"
@@ -62,7 +62,8 @@ template <class Layout> class InversePreparation {
             for_each_column([&](int j, int e) { peaks[e] = raise_key(peaks[e], m_[j].get(h, e)); });
             const float scale = scaled_level * scale_for<float>(row_max(max(peaks[0], peaks[1])));
             scales_.row[h] = Layout::row(h) < Layout::order ? scale : 0;
-            for_each_column([&](int j, int e) { m_[j].set(h, e, m_[j].get(h, e) * scales_.row[h]); });
+            for_each_column(
+                [&](int j, int e) { m_[j].set(h, e, m_[j].get(h, e) * scales_.row[h]); });
         }
     }
 
@@ -87,7 +88,8 @@ template <class Layout> class InversePreparation {
             peaks[threadIdx.x] = key(scaled_level) * (threadIdx.x >= Layout::order);
         __syncthreads();
         for_each_column([&](int j, int e) {
-            const unsigned peak = column_max(raise_key(raise_key(0, m_[j].get(0, e)), m_[j].get(1, e)));
+            const unsigned peak =
+                column_max(raise_key(raise_key(0, m_[j].get(0, e)), m_[j].get(1, e)));
             if (lane_row() == 0)
                 atomicMax(&peaks[Layout::column(j) + e], peak);
         });

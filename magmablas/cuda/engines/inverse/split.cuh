@@ -21,7 +21,8 @@ BFLY_DEVICE unsigned negated_halves(unsigned word) {
 }
 
 // A copy that the compiler cannot see through. It would otherwise keep one register for a word that
-// is part of two factors, and move it to and fro for each product. Thread blocks have one dimension.
+// is part of two factors, and move it to and fro for each product. Thread blocks have one
+// dimension.
 BFLY_DEVICE unsigned copied_halves(unsigned word) {
     return word ^ threadIdx.y;
 }

@@ -33,7 +33,8 @@ template <class Unit, int Count, int P, int Stride, int Unroll> class WarpCopy {
 #pragma unroll Unroll
         for (int turn = 0; turn < turns; turn++) {
             const int leader = (first_ + turn * at_once) * P;
-            auto *data = reinterpret_cast<Unit *>(shuffle(reinterpret_cast<uintptr_t>(own), leader));
+            auto *data =
+                reinterpret_cast<Unit *>(shuffle(reinterpret_cast<uintptr_t>(own), leader));
             auto *store = reinterpret_cast<Unit *>(stores + turn * at_once * Stride);
             const auto of_system = move(leader);
 #pragma unroll

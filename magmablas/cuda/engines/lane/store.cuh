@@ -5,10 +5,6 @@
 #include "cuda/device/problem.cuh"
 #include "cuda/engines/lane/copy.cuh"
 
-#ifndef LANE_THREADS
-#define LANE_THREADS 128
-#define LANE_AHEAD 3
-#endif
 namespace bfly::cuda {
 
 // Columns of B and X pass through the store W at a time, so that a row of them fills a sector.
@@ -16,12 +12,12 @@ template <class Scalar, int Order, int LaneCount, int Registers, bool Hermitian,
 struct LaneShape {
     using T = Scalar;
     using Group = Lanes<LaneCount, true>;
-    using Factors = std::conditional_t<Hermitian, LaneCholesky<T, Order, Group>,
-                                       LaneLu<T, Order, Group>>;
+    using Factors =
+        std::conditional_t<Hermitian, LaneCholesky<T, Order, Group>, LaneLu<T, Order, Group>>;
     static constexpr int N = Order, P = LaneCount, C = N / P;
     static constexpr int W = SingleRhs ? 1 : sizeof(T) > 8 ? 2 : 4;
     static constexpr bool hermitian = Hermitian, single_rhs = SingleRhs;
-    static constexpr int threads = LANE_THREADS, systems = threads / P;
+    static constexpr int threads = 128, systems = threads / P;
     static constexpr int resident_blocks = 65536 / (threads * Registers);
 
     struct alignas(16) Store {
@@ -97,7 +93,8 @@ template <class Shape> class LaneOperand {
             !__any_sync(whole_warp, reinterpret_cast<uintptr_t>(a.data) % sizeof(Packet<T>)))
             Copy<Packet<T>, N * N / packet, 8>([&](unsigned u) {
                 const int line = u * packet / N, along = u * packet % N;
-                const bool unread = along + packet <= N && is_unread(line, along, along + packet - 1);
+                const bool unread =
+                    along + packet <= N && is_unread(line, along, along + packet - 1);
                 return Place{u, static_cast<int>(u), unread ? never_copied : 0};
             }).fetch(a.data);
         else
@@ -110,13 +107,18 @@ template <class Shape> class LaneOperand {
 
     // For the W columns from `first` on.
     BFLY_DEVICE auto copy_of_columns(const bfly_view &view, int first) const {
-        return Copy<T, W * N, Shape::single_rhs ? 8 : 4>([&](unsigned u) {
-            const bool by_rows = W > 1 && view.row != 1;
-            const int i = by_rows ? u / W : u % N, w = W == 1 ? 0 : by_rows ? u % W : u / N;
-            const bool there = i < problem_.n && (W == 1 || w < problem_.job.nrhs - first);
-            return Place{i * view.row + (first + w) * view.col, N * N + w * N + i,
-                         there ? w : never_copied};
-        });
+        return Copy < T, W * N,
+               Shape::single_rhs ? 8
+                                 : 4 > ([&](unsigned u) {
+                                       const bool by_rows = W > 1 && view.row != 1;
+                                       const int i = by_rows ? u / W : u % N, w = W == 1    ? 0
+                                                                                  : by_rows ? u % W
+                                                                                            : u / N;
+                                       const bool there = i < problem_.n &&
+                                                          (W == 1 || w < problem_.job.nrhs - first);
+                                       return Place{i * view.row + (first + w) * view.col,
+                                                    N * N + w * N + i, there ? w : never_copied};
+                                   });
     }
 
     BFLY_DEVICE void fetch_columns() const {
@@ -203,11 +205,15 @@ template <class Shape> class LaneOperand {
     }
 
     // Makes the compiler read A again, rather than keep it in registers.
-    BFLY_DEVICE void forget() { offset_ = opaque(offset_ / alignment) * alignment; }
+    BFLY_DEVICE void forget() {
+        offset_ = opaque(offset_ / alignment) * alignment;
+    }
 
     // ---- The operand
 
-    BFLY_DEVICE int order() const { return problem_.n; }
+    BFLY_DEVICE int order() const {
+        return problem_.n;
+    }
 
     BFLY_DEVICE T a(int i, int j) const {
         if (!Shape::hermitian)
@@ -216,8 +222,12 @@ template <class Shape> class LaneOperand {
         return either(i == j, T(bfly::real(lower)), either(i > j, lower, bfly::conj(lower)));
     }
 
-    BFLY_DEVICE T probe(int i) const { return JobOperand<T>{problem_, system_}.probe(i); }
-    BFLY_DEVICE T trial(int i) const { return JobOperand<T>{problem_, system_}.trial(i); }
+    BFLY_DEVICE T probe(int i) const {
+        return JobOperand<T>{problem_, system_}.probe(i);
+    }
+    BFLY_DEVICE T trial(int i) const {
+        return JobOperand<T>{problem_, system_}.trial(i);
+    }
 
     BFLY_DEVICE T b(int i, int) const {
         return has_b_ ? conj_if(problem_.job.conjugate, store().columns[column_ % W][i])

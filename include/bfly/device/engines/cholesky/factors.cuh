@@ -7,16 +7,6 @@
 #include "bfly/device/engines/cholesky/store.cuh"
 #include "bfly/device/reciprocal.cuh"
 
-#define PAIRS
-#ifndef UQ
-#define UQ 4
-#endif
-#ifndef UL
-#define UL 1
-#endif
-#ifndef UF
-#define UF 16
-#endif
 namespace bfly::device::detail {
 
 // The Cholesky factor of a panel's diagonal block, which every thread finds for itself. With
@@ -69,10 +59,10 @@ template <class Shape> class Cholesky {
     using T = typename Shape::T;
     using Real = typename Shape::Real;
     static constexpr int N = Shape::N, P = Shape::P, Q = Shape::Q, V = Shape::V, W = cholesky_panel;
-    static constexpr int packet = Packet<T>::size;
+    static constexpr int packet = Packet<T>::size, unrolled_order = 16;
 
   public:
-    const typename Shape::Group &group;
+    const typename Shape::Group group;
     CholeskyStore<Shape> &store;
     const int n, padded = (n + W - 1) / W * W;
 
@@ -135,7 +125,7 @@ template <class Shape> class Cholesky {
     // A pivot that is not positive leaves a diagonal entry of L that is not positive, or is NaN.
     // A thread has R rows of the panels from row N - R P on.
     template <bool Rounded = false, int R = (N + P - 1) / P> BFLY_DEVICE void factor() const {
-        constexpr int unroll = N <= UF ? N / W : 1;
+        constexpr int unroll = N <= unrolled_order ? N / W : 1;
 #pragma unroll unroll
         for (int j = N > R * P ? N - R * P : 0; j < N - (R - 1) * P; j += W)
             if (j < padded)
@@ -205,13 +195,11 @@ template <class Shape> class Cholesky {
     // shares of them.
     template <bool Backwards = false, class Visit>
     BFLY_DEVICE void for_each_panel(Visit visit, int part = 0, int parts = 1) const {
-        constexpr int span = Q < W ? W : Q, runs = span / Q, unroll = Q <= UQ ? span / W : UL;
 #pragma unroll
-        for (int run = 0; run < V; run += runs)
-#pragma unroll unroll
-            for (int step = part * W; step < span; step += parts * W) {
-                const int u = Backwards ? V - runs - run : run;
-                const int k = Backwards ? span - W - step : step;
+        for (int run = 0; run < V; run++)
+#pragma unroll 1
+            for (int step = part * W; step < Q; step += parts * W) {
+                const int u = Backwards ? V - 1 - run : run, k = Backwards ? Q - W - step : step;
                 if (u * Q + k < padded)
                     visit(u, k);
             }
@@ -222,7 +210,7 @@ template <class Shape> class Cholesky {
 #pragma unroll
         for (int c = 0; c < W; c += packet) {
             const int j = u * Q + k + c;
-            if (Q < W ? (v + 1) * Q <= j + packet || (v * Q < j + packet && row(v) < j + packet) : v < u || (v == u && k + c + packet > row(0))) {
+            if (v < u || (v == u && k + c + packet > row(0))) {
                 const auto own = *reinterpret_cast<const Packet<T> *>(&store.a(j, row(v)));
 #pragma unroll
                 for (int e = 0; e < packet; e++)
@@ -240,35 +228,13 @@ template <class Shape> class Cholesky {
         return group.rank;
     }
 
-    // Subtracts from R rows of the panel at column j what the panels at `first`, first + step, ...
-    // owe them.
+    // Sets R rows of the panel at column j to what the panels at `first`, first + step, ... owe
+    // them, plus A if this sum `starts` it. Two neighbours each take half of the columns of both
+    // their rows, since shared memory serves twice as fast what neighbours both read.
     template <int R>
-    BFLY_DEVICE void update(T (&sum)[R][W], const int (&rows)[R], int j, int first,
-                            int step) const {
-        constexpr int unroll = N <= UF ? N / W : R * sizeof(T) <= 8 ? 2 * UL : UL;
-#pragma unroll unroll
-        for (int k = first; k < j; k += step) {
-            T own[R][W], top[W][W];
-#pragma unroll
-            for (int r = 0; r < R; r++)
-                read_packets(own[r], store.l(rows[r], k));
-#pragma unroll
-            for (int c = 0; c < W; c++)
-                read_packets(top[c], store.l(j + c, k));
-#pragma unroll
-            for (int e = 0; e < W * W * R; e++) {
-                const int r = e % R, c = e / R % W, depth = e / (R * W);
-                sum[r][c] = minus_product(sum[r][c], own[r][depth], bfly::conj(top[c][depth]));
-            }
-        }
-    }
-
-    // The same, with less read: two neighbours each take half of the columns of both their rows.
-    // Shared memory serves twice as fast what neighbours both read.
-    template <int R>
-    BFLY_DEVICE void update_in_pairs(T (&sum)[R][W], const int (&rows)[R], int j, int first,
-                                     int step, bool starts) const {
-        constexpr int unroll = N <= UF ? N / W : R * sizeof(T) <= 8 ? 2 * UL : UL, H = W / 2;
+    BFLY_DEVICE void update(T (&sum)[R][W], const int (&rows)[R], int j, int first, int step,
+                            bool starts) const {
+        constexpr int unroll = N <= unrolled_order ? N / W : R * sizeof(T) <= 8 ? 2 : 1, H = W / 2;
         const int half = rank() % 2, flip = thread_in_block() / 8 % 2;
         T part[2 * R][H];
         const auto row_of = [&](int r) { return (rows[r / 2] & ~1) + (r % 2 ^ flip); };
@@ -315,17 +281,9 @@ template <class Shape> class Cholesky {
         int rows[R];
         if (busy) {
 #pragma unroll
-            for (int r = 0; r < R; r++) {
+            for (int r = 0; r < R; r++)
                 rows[r] = r + 1 < R ? own + r * P : min(own + r * P, N - 1);
-#pragma unroll
-                for (int c = 0; c < W; c++)
-                    sum[r][c] = part == 0 ? store.a(rows[r], j + c) : T(0);
-            }
-#ifdef PAIRS
-            update_in_pairs(sum, rows, j, part * W, W << split, part == 0);
-#else
-            update(sum, rows, j, part * W, W << split);
-#endif
+            update(sum, rows, j, part * W, W << split, part == 0);
 #pragma unroll 1
             for (int bits = span; splits && bits < warp_size; bits *= 2)
 #pragma unroll
@@ -348,17 +306,9 @@ template <class Shape> class Cholesky {
         group.sync();
     }
 
-    // Entry u Q + k + c of the slot's vector is entry `v` of the slot's thread `holder`.
-    struct Place {
-        int v, holder;
-    };
-    static BFLY_DEVICE Place place(int u, int k, int c) {
-        return Q < W ? Place{u + c / Q, c % Q} : Place{u, k + c};
-    }
-
-    BFLY_DEVICE T solved(const T (&t)[V], const Real (&inverse)[V], Place at) const {
-        const T own = t[at.v] * inverse[at.v];
-        return Q == 1 ? own : warp().from(own, at.holder * warp_slots + rank() % warp_slots);
+    // The solved entry v of the slot's thread `holder`.
+    BFLY_DEVICE T solved(const T (&t)[V], const Real (&inverse)[V], int v, int holder) const {
+        return warp().from(t[v] * inverse[v], holder * warp_slots + rank() % warp_slots);
     }
 
     BFLY_DEVICE void substitute_forward(T (&t)[V], const Real (&inverse)[V], int u, int k) const {
@@ -369,11 +319,10 @@ template <class Shape> class Cholesky {
                 read_packets(l[v], store.l(row(v), u * Q + k));
 #pragma unroll
         for (int c = 0; c < W; c++) {
-            const Place at = place(u, k, c);
-            const T x = solved(t, inverse, at);
+            const T x = solved(t, inverse, u, k + c);
 #pragma unroll
             for (int v = 0; v < V; v++)
-                if (v > at.v || (v == at.v && row(0) > at.holder))
+                if (v > u || (v == u && row(0) > k + c))
                     t[v] = minus_product(t[v], l[v][c], x);
         }
     }
@@ -382,15 +331,14 @@ template <class Shape> class Cholesky {
         T l[V][W];
 #pragma unroll
         for (int e = 0; e < V * W; e++)
-            if (e / W <= place(u, k, e % W).v)
+            if (e / W <= u)
                 l[e / W][e % W] = store.l(u * Q + k + e % W, row(e / W));
 #pragma unroll
         for (int c = W - 1; c >= 0; c--) {
-            const Place at = place(u, k, c);
-            const T x = solved(t, inverse, at);
+            const T x = solved(t, inverse, u, k + c);
 #pragma unroll
             for (int v = V - 1; v >= 0; v--)
-                if (v < at.v || (v == at.v && row(0) < at.holder))
+                if (v < u || (v == u && row(0) < k + c))
                     t[v] = minus_product(t[v], bfly::conj(l[v][c]), x);
         }
     }

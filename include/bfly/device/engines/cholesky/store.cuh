@@ -24,7 +24,7 @@ template <class Scalar, int Order, class Threads, int SlotThreads> struct Choles
     using Real = real_t<T>;
     using Group = Threads;
     static constexpr int N = Order, P = Group::size, Q = SlotThreads, V = N / Q, slots = P / Q;
-    static_assert((Q == 2 || Q % cholesky_panel == 0) && Q <= warp_size && N % Q == 0 && N >= 8 && slots > 1);
+    static_assert(Q % cholesky_panel == 0 && Q <= warp_size && N % Q == 0 && N >= 8 && slots > 1);
 
     // The part of the group that is in one warp.
     using Warp = std::conditional_t<(P <= warp_size), Group, Lanes<warp_size>>;

@@ -55,7 +55,7 @@ template <class T, int N, class Group> class LaneCholesky : public LaneLayout<T,
         definite_ = true;
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            definite_ &= diagonal[k] > 0;
+            definite_ &= diagonal[k] > 0 && diagonal[k] < 4;
             smallest = min(smallest, unsigned_key(diagonal[k]));
             inverse_[k] = quick_reciprocal(diagonal[k]);
 #pragma unroll
@@ -75,9 +75,13 @@ template <class T, int N, class Group> class LaneCholesky : public LaneLayout<T,
     }
 
     // Whether every pivot was positive. If not, the system is for another route.
-    BFLY_DEVICE bool is_definite() const { return definite_; }
+    BFLY_DEVICE bool is_definite() const {
+        return definite_;
+    }
 
-    BFLY_DEVICE Real largest_scale() const { return largest_scale_; }
+    BFLY_DEVICE Real largest_scale() const {
+        return largest_scale_;
+    }
 
     // t = A^-1 t.
     BFLY_DEVICE void solve(T (&t)[N], bool probe) const {

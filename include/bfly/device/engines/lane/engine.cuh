@@ -35,7 +35,7 @@ class LaneEngine {
     Norms<Real> of_y_;
     Real rhs_scale_; // 2^-exponent
     int exponent_;
-    bool zero_;    // whether b is all zeros
+    bool zero_; // whether b is all zeros
 
     BFLY_DEVICE Norms<Real> norms(const Vector &v) const {
         return {from_key<Real>(factors_.peak([&](int c) { return size_key(v[c]); })),
@@ -107,14 +107,26 @@ class LaneEngine {
         : factors_(factors), operand_(operand), checked_(checked), storing_(storing),
           fresh_(fresh) {}
 
-    static BFLY_DEVICE int slot() { return 0; }
-    BFLY_DEVICE bool fresh() const { return fresh_; }
-    BFLY_DEVICE bfly_attempt attempt() const { return {true, false, checked_, storing_}; }
+    static BFLY_DEVICE int slot() {
+        return 0;
+    }
+    BFLY_DEVICE bool fresh() const {
+        return fresh_;
+    }
+    BFLY_DEVICE bfly_attempt attempt() const {
+        return {true, false, checked_, storing_};
+    }
 
     // With one slot, all lanes of a system have the same scalars.
-    static BFLY_DEVICE bool any(bool condition) { return condition; }
-    static BFLY_DEVICE unsigned largest(unsigned value) { return value; }
-    BFLY_DEVICE bool any_in_step(bool condition) const { return group_.any_in_step(condition); }
+    static BFLY_DEVICE bool any(bool condition) {
+        return condition;
+    }
+    static BFLY_DEVICE unsigned largest(unsigned value) {
+        return value;
+    }
+    BFLY_DEVICE bool any_in_step(bool condition) const {
+        return group_.any_in_step(condition);
+    }
 
     BFLY_DEVICE void load(Round round) {
         if (!round.probing)
@@ -139,15 +151,21 @@ class LaneEngine {
         of_y_ = norms(y_);
     }
 
-    BFLY_DEVICE float measure(Round round, Weights weights) { return residual<PlainSum<T>, N>(round, weights); }
-    BFLY_DEVICE float measure_wide(Round round, Weights weights) { return residual<WideSum<T>, InMemory ? 1 : N>(round, weights); }
+    BFLY_DEVICE float measure(Round round, Weights weights) {
+        return residual<PlainSum<T>, N>(round, weights);
+    }
+    BFLY_DEVICE float measure_wide(Round round, Weights weights) {
+        return residual < WideSum<T>, InMemory ? 1 : N > (round, weights);
+    }
 
     BFLY_DEVICE Norms<Real> correct(Round) {
         factors_.solve(t_, false);
         return norms(t_);
     }
 
-    BFLY_DEVICE float largest_pivot() const { return factors_.largest_pivot; }
+    BFLY_DEVICE float largest_pivot() const {
+        return factors_.largest_pivot;
+    }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
         return {factors_.norm, factors_.smallest_pivot, factors_.largest_pivot,
@@ -160,7 +178,9 @@ class LaneEngine {
         return static_cast<float>(factors_.inverse_row_norm(row));
     }
 
-    BFLY_DEVICE Norms<Real> answer_norms(Round) const { return of_y_; }
+    BFLY_DEVICE Norms<Real> answer_norms(Round) const {
+        return of_y_;
+    }
 
     // The trial vector's answer is never unscaled.
     BFLY_DEVICE int range(Round, Norms<Real> of_y) const {

@@ -21,7 +21,7 @@ template <class Scalar, int Order, class Threads> struct LaneLayout {
     static_assert(C * P == N && N <= 16);
     using Vector = T[C];
 
-    const Group &group;
+    const Group group; // a reference would keep a caller's factors out of registers
 
     BFLY_DEVICE int rank() const { return P == 1 ? 0 : group.rank; }
     BFLY_DEVICE int unknown(int c) const { return rank() + P * c; }
@@ -37,8 +37,12 @@ template <class Scalar, int Order, class Threads> struct LaneLayout {
     }
 
     // The place i < N where key_of(i) is largest, to 4 bits less, or the first of those.
-    static BFLY_DEVICE unsigned placed(unsigned bits, int i) { return (bits | 15) ^ i; }
-    static BFLY_DEVICE int place_of(unsigned placed_key) { return ~placed_key & 15; }
+    static BFLY_DEVICE unsigned placed(unsigned bits, int i) {
+        return (bits | 15) ^ i;
+    }
+    static BFLY_DEVICE int place_of(unsigned placed_key) {
+        return ~placed_key & 15;
+    }
 };
 
 // The key of a number whose sign is clear, as that of any sum of magnitudes is.

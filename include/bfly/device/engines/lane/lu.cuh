@@ -172,7 +172,9 @@ template <class T, int N, class Group> class LaneLu : public LaneLayout<T, N, Gr
     }
 
     // The row of A that has become row unknown(c).
-    BFLY_DEVICE unsigned origin(int c) const { return digit(origins_, c); }
+    BFLY_DEVICE unsigned origin(int c) const {
+        return digit(origins_, c);
+    }
 
     // Entry (i, unknown(c)) of L and U as LAPACK has them.
     BFLY_DEVICE T entry(int i, int c) const {

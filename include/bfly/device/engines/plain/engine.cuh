@@ -17,7 +17,7 @@ template <class Lu, class Operand> class PlainEngine {
     const Operand &operand_;
     const bool last_;
     const int col_top_; // the exponent of ||C||
-    int scale_ = 0;                  // the exponent that scales b
+    int scale_ = 0;     // the exponent that scales b
     Norms<Real> of_y_ = {};
     int answer_top_ = zero_exponent; // of ||C y||, which no real need hold
 
@@ -34,7 +34,8 @@ template <class Lu, class Operand> class PlainEngine {
                           has_rowwise = true;
 
     BFLY_DEVICE PlainEngine(const Lu &lu, const Operand &operand, bool last)
-        : lu_(lu), operand_(operand), last_(last), col_top_(lu.top([&](int j) { return +lu.store.col_exponent[j]; })) {}
+        : lu_(lu), operand_(operand), last_(last),
+          col_top_(lu.top([&](int j) { return +lu.store.col_exponent[j]; })) {}
 
     static BFLY_DEVICE int slot() { return 0; }
     static BFLY_DEVICE bool fresh() { return true; }
@@ -47,12 +48,15 @@ template <class Lu, class Operand> class PlainEngine {
 
     BFLY_DEVICE void load(Round round) {
         if (!round.probing) {
-            lu_.template for_each<true>([&](int i) { store_.b[i] = operand_.b(i, round.first_column); });
+            lu_.template for_each<true>(
+                [&](int i) { store_.b[i] = operand_.b(i, round.first_column); });
             scale_ = scale_exponent(
                 lu_.top([&](int i) { return exponent(store_.b[i]) + store_.row_exponent[i]; }));
         }
         lu_.for_each([&](int i) {
-            store_.t[i] = store_.b[i] = round.probing ? operand_.probe(i) : shifted(store_.b[i], store_.row_exponent[i] + scale_);
+            store_.t[i] = store_.b[i] = round.probing
+                                            ? operand_.probe(i)
+                                            : shifted(store_.b[i], store_.row_exponent[i] + scale_);
             store_.y[i] = T(0);
         });
     }
@@ -67,15 +71,17 @@ template <class Lu, class Operand> class PlainEngine {
             return;
         lu_.for_each([&](int j) { store_.y[j] = store_.y[j] + store_.t[j]; });
         of_y_ = norms(store_.y);
-        answer_top_ = lu_.top([&](int j) { return exponent(store_.y[j]) + store_.col_exponent[j]; });
+        answer_top_ =
+            lu_.top([&](int j) { return exponent(store_.y[j]) + store_.col_exponent[j]; });
     }
 
     // It leaves |r| + eps (|A| |y| + |b|) in `noise`.
     BFLY_DEVICE float measure(Round, Weights weights) const {
         const KnownWeights<Real> known = weights.given(of_y_, [&] { return of_y_; });
         lu_.for_each([&](int j) {
-            store_.weight[j] = bfly_weight(known.attempt, known.slack, abs1(store_.y[j]), known.of_y,
-                                           shifted(Real(1), answer_top_ - store_.col_exponent[j]));
+            store_.weight[j] =
+                bfly_weight(known.attempt, known.slack, abs1(store_.y[j]), known.of_y,
+                            shifted(Real(1), answer_top_ - store_.col_exponent[j]));
         });
         return from_key<float>(lu_.peak([&](int i) {
             WideSum<T> sum;
@@ -94,7 +100,9 @@ template <class Lu, class Operand> class PlainEngine {
         }));
     }
 
-    BFLY_DEVICE float measure_wide(Round round, Weights weights) const { return measure(round, weights); }
+    BFLY_DEVICE float measure_wide(Round round, Weights weights) const {
+        return measure(round, weights);
+    }
 
     BFLY_DEVICE Norms<Real> correct(Round) const {
         lu_.solve(false);
@@ -103,11 +111,14 @@ template <class Lu, class Operand> class PlainEngine {
 
     BFLY_DEVICE Norms<Real> solve_rowwise(Round round) const {
         const Real underflow = lost_to_underflow(of_y_.plain);
-        lu_.for_each([&](int i) { store_.t[i] = operand_.probe(i) * (store_.noise[i] + underflow); });
+        lu_.for_each(
+            [&](int i) { store_.t[i] = operand_.probe(i) * (store_.noise[i] + underflow); });
         return correct(round);
     }
 
-    BFLY_DEVICE float largest_pivot() const { return store_.measures.largest_pivot; }
+    BFLY_DEVICE float largest_pivot() const {
+        return store_.measures.largest_pivot;
+    }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
         FactorMeasures measures = store_.measures;
@@ -121,14 +132,20 @@ template <class Lu, class Operand> class PlainEngine {
         return static_cast<float>(lu_.inverse_row_norm(row));
     }
 
-    BFLY_DEVICE Norms<Real> answer_norms(Round) const { return of_y_; }
-    BFLY_DEVICE int range(Round, Norms<Real>) const { return answer_outcome<Real>(answer_top_, scale_); }
+    BFLY_DEVICE Norms<Real> answer_norms(Round) const {
+        return of_y_;
+    }
+    BFLY_DEVICE int range(Round, Norms<Real>) const {
+        return answer_outcome<Real>(answer_top_, scale_);
+    }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {
         if (!wanted)
             return;
-        lu_.for_each([&](int j) { store_.y[j] = shifted(store_.y[j], store_.col_exponent[j] - scale_); });
-        lu_.template for_each<true>([&](int j) { operand_.set_x(j, round.first_column, store_.y[j]); });
+        lu_.for_each(
+            [&](int j) { store_.y[j] = shifted(store_.y[j], store_.col_exponent[j] - scale_); });
+        lu_.template for_each<true>(
+            [&](int j) { operand_.set_x(j, round.first_column, store_.y[j]); });
     }
 };
 

@@ -28,13 +28,14 @@ template <class Scalar, int Order, class Threads> class PlainLu {
     using Group = Threads;
     static constexpr int N = Order;
 
-    const Group &group;
+    const Group group;
     PlainStore<T, N> &store;
 
     BFLY_DEVICE PlainLu(const Group &threads, PlainStore<T, N> &memory)
         : group(threads), store(memory) {}
 
-    // Calls visit(i) for each i from `first` on. One thread can unroll that, and so index registers.
+    // Calls visit(i) for each i from `first` on. One thread can unroll that, and so index
+    // registers.
     template <bool Unrolled = false, class Visit>
     BFLY_DEVICE void for_each(Visit visit, int first = 0) const {
         constexpr int unroll = Unrolled && Group::size == 1 ? N : 1;
@@ -57,7 +58,8 @@ template <class Scalar, int Order, class Threads> class PlainLu {
 
     template <class Exponent> BFLY_DEVICE int top(Exponent exponent_of) const {
         constexpr int lift = -2 * zero_exponent;
-        return static_cast<int>(peak([&](int i) -> unsigned { return exponent_of(i) + lift; })) - lift;
+        return static_cast<int>(peak([&](int i) -> unsigned { return exponent_of(i) + lift; })) -
+               lift;
     }
 
     BFLY_DEVICE T scaled(T entry, int i, int j) const {
@@ -174,7 +176,8 @@ template <class Scalar, int Order, class Threads> class PlainLu {
                 if (i == k)
                     to[k] = x;
                 else if (forward == (i > k))
-                    from[i] = minus_product(from[i], transposed ? store.lu(k, i) : store.lu(i, k), x);
+                    from[i] =
+                        minus_product(from[i], transposed ? store.lu(k, i) : store.lu(i, k), x);
             });
         }
     }
