@@ -7,13 +7,11 @@ namespace bfly::cuda {
 template <bfly_type Type> static Kernel shared_kernel(int n) {
     using T = scalar_t<Type>;
     constexpr int warps = bfly_shared_fragment_warps[Type];
-    constexpr bfly_stage stage = first_stage(BFLY_STEP_AHEAD, BFLY_ENGINE_SHARED_FRAGMENTS, Type);
-    constexpr bool single = !(stage.conditions & BFLY_SEVERAL_RHS);
-    if constexpr (stage.most == 0)
+    if constexpr (first_stage(BFLY_STEP_AHEAD, BFLY_ENGINE_SHARED_FRAGMENTS, Type).most == 0)
         return {};
     else
         return on_block<T>(shared_solver<T, false, false, warps, true>,
-                           shared_solver<T, false, single, warps, true>, n, warps);
+                           shared_solver<T, false, true, warps, true>, n, warps);
 }
 
 template <> Kernel kernel_for<BFLY_TYPE, Family::definite_warp_fragments>(int n) {
