@@ -28,7 +28,7 @@ def draw_panel(axes: Axes, rows: list[Row], orders: list[float], columns: list[f
                 edgecolor="black" if row.ratio < SLOW else "none",
             )
         )
-        label = f"{row.ratio:.0f}" if row.ratio >= 9.95 else f"{row.ratio:.1f}"
+        label = f"{row.ratio:.{0 if row.ratio >= 9.95 else 1 if row.ratio >= 0.1 else 2}f}"
         axes.text(x, y, label, ha="center", va="center")
     axes.set(xlim=(-0.5, len(orders) - 0.5), ylim=(-0.5, len(columns) - 0.5))
     axes.set_xticks(range(len(orders)), [f"{n:.0f}" for n in orders])
@@ -67,7 +67,7 @@ def main() -> None:
             draw_panel(axes, own, its_orders, columns)
         line[0].set_ylabel(f"{name}\nright-hand sides")
     for top, bottom, count in zip(panels[0], panels[-1], counts, strict=True):
-        top.set_title("1 system" if count == 1 else f"{count:,.0f} systems")
+        top.set_title("1 system" if count == 1 else f"{count:,.0f} systems", fontsize=8)
         bottom.set_xlabel("n")
     figure.savefig(arguments.output, metadata={"Date": None})
 
