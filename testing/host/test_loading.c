@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <float.h>
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static bfly_status solve_doubled_identity(int n, int count, rlim_t spare) {
 /* Its only threads are OpenMP's, which a large system would use. */
 static bool takes_no_thread_and_little_memory(void) {
     enum { MOST_KIB = 16 << 10 };
-    setenv("OMP_NUM_THREADS", "1", 1);
+    omp_set_num_threads(1);
     const long threads = process_status("Threads:"), data = process_status("VmData:");
     return load() && EXPECT(process_status("Threads:") == threads) &&
            EXPECT(process_status("VmData:") - data < MOST_KIB) &&
@@ -74,8 +75,9 @@ static bool notices_nan(void) {
            EXPECT(info == BFLY_NOT_FINITE);
 }
 
-/* The workspace for order 600 is about 7 MiB, and nothing else may need much. */
+/* The workspace for order 600 is about 7 MiB, and on one thread nothing else may need much. */
 static bool needs_only_its_workspace(void) {
+    omp_set_num_threads(1);
     return load() && EXPECT(solve_doubled_identity(600, 1, 24 << 20) == BFLY_SUCCESS);
 }
 

@@ -31,7 +31,7 @@ OUTLINED void scale_lower(int n, vec *a, const vreal *scales, int first, int end
         const int top = (int)vector_of(j);
         vec *column = a + j * pitch_of(n);
         put(column + top, lower_part(j, scaled(scaled(get(column + top), scales[top]), col)));
-        vreal sum = splat(0);
+        vreal sum = {0};
         for (int v = top + 1; v < height_of(n); v++) {
             const vec z = scaled(scaled(get(column + v), scales[v]), col);
             if (ACROSS && v % 4 == 0)
