@@ -122,7 +122,7 @@ template <class T> BFLY_DEVICE void start_copy(T &to, const T *from, bool there)
                  "l"(from), "n"(sizeof(T)), "r"(+there)
                  : "memory");
 #else
-    to = there ? *from : T(0);
+    to = there ? *from : T{};
 #endif
 }
 

@@ -326,6 +326,7 @@ template <class Layout, bool SingleRhs> class InverseEngine {
 
 } // namespace bfly::cuda
 
+namespace bfly::device::detail {
 template <class Layout, bool SingleRhs>
-constexpr bool
-    bfly::device::detail::has_rough_inverse<bfly::cuda::InverseEngine<Layout, SingleRhs>> = true;
+constexpr bool has_rough_inverse<cuda::InverseEngine<Layout, SingleRhs>> = true;
+} // namespace bfly::device::detail
