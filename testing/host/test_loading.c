@@ -17,6 +17,13 @@
 
 #define EXPECT(condition) ((condition) || (printf("  line %d: %s\n", __LINE__, #condition), false))
 
+/* The sanitizers add tables of their own to the library's data, thousands of times its size. */
+#ifdef __SANITIZE_ADDRESS__
+#define INSTRUMENTED true
+#else
+#define INSTRUMENTED false
+#endif
+
 static const char *path;
 static __typeof__(bfly_dgesv_batched) *dgesv;
 
@@ -57,7 +64,7 @@ static bool takes_no_thread_and_little_memory(void) {
     omp_set_num_threads(1);
     const long threads = process_status("Threads:"), data = process_status("VmData:");
     return load() && EXPECT(process_status("Threads:") == threads) &&
-           EXPECT(process_status("VmData:") - data < MOST_KIB) &&
+           (INSTRUMENTED || EXPECT(process_status("VmData:") - data < MOST_KIB)) &&
            EXPECT(solve_doubled_identity(600, 1, 0) == BFLY_SUCCESS) &&
            EXPECT(process_status("Threads:") == threads);
 }
