@@ -123,11 +123,6 @@ static void families_in(bfly_type type, const device_shape *shape) {
     }
 }
 
-static void multiply(bfly_type type, void *array, int64_t length, double factor) {
-    for (int64_t i = 0; i < length; i++)
-        test_set(type, array, i, test_get(type, array, i) * factor);
-}
-
 static void range_in(bfly_type type, const device_shape *shape) {
     const double far = test_is_double(type) ? 1e300 : 1e30;
     const double subnormal = test_is_double(type) ? 0x1p-1040 : 0x1p-135;
@@ -151,7 +146,7 @@ static void range_in(bfly_type type, const device_shape *shape) {
     for (int k = 0; k < t.count; k++) {
         for (int i = 0; i < n * n; i++)
             test_set(type, trial_a(&t, k), i, i % (n + 1) ? 0.25 / n : 1);
-        multiply(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a);
+        test_scale(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a);
         for (int i = 0; i < n; i++)
             test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * ranges[k].b);
     }
@@ -167,8 +162,8 @@ static void late_columns_in(bfly_type type, const device_shape *shape) {
     const int n = shape->n, nrhs = shape->threads > 32 || shape->by_vectors ? 3 : 10;
     for (int one_by_one = shape->by_vectors; one_by_one < 2; one_by_one++) {
         trial t = create(type, shape, nrhs, 3);
-        multiply(type, test_at(type, t.B, (int64_t)(nrhs - 2) * n), n,
-                 test_is_double(type) ? 0x1p1012 : 0x1p118);
+        test_scale(type, test_at(type, t.B, (int64_t)(nrhs - 2) * n), n,
+                   test_is_double(type) ? 0x1p1012 : 0x1p118);
         test_set(type, trial_b(&t, 1), one_by_one ? 0 : nrhs * n - 1, NAN);
         run(&t, shape, IN_PLACE, one_by_one);
         judge_outcome(&t, 0, BFLY_SOLVED);

@@ -137,11 +137,6 @@ static void zero_right_hand_side(bfly_type type) {
     }
 }
 
-static void multiply(bfly_type type, void *array, int64_t length, double factor) {
-    for (int64_t i = 0; i < length; i++)
-        test_set(type, array, i, test_get(type, array, i) * factor);
-}
-
 /* Far enough out that a product of two entries is out of range. */
 static double far_out(bfly_type type) {
     return test_is_double(type) ? 1e300 : 1e30;
@@ -154,8 +149,8 @@ static void overall_scale(bfly_type type) {
             double factor = k == 1 ? far_out(type) : 1 / far_out(type);
             memcpy(trial_a(&t, k), t.A, (size_t)n * n * test_size(type));
             memcpy(trial_b(&t, k), t.B, n * test_size(type));
-            multiply(type, trial_a(&t, k), (int64_t)n * n, factor);
-            multiply(type, trial_b(&t, k), n, factor);
+            test_scale(type, trial_a(&t, k), (int64_t)n * n, factor);
+            test_scale(type, trial_b(&t, k), n, factor);
         }
         for (int method = BFLY_METHOD_RBT; method < METHODS; method++) {
             t.options.method = method;
@@ -188,7 +183,7 @@ static void range_of_answers(bfly_type type) {
     for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
         trial t = trial_create(type, TEST_DOMINANT, n, 1, TEST_LENGTH(ranges));
         for (int k = 0; k < t.count; k++) {
-            multiply(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a / n);
+            test_scale(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a / n);
             for (int i = 0; i < n; i++)
                 test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * ranges[k].b);
         }
@@ -241,9 +236,9 @@ static void many_right_hand_sides(bfly_type type) {
     for (int i = 0; i < (test.quick ? 1 : TEST_LENGTH(columns)) && test_wants(N); i++) {
         trial t = trial_create(type, TEST_IDENTITY, N, columns[i], 2);
         int64_t length = t.count * N * t.nrhs;
-        multiply(type, t.A, t.count * N * N, 4);
+        test_scale(type, t.A, t.count * N * N, 4);
         trial_check(&t);
-        multiply(type, t.X, length, 4);
+        test_scale(type, t.X, length, 4);
         CHECK(test_distance(type, length, t.X, t.B) <= 2 * test_error_bound(type, N),
               "X is not B / 4");
         trial_destroy(&t);

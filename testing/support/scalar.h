@@ -76,6 +76,11 @@ static inline void test_set(bfly_type type, void *array, int64_t i, bfly_cdouble
     }
 }
 
+static inline void test_scale(bfly_type type, void *array, int64_t length, double factor) {
+    for (int64_t i = 0; i < length; i++)
+        test_set(type, array, i, test_get(type, array, i) * factor);
+}
+
 /* bfly_?gesv_batched. */
 static inline bfly_status test_gesv_batched(bfly_queue *queue, bfly_type type, int n, int nrhs,
                                             const void *A, const void *B, void *X, int *info,
