@@ -10,8 +10,6 @@
 #include "queue.h"
 
 enum { MOST_ROOM = 320 << 20, MOST_WORKSPACE = 1 << 30 };
-/* Up to this order a plan's answers must not depend on the batch, as the choice of bands does. */
-enum { REPEATABLE_ORDER = 32 };
 
 static bfly_status out_of_memory(void) {
     return bfly_fail(BFLY_ERROR_MEMORY, "out of host memory for a plan");
@@ -143,8 +141,9 @@ static bfly_status make_band(bfly_plan *plan, const bfly_options *options, int f
     return BFLY_SUCCESS;
 }
 
+/* The choice of bands depends on the batch, so a plan whose answers may not has none. */
 bfly_status bfly_make_bands(bfly_plan *plan, const bfly_options *options) {
-    if (plan->group_count < 2 || plan->systems.n <= REPEATABLE_ORDER ||
+    if (plan->group_count < 2 || plan->systems.n <= BFLY_REPEATABLE_ORDER ||
         !bfly_queue_backend(plan->queue)->padding)
         return BFLY_SUCCESS;
     way *ways = calloc((size_t)plan->group_count, sizeof *ways);

@@ -73,6 +73,9 @@ typedef struct {
 
 /* ---- The checked solver --------------------------------------------------------------------- */
 
+/* Up to this order, the bits of an answer depend neither on the batch nor on the threads. */
+enum { BFLY_REPEATABLE_ORDER = 32 };
+
 /* What a solver is made for. */
 typedef struct {
     bfly_type type;

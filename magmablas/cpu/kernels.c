@@ -18,7 +18,7 @@ const bfly_kernels *bfly_cpu_kernels(bfly_type type, int n, int64_t count, int t
     static const bfly_kernels *const across[] = {VARIANTS(&bfly_across)};
     static const bfly_kernels *const within[] = {VARIANTS(&bfly_within)};
     const bfly_kernels *kernels = across[variant(type)];
-    if (n <= BFLY_SAME_BITS_ORDER)
+    if (n <= BFLY_REPEATABLE_ORDER)
         return kernels;
     const bool fills_lanes = count / kernels->group / GROUPS_PER_THREAD >= threads;
     const bool widest = bfly_is_complex(type) && bfly_cpu_isa() == BFLY_ISA_AVX512;

@@ -7,9 +7,8 @@
 #include "cpu/team.h"
 
 enum {
-    BFLY_TINY_ORDER = 4,       /* up to which partial pivoting has a short cut */
-    BFLY_SAME_BITS_ORDER = 32, /* up to which vectors always run across systems */
-    BFLY_ACROSS_COLUMNS = 8    /* the right-hand sides that a lane then solves together */
+    BFLY_TINY_ORDER = 4,    /* up to which partial pivoting has a short cut */
+    BFLY_ACROSS_COLUMNS = 8 /* the right-hand sides that a lane then solves together */
 };
 
 /* A run of the checked solver. */

@@ -91,7 +91,7 @@ static int first_route(const cpu_solver *solver, bool butterflies) {
 static bool goes_singly(const engine *e, int n, const bfly_job *job, double passes) {
     enum { WIDTH = BFLY_ACROSS_COLUMNS };
     const int lanes = e->kernels->group;
-    if (n > BFLY_SAME_BITS_ORDER || job->nrhs < 2 * WIDTH || !bfly_view_present(&job->b))
+    if (n > BFLY_REPEATABLE_ORDER || job->nrhs < 2 * WIDTH || !bfly_view_present(&job->b))
         return false;
     const int64_t threads = bfly_threads_allowed(), groups = groups_of(e->kernels, job->count);
     const int64_t rounds = (groups - 1) / threads + 1;

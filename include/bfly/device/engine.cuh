@@ -86,6 +86,13 @@ template <class Real> struct Norms {
     Real of_scales;     // ||C||
 
     BFLY_DEVICE float skew() const { return error_ratio(plain * of_scales, scaled); }
+
+    // Whether the x of this y is in range, where b was scaled by 2^-exponent and C has the unit 1.
+    // The trial vector's answer is never unscaled.
+    BFLY_DEVICE int range(bool trial, int exponent, bool zero_column) const {
+        const Real largest = trial ? plain : scaled * power_of_two<Real>(exponent);
+        return range_outcome<Real>(key(largest), zero_column);
+    }
 };
 
 // The weights of a slot's residual test, once the norms of its y are known.

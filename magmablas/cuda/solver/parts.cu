@@ -97,12 +97,11 @@ template <class Real> __global__ void merge_parts(const Cut cut) {
 
 // ---- The width of a part
 
-constexpr int position_free_order = 32; // up to here, bits may not depend on the count
-
 // A part factors its matrix anew, so it has at least as many columns. Returns 0 if the system is
 // better left whole.
 int fixed_width(int n, int columns) {
-    const int width = n <= position_free_order / 2 ? position_free_order / 2 : position_free_order;
+    const int width =
+        n <= BFLY_REPEATABLE_ORDER / 2 ? BFLY_REPEATABLE_ORDER / 2 : BFLY_REPEATABLE_ORDER;
     return columns >= 4 * width ? width : 0;
 }
 
@@ -123,8 +122,8 @@ int filling_width(const Solver &solver, const bfly_job &job) {
 
 // A narrower last part takes launches of its own, so a width that leaves none is preferred.
 int part_width(const Solver &solver, const bfly_job &job) {
-    int width = solver.spec.n <= position_free_order ? fixed_width(solver.spec.n, job.nrhs)
-                                                     : filling_width(solver, job);
+    int width = solver.spec.n <= BFLY_REPEATABLE_ORDER ? fixed_width(solver.spec.n, job.nrhs)
+                                                       : filling_width(solver, job);
     if (width == 0)
         return 0;
     width = std::max(width, static_cast<int>(job.nrhs / (max_parts / 4)));
@@ -224,7 +223,7 @@ int64_t most_parts(const bfly_spec &spec) {
     constexpr int64_t filling = 1 << 13; // more than fill any card
     const int64_t each = 2 * int64_t{spec.columns} / (least_width + 1) + 1;
     const int64_t all = std::min(spec.count, max_parts) * each;
-    if (spec.n <= position_free_order)
+    if (spec.n <= BFLY_REPEATABLE_ORDER)
         return fixed_width(spec.n, spec.columns) > 0 ? std::min(all, max_parts) : 0;
     // The largest systems get all of these at once, so that more of them need no more workspace.
     return spec.columns <= least_width ? 0 : all < filling / 8 ? all : filling;

@@ -8,6 +8,7 @@
 
 #include "cuda/device/fragment.cuh"
 #include "cuda/device/problem.cuh"
+#include "cuda/device/slots.cuh"
 
 namespace bfly::cuda {
 
@@ -17,7 +18,7 @@ template <class T> BFLY_DEVICE void prefetch_rhs(const Problem &problem, int64_t
         prefetch(&matrix_of<T>(problem.job.b, s)(row, 0));
 }
 
-template <class System> class FragmentEngine {
+template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_slots> {
     using T = typename System::T;
     using V = work_t<T>;
     using Real = real_t<V>;
@@ -196,7 +197,6 @@ template <class System> class FragmentEngine {
     }
 
   public:
-    static constexpr int slots = fragment_slots;
     static constexpr bool single_rhs = System::single_rhs, has_rowwise = false;
     // The tensor cores sum single precision in double. Real matrices are suspects or in doubt far
     // more often than complex ones, whose kernel for one column has no registers to spare.
@@ -206,25 +206,11 @@ template <class System> class FragmentEngine {
     BFLY_DEVICE FragmentEngine(const Problem &problem, const System &system, int64_t number)
         : problem_(problem), system_(system), number_(number) {}
 
-    static BFLY_DEVICE int slot() {
-        return lane_pair();
-    }
     static BFLY_DEVICE bool fresh() {
         return true;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
         return {system_.pivoted(), false, single_rhs || problem_.check, false};
-    }
-
-    // Every warp has the scalars of all slots.
-    static BFLY_DEVICE bool any(bool condition) {
-        return __any_sync(whole_warp, condition);
-    }
-    static BFLY_DEVICE bool any_in_step(bool condition) {
-        return any(condition);
-    }
-    static BFLY_DEVICE unsigned largest(unsigned value) {
-        return row_max(value);
     }
 
     // Slots with no column of B take the probe.

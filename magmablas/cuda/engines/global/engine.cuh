@@ -3,12 +3,13 @@
 #pragma once
 
 #include "cuda/device/problem.cuh"
+#include "cuda/device/slots.cuh"
 #include "cuda/engines/global/sizes.cuh"
 
 namespace bfly::cuda {
 
 // Pivots says whether fresh factors are pivoted, as those of the final routes are.
-template <class T, bool Pivots = false> class GlobalEngine {
+template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEveryWarp<global_slots> {
     using Real = real_t<T>;
     static constexpr int W = global_slots;
 
@@ -135,7 +136,6 @@ template <class T, bool Pivots = false> class GlobalEngine {
     }
 
   public:
-    static constexpr int slots = W;
     static constexpr bool single_rhs = false, has_wide_steps = true,
                           has_adjoint = Pivots || std::is_same_v<T, float>;
     static constexpr bool has_rowwise = true;
@@ -152,26 +152,12 @@ template <class T, bool Pivots = false> class GlobalEngine {
         enter(round, 0);
     }
 
-    static BFLY_DEVICE int slot() {
-        return threadIdx.x % W;
-    }
     BFLY_DEVICE bool fresh() const {
         return fresh_;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
         return {inverse_.route >= BFLY_ROUTE_PARTIAL_PIVOTING, last_, problem_.check,
                 problem_.factoring};
-    }
-
-    // Every warp has the scalars of all slots.
-    static BFLY_DEVICE bool any(bool condition) {
-        return __any_sync(whole_warp, condition);
-    }
-    static BFLY_DEVICE bool any_in_step(bool condition) {
-        return any(condition);
-    }
-    static BFLY_DEVICE unsigned largest(unsigned value) {
-        return warp_max(value);
     }
 
     // Finds the columns' scales. They are read as they are needed.

@@ -3,12 +3,14 @@
 // type's own precision. Lane 4 g + t speaks for slot t, and has two rows of its vectors.
 #pragma once
 
+#include "cuda/device/slots.cuh"
 #include "cuda/engines/inverse/invert.cuh"
 #include "cuda/engines/inverse/prepare.cuh"
 
 namespace bfly::cuda {
 
-template <class Layout, bool SingleRhs> class InverseEngine {
+template <class Layout, bool SingleRhs>
+class InverseEngine : public SlotsInEveryWarp<fragment_slots> {
     using T = typename Layout::T;
     using Real = real_t<T>;
     static constexpr int F = Layout::fragments, W = Layout::warps;
@@ -206,7 +208,6 @@ template <class Layout, bool SingleRhs> class InverseEngine {
     }
 
   public:
-    static constexpr int slots = fragment_slots;
     static constexpr bool single_rhs = SingleRhs, has_rowwise = false, has_adjoint = false;
     static constexpr bool has_wide_steps = std::is_same_v<T, Single>;
 
@@ -224,25 +225,11 @@ template <class Layout, bool SingleRhs> class InverseEngine {
         inverse_norm_ = whole ? inverse_norm_ : INFINITY;
     }
 
-    static BFLY_DEVICE int slot() {
-        return lane_pair();
-    }
     static BFLY_DEVICE bool fresh() {
         return true;
     }
     static BFLY_DEVICE bfly_attempt attempt() {
         return {false, false, true, false};
-    }
-
-    // Every warp has the scalars of all slots.
-    static BFLY_DEVICE bool any(bool condition) {
-        return __any_sync(whole_warp, condition);
-    }
-    static BFLY_DEVICE bool any_in_step(bool condition) {
-        return any(condition);
-    }
-    static BFLY_DEVICE unsigned largest(unsigned value) {
-        return row_max(value);
     }
 
     // Slots with no column of B take the probe.
@@ -311,7 +298,7 @@ template <class Layout, bool SingleRhs> class InverseEngine {
     }
 
     BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
-        return range_outcome<Real>(key(of_y.scaled * power_of_two<Real>(exponent_)), zero_);
+        return of_y.range(false, exponent_, zero_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

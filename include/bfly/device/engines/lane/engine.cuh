@@ -182,10 +182,8 @@ class LaneEngine {
         return of_y_;
     }
 
-    // The trial vector's answer is never unscaled.
     BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
-        const Real largest = storing_ ? of_y.plain : of_y.scaled * power_of_two<Real>(exponent_);
-        return range_outcome<Real>(key(largest), zero_);
+        return of_y.range(storing_, exponent_, zero_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {
