@@ -124,35 +124,18 @@ static void families_in(bfly_type type, const device_shape *shape) {
 }
 
 static void range_in(bfly_type type, const device_shape *shape) {
-    const double far = test_is_double(type) ? 1e300 : 1e30;
-    const double subnormal = test_is_double(type) ? 0x1p-1040 : 0x1p-135;
-    const double highest = test_is_double(type) ? 0x1p1023 : 0x1p127;
-    const struct {
-        double a, b;
-        int info;
-    } ranges[] = {{far, 1 / far, BFLY_INACCURATE},
-                  {1 / far, far, BFLY_NOT_FINITE},
-                  {1, far, BFLY_SOLVED},
-                  {far, 1, BFLY_SOLVED},
-                  {subnormal, subnormal, BFLY_SOLVED},
-                  {highest, highest, BFLY_SOLVED},
-                  {1, subnormal, BFLY_INACCURATE},
-                  {1, 0, BFLY_SOLVED},
-                  {0, 1, BFLY_SINGULAR},
-                  {1, INFINITY, BFLY_NOT_FINITE},
-                  {0, NAN, BFLY_NOT_FINITE}};
     const int n = shape->n;
-    trial t = create(type, shape, 1, TEST_LENGTH(ranges));
+    trial t = create(type, shape, 1, TEST_RANGES);
     for (int k = 0; k < t.count; k++) {
         for (int i = 0; i < n * n; i++)
             test_set(type, trial_a(&t, k), i, i % (n + 1) ? 0.25 / n : 1);
-        test_scale(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a);
+        test_scale(type, trial_a(&t, k), (int64_t)n * n, nth_range(type, k).a);
         for (int i = 0; i < n; i++)
-            test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * ranges[k].b);
+            test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * nth_range(type, k).b);
     }
     run(&t, shape, IN_PLACE, false);
     for (int k = 0; k < t.count; k++)
-        judge_outcome(&t, k, ranges[k].info);
+        judge_outcome(&t, k, nth_range(type, k).info);
     trial_destroy(&t);
 }
 

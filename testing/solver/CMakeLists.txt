@@ -1,6 +1,6 @@
 # The tests of the checked solvers. trial.h and verdict.h are what they have in common.
 
-add_library(bfly_trials STATIC digits.c sizes.c storage.c trial.c verdict.c)
+add_library(bfly_trials STATIC digits.c ranges.c sizes.c storage.c trial.c verdict.c)
 target_include_directories(bfly_trials PUBLIC .)
 target_include_directories(bfly_trials PRIVATE ${PROJECT_SOURCE_DIR}/magmablas) # for the schedule
 target_compile_definitions(bfly_trials PUBLIC _DEFAULT_SOURCE)

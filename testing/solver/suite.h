@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "digits.h"
+#include "ranges.h"
 #include "sizes.h"
 #include "verdict.h"
 

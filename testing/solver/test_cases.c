@@ -137,11 +137,6 @@ static void zero_right_hand_side(bfly_type type) {
     }
 }
 
-/* Far enough out that a product of two entries is out of range. */
-static double far_out(bfly_type type) {
-    return test_is_double(type) ? 1e300 : 1e30;
-}
-
 static void overall_scale(bfly_type type) {
     for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
         trial t = trial_create(type, TEST_DOMINANT, n, 1, 3);
@@ -165,34 +160,20 @@ static void overall_scale(bfly_type type) {
 
 /* A and b are multiplied by powers of far_out(), or taken to the very ends of the range. */
 static void range_of_answers(bfly_type type) {
-    double far = far_out(type);
-    double subnormal = test_is_double(type) ? 0x1p-1040 : 0x1p-135;
-    double highest = test_is_double(type) ? 0x1p1023 : 0x1p127;
-    const struct {
-        double a, b;
-        int info;
-    } ranges[] = {
-        {far, 1 / far, BFLY_INACCURATE},
-        {1 / far, far, BFLY_NOT_FINITE},
-        {1, far, BFLY_SOLVED},
-        {far, 1, BFLY_SOLVED},
-        {subnormal, subnormal, BFLY_SOLVED},
-        {highest, highest, BFLY_SOLVED},
-        {1, subnormal, BFLY_INACCURATE},
-    };
     for (int n = next_sample_size(0); n; n = next_sample_size(n)) {
-        trial t = trial_create(type, TEST_DOMINANT, n, 1, TEST_LENGTH(ranges));
+        trial t = trial_create(type, TEST_DOMINANT, n, 1, TEST_RANGES);
         for (int k = 0; k < t.count; k++) {
-            test_scale(type, trial_a(&t, k), (int64_t)n * n, ranges[k].a / n);
+            test_scale(type, trial_a(&t, k), (int64_t)n * n, nth_range(type, k).a / n);
+            t.families[k] = nth_range(type, k).a == 0 ? TEST_ZERO_COLUMN : TEST_DOMINANT;
             for (int i = 0; i < n; i++)
-                test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * ranges[k].b);
+                test_set(type, trial_b(&t, k), i, test_complex(1.5, -1.25) * nth_range(type, k).b);
         }
         for (int i = 0; i < 4; i++) {
             t.options.method = i % 2 ? BFLY_METHOD_PIVOT : BFLY_METHOD_RBT;
             t.call = i / 2 ? CALL_FACTORED : CALL_SOLVE;
             trial_run(&t);
             for (int k = 0; k < t.count; k++)
-                judge_outcome(&t, k, ranges[k].info);
+                judge_outcome(&t, k, nth_range(type, k).info);
         }
         trial_destroy(&t);
     }

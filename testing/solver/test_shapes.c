@@ -71,6 +71,19 @@ static void one_bad_column(bfly_type type) {
     }
 }
 
+/* A subnormal column of A takes a scale that no number of its type can hold. */
+static void subnormal_column(bfly_type type) {
+    for (int i = next_shape(-1); i >= 0; i = next_shape(i)) {
+        const int n = shapes[i].n, nrhs = shapes[i].nrhs;
+        trial t = trial_create(type, TEST_DOMINANT, n, nrhs, 1);
+        trial_scale_line(&t, 0, false, n / 2, test_is_double(type) ? 0x1p-1040 : 0x1p-135);
+        test_scale(type, t.B, (int64_t)n * nrhs, 0x1p-50);
+        trial_run(&t);
+        judge_outcome(&t, 0, BFLY_SOLVED);
+        trial_destroy(&t);
+    }
+}
+
 static void hermitian(bfly_type type) {
     for (int i = next_shape(-1); i >= 0; i = next_shape(i)) {
         trial t = trial_create(type, TEST_DEFINITE, shapes[i].n, shapes[i].nrhs, 2);
@@ -111,6 +124,7 @@ int main(int argc, char **argv) {
         {"calls", .per_type = calls},
         {"families", .per_type = families},
         {"one_bad_column", .per_type = one_bad_column},
+        {"subnormal_column", .per_type = subnormal_column},
         {"hermitian", .per_type = hermitian},
         {"one_large_system", .per_type = one_large_system},
     };
