@@ -34,6 +34,7 @@ struct Problem : Tables {
     bool fast_fp64;      // products may use the FP64 tensor cores
     int route;           // of the factors that this kernel makes
     int window;          // consecutive systems that a thread block takes at a time
+    int ahead;           // systems, by which prefetches lead; or 0 for none
     int spilled_borders; // of the fragment engine's factors, which lie in spare_factors
     int parts;          // consecutive systems of the job that are columns of one, and share factors
     int shared_entries; // that the shared LU may keep in shared memory
@@ -60,6 +61,14 @@ struct Problem : Tables {
 
     template <class T> BFLY_DEVICE GivenMatrix<T> given(int64_t s) const {
         return {matrix_of<T>(job.a, s), hermitian};
+    }
+
+    // Starts `count` matrices on their way to the L2 cache, for a thread block that will start a
+    // little after the one that takes the k-th. One thread calls it.
+    template <class T> BFLY_DEVICE void prefetch_later(int64_t k, int count = 1) const {
+        if (ahead > 0 && k + ahead + count <= job.count)
+            prefetch_run(static_cast<const T *>(job.a.data) + (k + ahead) * job.a.stride,
+                         count * n * n * sizeof(T));
     }
 
     // Entry (i, j) of the right-hand sides of system s, or of the identity.

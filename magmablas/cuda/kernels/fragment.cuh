@@ -32,6 +32,8 @@ __global__ void __launch_bounds__(Warps *warp_size, 16384 / (warp_size * Registe
         if (k >= problem.job.count)
             return;
         const int64_t s = bfly_job_system(&problem.job, k);
+        if (System::runs > 3 && threadIdx.x == 0) // smaller ones have warps enough to hide a load
+            problem.prefetch_later<typename System::T>(k, Warps);
         if (!System::holds_rhs)
             for (int first = 0; first < System::runs * fragment_order; first += warp_size)
                 prefetch_rhs<typename System::T>(problem, s, first + System::thread());
@@ -44,7 +46,9 @@ template <class T, bool Large, bool SingleRhs, int Warps, bool Hermitian = false
 __global__ void __launch_bounds__(Warps *warp_size)
     shared_solver(const __grid_constant__ Problem problem) {
     if constexpr (compiled_with_fp64) {
-        const auto solve = [&](int64_t, int64_t s) {
+        const auto solve = [&](int64_t k, int64_t s) {
+            if (threadIdx.x == 0)
+                problem.prefetch_later<T>(k);
             const Progress progress = SingleRhs ? Progress{} : problem.resume(s);
             prefetch_rhs<T>(problem, s, threadIdx.x);
             const SharedSystem<T, Large, SingleRhs, Warps, Hermitian> system(

@@ -33,6 +33,8 @@ __global__ void __launch_bounds__(G::threads, G::resident_blocks)
         allow_next_launch();
         const Team<G> team{Team<G>::shared_store()};
         const int64_t k = static_cast<int64_t>(blockIdx.x) * team.count() + team.number();
+        if (Kind == TileFactors::unpivoted && threadIdx.x == 0)
+            problem.prefetch_later<typename G::T>(k, team.count());
         solve_in_tiles<G, Kind, SingleRhs>(problem, team, min(k, problem.job.count - 1),
                                            k < problem.job.count);
     }

@@ -109,8 +109,19 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     }
 }
 
+// In systems. Only matrices that follow each other in memory are prefetched.
+int prefetch_distance(const Solver &solver, const Problem &problem) {
+    constexpr int64_t lead_bytes = 2 << 20;
+    const bfly_view &a = problem.job.a;
+    const int64_t entries = problem.n * problem.n;
+    const int64_t bytes = entries * bfly_scalar_size(solver.spec.type);
+    const bool packed = a.data && !problem.job.index && a.stride == entries && bytes >= 32;
+    return packed && !problem.only_pending ? static_cast<int>(lead_bytes / bytes) : 0;
+}
+
 // Queues a stage, after which the problem stands for the systems that it left.
 bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem) {
+    problem.ahead = prefetch_distance(solver, problem);
     BFLY_TRY(launch_stage(solver, stage, problem));
     problem.only_pending = true;
     return BFLY_SUCCESS;

@@ -4,6 +4,8 @@
 
 #include <cuda_runtime.h>
 
+#include <cstdint>
+
 #define BFLY_DEVICE __device__ __forceinline__
 
 namespace bfly::device::detail {
@@ -98,6 +100,15 @@ BFLY_DEVICE unsigned warp_max(unsigned value) {
 // An L2 prefetch of the line at `address`.
 BFLY_DEVICE void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// An L2 prefetch of a run of memory, by one thread. Only cards from sm_90 on can make it.
+BFLY_DEVICE void prefetch_run([[maybe_unused]] const void *start, [[maybe_unused]] unsigned bytes) {
+#if __CUDA_ARCH__ >= 900
+    const auto address = reinterpret_cast<uintptr_t>(start), skipped = -address % 16;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address + skipped),
+                 "r"((bytes - static_cast<unsigned>(skipped)) / 16 * 16));
+#endif
 }
 
 // An asynchronous copy of 4, 8 or 16 bytes from global to shared memory. It goes through L1, which

@@ -61,6 +61,7 @@ using emulator::warp_max;
 // ---- Memory
 
 inline void prefetch(const void *) {}
+inline void prefetch_run(const void *, unsigned) {}
 
 template <class T> void start_copy(T &to, const T *from, bool there) {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
