@@ -35,7 +35,7 @@ template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_
     Vector b_, t_, y_;
     int exponent_; // of b's scale
     bool zero_;    // whether b is all zeros
-    // After a residual, by slot: ||y||, ||A||, the largest pivot squared, and the largest entry of
+    // After a residual, by slot: ||y||, ||A||, the largest pivot, and the largest entry of
     // the diagonal fragments' inverses.
     float probed_;
     float probe_residual_; // ||p - A z||, in slot 0
@@ -192,8 +192,9 @@ template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_
         return entry * power_of_two<Real>(exponent_);
     }
 
-    BFLY_DEVICE float pivot_from(float squared) const {
-        return sqrtf(squared) * pivot_weight<T>(problem_.route);
+    // The key of a Real, from those of doubles in all the warp's lanes.
+    static BFLY_DEVICE unsigned largest_in_warp(unsigned own) {
+        return key(Real(from_key<double>(warp_max(own))));
     }
 
   public:
@@ -263,14 +264,12 @@ template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_
                              : multiply_all(weight, rows);
         const unsigned probed = own_peak(
             [&](int r) { return slot() == 0 ? abs1(y_[r]) : rows[r].size * row_scale(r); });
-        const unsigned inverse =
-            key(Real(from_key<double>(warp_max(system_.pivots.largest_inverse))));
+        const unsigned pivot = largest_in_warp(system_.pivots.largest_pivot);
+        const unsigned inverse = largest_in_warp(system_.pivots.largest_inverse);
         unsigned error = subtract(rows);
         if (tests_probe && round.probing && slot() == 0)
             error = key(float(from_key<Real>(own_peak([&](int r) { return abs1(t_[r]); }))));
-        unsigned keys[] = {error, slot() < 2    ? probed
-                                  : slot() == 2 ? system_.pivots.largest_square
-                                                : inverse};
+        unsigned keys[] = {error, slot() < 2 ? probed : slot() == 2 ? pivot : inverse};
         system_.across_warps(keys);
         probed_ = from_key<Real>(keys[1]);
         return probe_residual_ = from_key<float>(keys[0]);
@@ -294,13 +293,14 @@ template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_
     }
 
     BFLY_DEVICE float largest_pivot() const {
-        return pivot_from(from_key<Real>(column_peak(system_.pivots.largest_square)));
+        return from_key<Real>(column_peak(largest_in_warp(system_.pivots.largest_pivot))) *
+               pivot_weight<T>(problem_.route);
     }
 
     BFLY_DEVICE FactorMeasures measure_factors() const {
         const float weight = pivot_weight<T>(problem_.route);
         return {shuffle(probed_, 1), weight * rough_reciprocal(shuffle(probed_, 3)),
-                pivot_from(shuffle(probed_, 2)), shuffle(probed_, 0),
+                weight * shuffle(probed_, 2), shuffle(probed_, 0),
                 tests_probe ? shuffle(probe_residual_, 0) : 0};
     }
 

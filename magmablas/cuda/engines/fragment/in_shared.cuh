@@ -123,7 +123,8 @@ class SharedSystem {
             }
             if (warp_ == k) {
                 Fragment<Wide> turned;
-                pivots.invert(diagonal_, turned, *reinterpret_cast<Slot<Work> *>(&in_transit + 1));
+                pivots.invert(diagonal_, turned,
+                              *reinterpret_cast<InversionScratch<T> *>(&in_transit));
                 in_transit.store(diagonal_);
             } else if constexpr (Hermitian) {
                 if (warp_ > k) {

@@ -68,7 +68,8 @@ template <class Scalar, class Held, int F, Upper From> class WarpFactors {
     // Crout's order, up to row n.
     BFLY_DEVICE void eliminate(int n) {
         Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
-        Slot<Work> &scratch = *reinterpret_cast<Slot<Work> *>(&in_transit + 1);
+        auto &scratch = *reinterpret_cast<InversionScratch<T> *>(vectors);
+        static_assert(sizeof scratch <= sizeof store_.vectors);
 #pragma unroll
         for (int k = 0; k < F; k++) {
             Fragment<Wide> row, column[F];
@@ -107,7 +108,7 @@ template <class Scalar, class Held, int F, Upper From> class WarpFactors {
                     lu_[i + h][k] = sum[h].template total<Held>();
                 }
             });
-            if constexpr (From == Upper::mirrored)
+            if constexpr (From == Upper::mirrored || is_complex_v<T>)
                 __syncwarp();
         }
     }
