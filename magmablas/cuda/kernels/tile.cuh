@@ -18,6 +18,12 @@ Kernel kernel_on(void (*solver)(Problem), void (*single_rhs)(Problem),
             G::P,   G::threads, G::teams, G::teams * store_stride<G>()};
 }
 
+// The same team, whose places the compiler must work out again. It would otherwise keep those of
+// every step for the whole kernel, and spill them.
+template <class G> BFLY_DEVICE Team<G> anew(const Team<G> &team) {
+    return {team.store, opaque(team.in_block)};
+}
+
 // Takes the job's k-th system as far as this kernel can. A team that is not `active` only keeps
 // in step.
 template <class G, TileFactors Kind, bool SingleRhs>
@@ -41,7 +47,7 @@ BFLY_DEVICE void solve_in_tiles(const Problem &problem, const Team<G> &team, int
         if (active && !bfly_has_answer(status.outcome) && team.thread == 0)
             give_up<T>(problem, s, progress, 0, 1, [](bool c) { return c; });
     } else {
-        Engine::factor({{problem, s}, route}, team);
+        Engine::factor({{problem, s}, route}, Kind == TileFactors::pivoted ? anew(team) : team);
     }
     Engine engine({{problem, s}, route}, team);
     solve_checked(problem, engine, progress, active && usable);
@@ -59,7 +65,7 @@ template <class G> BFLY_DEVICE void pivot_all(const Problem &problem, const Work
     const Team<G> team{Team<G>::shared_store()};
     for (int at = team.number(); team.any_in_step(at < list.size()); at += team.count()) {
         solve_in_tiles<G, TileFactors::pivoted, false>(
-            problem, team, list[min(at, list.size() - 1)], at < list.size());
+            problem, anew(team), list[min(at, list.size() - 1)], at < list.size());
         team.sync();
     }
 }

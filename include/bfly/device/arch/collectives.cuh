@@ -21,9 +21,15 @@ template <class T> BFLY_DEVICE T shuffle(T value, int from, int width = warp_siz
         return width == 1 ? value : __shfl_sync(whole_warp, value, from, width);
 }
 
-// The warp's number. The shuffle tells the compiler that a branch on it cannot divide a warp.
+// A value that is the same in all lanes. The shuffle tells the compiler that a branch on it cannot
+// divide a warp.
+BFLY_DEVICE int uniform(int value) {
+    return shuffle(value, 0);
+}
+
+// The warp's number.
 BFLY_DEVICE int uniform_warp() {
-    return shuffle(static_cast<int>(threadIdx.x / warp_size), 0);
+    return uniform(static_cast<int>(threadIdx.x / warp_size));
 }
 
 template <class T> BFLY_DEVICE T shuffle_xor(T value, int mask) {

@@ -200,7 +200,7 @@ template <class G, TileFactors Kind, class Operand, bool SingleRhs = false> clas
         }));
     }
 
-    // Each group reads A for itself, a column at a time, which takes little code and few registers.
+    // Each group reads A for itself, a few columns at a time, whose loads fly together.
     BFLY_DEVICE float measure_wide(Round round, Weights weights) {
         if (!warp_has_slot(round))
             return 0;
@@ -209,18 +209,28 @@ template <class G, TileFactors Kind, class Operand, bool SingleRhs = false> clas
         const auto a = operand_.matrix();
         WideSum<T> sum[R];
         Real bound[R] = {};
-        constexpr int unroll = sizeof(Real) == sizeof(float) ? 4 : 1; // double seldom comes here
-#pragma unroll unroll
-        for (int j = 0; j < operand_.order(); j++)
+        constexpr int batch = sizeof(Real) == sizeof(float) ? G::C : 1; // double seldom comes here
+        const int last = operand_.order() - 1;
+#pragma unroll 1
+        for (int first = 0; first <= last; first += batch) {
+            T entry[R][batch];
 #pragma unroll
-            for (int i = 0; i < R; i++) {
-                const T entry = equation(i) < operand_.order() ? a(equation(i), j) : T(0);
-                sum[i].add(entry, store_.vector[team_.q][j]);
-                bound[i] += abs1(entry) * store_.bound[team_.q][j];
-            }
+            for (int i = 0; i < R; i++)
+#pragma unroll
+                for (int k = 0; k < batch; k++)
+                    entry[i][k] = a(min(equation(i), last), min(first + k, last));
+#pragma unroll
+            for (int k = 0; k < batch; k++) // y is zero in the padding
+#pragma unroll
+                for (int i = 0; i < R; i++) {
+                    sum[i].add(entry[i][k], store_.vector[team_.q][first + k]);
+                    bound[i] += abs1(entry[i][k]) *
+                                (first + k <= last ? store_.bound[team_.q][first + k] : 0);
+                }
+        }
         return from_key<float>(team_.peak([&](int i) {
             const Real scale = store_.row_scale[equation(i)];
-            t_[i] = sum[i].taken_from(b_[i], scale);
+            t_[i] = equation(i) <= last ? sum[i].taken_from(b_[i], scale) : T(0);
             return error_ratio(abs1(t_[i]), bound[i] * scale + abs1(b_[i]));
         }));
     }

@@ -94,18 +94,16 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
         }
     }
 
-    // Publishes the pivot row as row k, and moves row k into the registers that held it.
+    // Row k has been published. The pivot row takes its place, and leaves it its registers.
     template <int I, int J> BFLY_DEVICE void swap_rows(int k, int pivot_row) const {
         Store<G> &store = team.store;
-        T *in_transit = store.vector[0];
 #pragma unroll
         for (int i = I; i < R; i++)
             if (team.row(i) == pivot_row)
-                publish_row<J>(a[i], k);
 #pragma unroll
-        for (int j = J; j < C; j++)
-            if (team.row(I) == k)
-                in_transit[team.col(j)] = a[I][j];
+                for (int j = J; j < C; j++)
+                    if (j > J || team.col(j) >= k)
+                        exchange(a[i][j], store.lu(k, team.col(j)));
 #pragma unroll
         for (int first = 0; first < (J + 1) * Q; first += G::size)
             if (const int col = first + team.thread; col < k)
@@ -113,12 +111,6 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
         if (!Raw && team.thread == G::size - 1)
             exchange(store.row_origin[k], store.row_origin[pivot_row]);
         team.sync();
-#pragma unroll
-        for (int i = I; i < R; i++)
-            if (team.row(i) == pivot_row)
-#pragma unroll
-                for (int j = J; j < C; j++)
-                    a[i][j] = in_transit[team.col(j)];
     }
 
     // Applies step k to tile columns From to To - 1, given its multipliers.
@@ -149,11 +141,14 @@ template <class G, bool Pivoting, bool Raw> struct Elimination {
         }
         if (J > 0 || k > 0)
             update<I, J + 1, C>(k - 1, l);
-        if (!Pivoting && team.row(I) == k)
+        if (team.row(I) == k)
             publish_row<J>(a[I], k);
         team.sync();
-        if constexpr (Pivoting)
-            swap_rows<I, J>(k, team.store.swap[k]);
+        if constexpr (Pivoting) {
+            const int pivot_row = team.store.swap[k];
+            if (G::size > warp_size ? uniform(pivot_row) != k : team.any_in_step(pivot_row != k))
+                swap_rows<I, J>(k, pivot_row);
+        }
     }
 
     // Steps J Q onwards, up to `steps`. It leaves the team in sync.
