@@ -65,10 +65,15 @@ template <class Real> BFLY_DEVICE Real power_of_two(int e) {
     return from_key<Real>(static_cast<unsigned>(e + Format<Real>::bias) << Format<Real>::shift);
 }
 
-// 2^e if that leaves room to multiply by it without care, else NaN, which fails every later test.
-template <class Real> BFLY_DEVICE Real safe_power_of_two(int e) {
+// Whether 2^e leaves room to multiply by it without care.
+template <class Real> BFLY_DEVICE bool is_safe_exponent(int e) {
     constexpr unsigned safe = Format<Real>::safe_exponent;
-    return e + safe <= 2 * safe ? power_of_two<Real>(e) : not_a_number<Real>();
+    return e + safe <= 2 * safe;
+}
+
+// 2^e if that is safe, else NaN, which fails every later test.
+template <class Real> BFLY_DEVICE Real safe_power_of_two(int e) {
+    return is_safe_exponent<Real>(e) ? power_of_two<Real>(e) : not_a_number<Real>();
 }
 
 template <class Real> BFLY_DEVICE int key_exponent(unsigned bits) {
@@ -93,6 +98,8 @@ template <class T> BFLY_DEVICE int exponent(T z) {
 
 // z 2^e, for any e.
 template <class T> BFLY_DEVICE T shifted(T z, int e) {
+    if (!rarely(!is_safe_exponent<real_t<T>>(e)))
+        return z * power_of_two<real_t<T>>(e);
     if constexpr (is_complex_v<T>)
         return T(::ldexp(z.real(), e), ::ldexp(z.imag(), e));
     else
