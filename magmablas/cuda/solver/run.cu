@@ -233,7 +233,8 @@ bfly_status solve_factored(void *opaque, const bfly_job *job) {
 bfly_status log_determinant(void *opaque, const bfly_job *job, void *sign, void *log_abs) {
     constexpr int64_t threads = 64;
     const Solver &solver = *static_cast<Solver *>(opaque);
-    return launch(solver.context, {dim3(ceil_div(job->count, threads)), dim3(threads)},
+    const int64_t systems = threads / determinant_lanes(solver.common.order); // of a thread block
+    return launch(solver.context, {dim3(ceil_div(job->count, systems)), dim3(threads)},
                   solver.global->logdet, problem_for(solver, *job), solver.of_butterflies, sign,
                   log_abs);
 }

@@ -6,61 +6,82 @@
 
 namespace bfly::cuda {
 
-// Whether a permutation is odd. A cycle is counted at its least element.
-BFLY_DEVICE bool is_odd(const short *origin, int n) {
-    int swaps = 0;
-    for (int start = 0; start < n; start++) {
-        int at = origin[start], length = 0;
-        for (; at > start; at = origin[at])
-            length++;
-        swaps += at == start ? length : 0;
-    }
-    return swaps % 2 != 0;
+// The interchanges of those cycles of a permutation whose least element is `start`: one or none.
+BFLY_DEVICE int swaps_from(const short *origin, int start) {
+    int at = origin[start], length = 0;
+    for (; at > start; at = origin[at])
+        length++;
+    return at == start ? length : 0;
 }
 
-// One thread to a matrix. The product is kept as a number near 1 and an exponent.
+// A product, kept as a number near 1 and an exponent.
+struct ScaledProduct {
+    complex<double> value;
+    int power;
+
+    BFLY_DEVICE void multiply(complex<double> by_value, int by_power) {
+        value = mul(value, by_value);
+        const int of_value = exponent(value);
+        value = shifted(value, -of_value);
+        power += by_power + of_value;
+    }
+};
+
+// The share of a determinant that comes from every step-th row of the factors, from the first on.
+template <class T>
+BFLY_DEVICE ScaledProduct determinant_share(const Factors<T> &factors, int order, int first,
+                                            int step) {
+    ScaledProduct product = {1, 0};
+#pragma unroll 4
+    for (int i = first; i < order; i += step) {
+        const T pivot = factors.lu(i, i);
+        const int of_pivot = exponent(pivot);
+        product.multiply(shifted(complex<double>(bfly::real(pivot), bfly::imag(pivot)), -of_pivot),
+                         of_pivot - factors.rows.exponent[i] - factors.cols.exponent[i]);
+    }
+    int swaps = 0;
+    for (int i = first; i < order; i += step)
+        swaps += swaps_from(factors.rows.origin, i) + swaps_from(factors.cols.origin, i);
+    return {swaps % 2 ? -product.value : product.value, product.power};
+}
+
+// Each matrix has determinant_lanes() of a warp.
 template <class T>
 __global__ void logdet(const __grid_constant__ Problem problem, Determinant of_butterflies,
                        void *sign, void *log_abs) {
     using Real = real_t<T>;
     constexpr double ln2 = 0.6931471805599453;
-    const int64_t k = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (k >= problem.job.count)
-        return;
-    const int64_t s = bfly_job_system(&problem.job, k);
+    const int lanes = determinant_lanes(problem.order), lane = threadIdx.x % lanes;
+    const int64_t own =
+        static_cast<int64_t>(blockIdx.x) * (blockDim.x / lanes) + threadIdx.x / lanes;
+    const int64_t k = min(own, problem.job.count - 1), s = bfly_job_system(&problem.job, k);
     const Factors<T> factors = problem.factors<T>(k);
     const FactorStatus status = *factors.status;
-    if (!bfly_has_answer(status.outcome)) {
+    const bool has_factors = bfly_has_answer(status.outcome);
+    ScaledProduct product =
+        determinant_share(factors, has_factors ? problem.order : 0, lane, lanes);
+    for (int mask = 1; mask < lanes; mask *= 2)
+        product.multiply(shuffle_xor(product.value, mask), shuffle_xor(product.power, mask));
+    if (k != own || lane > 0)
+        return;
+    if (!has_factors) {
         const bool singular = status.outcome == BFLY_SINGULAR;
         static_cast<T *>(sign)[s] = singular ? T(0) : not_a_number<T>();
         static_cast<Real *>(log_abs)[s] = singular ? -INFINITY : NAN;
         return;
     }
-    const Determinant mixed = status.route == BFLY_ROUTE_RBT ? of_butterflies : Determinant{};
-    complex<double> value(mixed.phase.re, -mixed.phase.im);
-    int power = -mixed.exponent;
-#pragma unroll 4
-    for (int i = 0; i < problem.order; i++) {
-        const T pivot = factors.lu(i, i);
-        const int of_pivot = exponent(pivot);
-        value =
-            mul(value, shifted(complex<double>(bfly::real(pivot), bfly::imag(pivot)), -of_pivot));
-        const int of_value = exponent(value);
-        value = shifted(value, -of_value);
-        power += of_pivot + of_value - factors.rows.exponent[i] - factors.cols.exponent[i];
-    }
-    const bool odd =
-        status.route != BFLY_ROUTE_CHOLESKY &&
-        is_odd(factors.rows.origin, problem.n) != is_odd(factors.cols.origin, problem.n);
-    const double size = modulus(value);
-    value = value / (odd ? -size : size);
+    if (status.route == BFLY_ROUTE_RBT)
+        product.multiply({of_butterflies.phase.re, -of_butterflies.phase.im},
+                         -of_butterflies.exponent);
+    const double size = modulus(product.value);
+    complex<double> value = product.value / size;
     if (problem.hermitian) // any other phase is rounding
         value = ::copysign(1.0, value.real());
     if constexpr (is_complex_v<T>)
         static_cast<T *>(sign)[s] = T(value);
     else
         static_cast<T *>(sign)[s] = static_cast<T>(value.real());
-    static_cast<Real *>(log_abs)[s] = static_cast<Real>(::log(size) + power * ln2);
+    static_cast<Real *>(log_abs)[s] = static_cast<Real>(::log(size) + product.power * ln2);
 }
 
 // Estimates the 1-norm of M = A^-1 2^-shift by Hager's method, with Higham's extra vector. The

@@ -45,6 +45,17 @@ struct Determinant {
     int exponent = 0;
 };
 
+// Double precision has so few suspects that its kernel for one column leaves them to the general
+// one, and is a tenth faster for it.
+__host__ __device__ constexpr bool single_rhs_takes_wide_steps(bfly_type type) {
+    return type == BFLY_S || type == BFLY_C;
+}
+
+// The lanes that share the determinant of one matrix.
+__host__ __device__ inline int determinant_lanes(int order) {
+    return order <= 16 ? 1 : order <= 64 ? 8 : warp_size;
+}
+
 // Where a solve's factors come from. Fresh ones are the blocked LU's, and are yet to be probed.
 // Crout's LU also divides the first right-hand sides by L, which spares reading L for them. Those
 // of the k-th system lie in the scratch of the k-th block.
