@@ -51,8 +51,8 @@ __global__ void __launch_bounds__(leaf_threads, 2) solve_leaves(const CroutStep 
         solve_leaf<T>(step);
 }
 
-// Without A no route can follow.
-template <class T>
+// Without A no route can follow. The kernel for a single right-hand side takes no crew.
+template <class T, bool SingleRhs>
 __global__ void __launch_bounds__(streaming_threads_in_all)
     solve_factored(const __grid_constant__ Problem problem, Origin origin) {
     const auto solve = [&](int64_t k, int64_t s) {
@@ -64,9 +64,9 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         const bool indefinite = origin != Origin::stored && problem.hermitian &&
                                 !has_positive_pivots(factors, problem.n);
         if (bfly_can_reuse(problem.check, status.outcome) && !indefinite) {
-            GlobalEngine<T> engine(problem,
-                                   {problem, factors, status.route, problem.job.transposed}, s,
-                                   origin, !bfly_view_present(&problem.job.a));
+            GlobalEngine<T, false, SingleRhs> engine(
+                problem, {problem, factors, status.route, problem.job.transposed, SingleRhs}, s,
+                origin, !bfly_view_present(&problem.job.a));
             solve_checked(problem, engine, progress);
         }
         if (origin == Origin::stored && !bfly_has_answer(progress.outcome))
@@ -77,7 +77,10 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
         if (problem.factoring)
             *factors.status = progress.status(status.route);
     };
-    with_crew<T>(problem, [&] { for_each_system(problem, solve); });
+    if constexpr (SingleRhs)
+        for_each_system(problem, solve);
+    else
+        with_crew<T>(problem, [&] { for_each_system(problem, solve); });
 }
 
 // If the systems are `factored` by the shared LU, it takes that route alone. The parts of a system
@@ -98,9 +101,17 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
 
 template <> const GlobalKernels &global_kernels<BFLY_TYPE>() {
     using T = scalar_t<BFLY_TYPE>;
-    static const GlobalKernels kernels = {
-        prepare<T>,       factor_leaf<T>, solve_leaves<T>, solve_panels<T>, solve_factored<T>,
-        solve_pivoted<T>, rcond<T>,       logdet<T>,       getrf<T>,        getrs<T>};
+    static const GlobalKernels kernels = {prepare<T>,
+                                          factor_leaf<T>,
+                                          solve_leaves<T>,
+                                          solve_panels<T>,
+                                          solve_factored<T, false>,
+                                          solve_factored<T, true>,
+                                          solve_pivoted<T>,
+                                          rcond<T>,
+                                          logdet<T>,
+                                          getrf<T>,
+                                          getrs<T>};
     return kernels;
 }
 

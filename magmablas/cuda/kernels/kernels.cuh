@@ -66,7 +66,8 @@ struct GlobalKernels {
     void (*solve_leaves)(CroutStep);
     void (*solve_panels)(RawProblem); // beside a factored diagonal block, in the LU on cuBLAS
     void (*solve_factored)(Problem, Origin);
-    void (*solve_pivoted)(Problem, bool); // the final routes
+    void (*solve_single_rhs)(Problem, Origin); // the same, for a checked solve with no crew
+    void (*solve_pivoted)(Problem, bool);      // the final routes
     void (*rcond)(Problem, void *);
     void (*logdet)(Problem, Determinant, void *, void *);
     void (*getrf)(RawProblem);

@@ -29,7 +29,7 @@ template <class T> __global__ void list_systems(const __grid_constant__ Problem 
 // Systems go in groups, which are large enough that a task seldom waits, and small enough for the
 // cache.
 template <class T>
-__global__ void __launch_bounds__(streaming_threads_in_all)
+__global__ void __launch_bounds__(streaming_threads_in_all, 1)
     factor_shared(const __grid_constant__ Problem problem) {
     constexpr int kinds = 3;
     TaskList &list = ListedSystem::at<T>(problem, 0).list;

@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
 template <> Kernel kernel_for<BFLY_TYPE, Family::wide>(int n) {
     using T = scalar_t<BFLY_TYPE>;
     constexpr size_t bytes =
-        std::max(sizeof(PanelStep<T>), sizeof(typename ResidualTile<T>::Shared));
+        std::max(sizeof(typename WideProduct<T>::Ring), sizeof(typename WideRows<T>::Diagonal));
     return {solve_wide<T>, nullptr, nullptr, n, 0, max_global_threads, 1, bytes};
 }
 

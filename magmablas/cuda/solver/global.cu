@@ -13,11 +13,14 @@ Launch windows_of(Problem &problem, int64_t blocks, int threads, size_t shared_b
             dim3(threads), shared_bytes};
 }
 
+bool may_have_crews(const Solver &solver, const Problem &problem, int64_t systems) {
+    return problem.order >= least_crew_order && systems <= most_crews(solver.card.sms);
+}
+
 // Gives each of a few large systems a crew, if each has a thread block.
 bfly_status call_crews(const Solver &solver, bfly_context context, int64_t systems,
                        Problem &problem, Launch &shape) {
-    if (problem.order < least_crew_order || systems != shape.blocks.x ||
-        systems > most_crews(solver.card.sms))
+    if (!may_have_crews(solver, problem, systems) || systems != shape.blocks.x)
         return BFLY_SUCCESS;
     shape.blocks.y = solver.card.sms / systems;
     problem.crews = static_cast<char *>(problem.job.workspace) + solver.crews_offset;
@@ -37,8 +40,11 @@ bfly_status run_solvers(const Solver &solver, bfly_context context, Problem prob
         BFLY_TRY(launch(context, shape, wide.solver, problem));
         problem.only_pending = true;
     }
-    Launch shape =
-        windows_of(problem, solver.narrow_blocks, streaming_threads(round, solver.card.sms));
+    // Even a thread block that finds nothing pending takes microseconds.
+    const int64_t blocks = problem.only_pending
+                               ? std::min<int64_t>(solver.narrow_blocks, 2 * solver.card.sms)
+                               : solver.narrow_blocks;
+    Launch shape = windows_of(problem, blocks, streaming_threads(round, solver.card.sms));
     if (round <= most_crews(solver.card.sms))
         BFLY_TRY(call_crews(solver, context, problem.job.count, problem, shape));
     return launch(context, shape, kernel, problem, argument);
@@ -49,7 +55,7 @@ bfly_status factor_shared(const Solver &solver, Kernel lu, Problem problem) {
     constexpr size_t static_bytes = 4 << 10; // at most, with what the card keeps of each block's
     const size_t size = bfly_scalar_size(solver.spec.type), most = solver.card.shared_bytes;
     const int panels = ceil_div(problem.n, panel_order);
-    const size_t panel = (panels * panel_order + shared_lu_skew(size)) * panel_order * size;
+    const size_t panel = (panels * panel_order + column_skew(size)) * panel_order * size;
     const bool two = 2 * (lu.shared_bytes + panel + static_bytes) <= most;
     const size_t room = std::min(panel, most - static_bytes - lu.shared_bytes);
     const int64_t blocks = std::min<int64_t>(problem.job.count / problem.parts * panels,
@@ -81,8 +87,16 @@ bfly_status prepare(const Solver &solver, bfly_context context, Problem problem,
     return launch(context, shape, solver.global->prepare, problem, origin);
 }
 
-bfly_status solve_with_factors(const Solver &solver, bfly_context context, const Problem &problem,
+bfly_status solve_with_factors(const Solver &solver, bfly_context context, Problem problem,
                                Origin origin, int64_t round) {
+    if (has_one_rhs(problem) && !may_have_crews(solver, problem, round)) {
+        BFLY_TRY(
+            run_solvers(solver, context, problem, round, solver.global->solve_single_rhs, origin));
+        if (single_rhs_takes_wide_steps(solver.spec.type))
+            return BFLY_SUCCESS;
+        problem.only_pending = true;
+        origin = origin == Origin::stored ? origin : Origin::fresh;
+    }
     return run_solvers(solver, context, problem, round, solver.global->solve_factored, origin);
 }
 

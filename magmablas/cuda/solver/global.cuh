@@ -5,6 +5,10 @@
 
 namespace bfly::cuda {
 
+inline bool has_one_rhs(const Problem &problem) {
+    return problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
+}
+
 // A thread block takes `least` systems at a time; or, where it looks for the few that are pending,
 // as many as leave the device enough blocks.
 inline int window_for(const Problem &problem, int least, int64_t windows) {
@@ -20,8 +24,8 @@ bool goes_wide(const Solver &solver, const Problem &problem);
 bfly_status prepare(const Solver &solver, bfly_context context, Problem problem, Origin origin,
                     int64_t round);
 
-// With the job's factors.
-bfly_status solve_with_factors(const Solver &solver, bfly_context context, const Problem &problem,
+// With the job's factors. A checked solve with one column tries a kernel of its own first.
+bfly_status solve_with_factors(const Solver &solver, bfly_context context, Problem problem,
                                Origin origin, int64_t round);
 
 // Partial pivoting by the shared LU, in rounds of as many systems as the workspace holds.

@@ -32,10 +32,6 @@ Problem problem_for(const Solver &solver, const bfly_job &job) {
 
 // ---- One stage
 
-bool has_one_rhs(const Problem &problem) {
-    return problem.check && problem.job.nrhs == 1 && bfly_view_present(&problem.job.b);
-}
-
 auto solver_of(const Kernel &kernel, const Problem &problem) {
     return has_one_rhs(problem) ? kernel.single_rhs : kernel.solver;
 }
@@ -143,9 +139,10 @@ bool serves(const Stage &stage, bfly_step step, const Problem &problem) {
 // Whether the schedule would rather pivot in tiles, or wherever it can, than take this stage.
 bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &problem) {
     const bfly_stage &row = *stage.row;
+    // The parts of a large system share its factors.
+    const int64_t columns = int64_t{problem.job.nrhs} * (solver.tiled ? 1 : problem.parts);
     const bool many_columns =
-        row.columns != BFLY_NEVER &&
-        problem.job.nrhs >= std::max(row.columns, problem.order / row.divisor);
+        row.columns != BFLY_NEVER && columns >= std::max(row.columns, problem.order / row.divisor);
     return row.columns == 0 || (solver.tiled && problem.factoring) ||
            (many_columns && (solver.tiled || goes_wide(solver, problem)));
 }

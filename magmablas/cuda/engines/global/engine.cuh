@@ -9,7 +9,8 @@
 namespace bfly::cuda {
 
 // Pivots says whether fresh factors are pivoted, as those of the final routes are.
-template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEveryWarp<global_slots> {
+template <class T, bool Pivots = false, bool SingleRhs = false>
+class GlobalEngine : public SlotsInEveryWarp<global_slots> {
     using Real = real_t<T>;
     static constexpr int W = global_slots;
 
@@ -33,19 +34,30 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
     int probe_vector_;
     float size_ = 0; // ||A|| of the scaled matrix, once a residual has been formed
 
+    BFLY_DEVICE bool factoring() const { return !SingleRhs && problem_.factoring; }
+
     // Entry i of the scaled column c of this round.
     BFLY_DEVICE T rhs(int i, int c) const {
-        if (problem_.factoring)
+        if (factoring())
             return static_cast<const T *>(problem_.trial)[i];
         return shifted(problem_.rhs<T>(system_, i, first_ + c), row_exponent_[i] + scale_[c]);
     }
 
     BFLY_DEVICE void scale_rhs(int c) const {
-        const int largest = block_max(problem_.factoring ? 0 : n_, zero_exponent, [&](int i) {
+        const int largest = block_max(factoring() ? 0 : n_, zero_exponent, [&](int i) {
             return exponent(problem_.rhs<T>(system_, i, first_ + c)) + row_exponent_[i];
         });
         if (threadIdx.x == 0)
             scale_[c] = scale_exponent(largest);
+    }
+
+    // Calls visit(j) for the thread's share of the rows of its slot's vector; or, if the round has
+    // only one column, of that one's.
+    template <class Visit>
+    static BFLY_DEVICE void for_own_rows(Round round, int rows, Visit visit) {
+        const int sharing = round.width > 1 ? W : 1;
+        for (int j = threadIdx.x / sharing; j < rows; j += blockDim.x / sharing)
+            visit(j);
     }
 
     // Of the vector of the thread's slot, under the scaling 2^scale(j): see Peaks.
@@ -57,13 +69,15 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
         Peaks<T> peaks;
         unsigned(&peak)[keys] = peaks.keys;
         const int rows = round.width + round.probing > 0 ? n_ : 0; // refused factors solve nothing
-        for (int j = threadIdx.x / W; j < rows; j += blockDim.x / W)
-            peaks.take(v(j, c), scale(j), unit);
+        for_own_rows(round, rows, [&](int j) { peaks.take(v(j, c), scale(j), unit); });
         __syncthreads();
 #pragma unroll
-        for (int k = 0; k < keys; k++)
-            if (peak[k] = across_lanes<W, warp_size>(peak[k], Max{}); threadIdx.x % warp_size < W)
+        for (int k = 0; k < keys; k++) {
+            peak[k] =
+                round.width > 1 ? across_lanes<W, warp_size>(peak[k], Max{}) : warp_max(peak[k]);
+            if (threadIdx.x % warp_size < W)
                 partial[threadIdx.x / warp_size][k][slot()] = peak[k];
+        }
         __syncthreads();
         for (unsigned warp = 0; warp < blockDim.x / warp_size; warp++)
 #pragma unroll
@@ -85,21 +99,25 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
         return norms(round, r_, scale, block_max(n_, zero_exponent, scale), top);
     }
 
-    // Writes the weights, and b in the place of r. Each thread serves its own slot. With no column
-    // in the round, the probe stands in for one.
+    // Writes the weights, and b in the place of r. With no column in the round, the probe stands in
+    // for one.
     BFLY_DEVICE ScaledSystem<T> prepare_residual(Round round, Weights weights) const {
-        const int c = round.width > 0 ? own_vector(round) : slot();
-        const int end = c >= 0 && c < max(round.width, 1) ? n_ : 0;
-        for (int j = threadIdx.x / W; j < end; j += blockDim.x / W) {
+        const int c = round.width > 1 ? own_vector(round) : 0;
+        const int rows = c >= 0 && c < max(round.width, 1) ? n_ : 0;
+        for_own_rows(round, rows, [&](int j) {
+            const T y = y_(j, c);
             r_(j, c) = round.width > 0 ? rhs(j, c) : T(0);
-            weight_(j, c) = T(abs1(y_(j, c)));
-        }
+            weight_(j, c) = T(abs1(y));
+        });
         if (weights.need_norms) {
             int top;
+            if (round.width == 1)
+                weights.loose = shuffle(+weights.loose, round.probing);
             const KnownWeights<Real> known =
                 weights.given(norms(round, y_, top), [&] { return rhs_norms(round); });
-            for (int j = threadIdx.x / W; j < end; j += blockDim.x / W)
+            for_own_rows(round, rows, [&](int j) {
                 weight_(j, c) = T(weight_of(known, y_(j, c), top - col_exponent_[j]));
+            });
         }
         __syncthreads();
         return {problem_.given<T>(system_),
@@ -136,9 +154,9 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
     }
 
   public:
-    static constexpr bool single_rhs = false, has_wide_steps = true,
-                          has_adjoint = Pivots || std::is_same_v<T, float>;
-    static constexpr bool has_rowwise = true;
+    static constexpr bool single_rhs = SingleRhs, has_rowwise = true;
+    static constexpr bool has_wide_steps = !SingleRhs || single_rhs_takes_wide_steps(type_of<T>);
+    static constexpr bool has_adjoint = Pivots || std::is_same_v<T, float>;
 
     BFLY_DEVICE GlobalEngine(const Problem &problem, const GlobalInverse<T> &inverse,
                              int64_t system, Origin origin, bool last)
@@ -156,8 +174,8 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
         return fresh_;
     }
     BFLY_DEVICE bfly_attempt attempt() const {
-        return {inverse_.route >= BFLY_ROUTE_PARTIAL_PIVOTING, last_, problem_.check,
-                problem_.factoring};
+        return {inverse_.route >= BFLY_ROUTE_PARTIAL_PIVOTING, !SingleRhs && last_,
+                SingleRhs || problem_.check, factoring()};
     }
 
     // Finds the columns' scales. They are read as they are needed.
@@ -190,7 +208,7 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
     BFLY_DEVICE float measure(Round round, Weights weights) {
         const ScaledSystem<T> system = prepare_residual(round, weights);
         const ResidualMeasures measures =
-            residual_pass(problem_, system, round.width, own_vector(round));
+            residual_pass(inverse_.crew, system, round.width, own_vector(round));
         size_ = measures.norm;
         return measures.error;
     }
@@ -200,7 +218,8 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
         float own = 0;
 #pragma unroll 1
         for (int c = 0; c < round.width; c++) {
-            const float error = wide_residual_pass(problem_, system, c, &noise_(0, c));
+            const float error =
+                wide_residual_pass(inverse_.crew, system, c, problem_.rule.eps, &noise_(0, c));
             own = c == own_vector(round) ? error : own;
         }
         return own;
@@ -251,7 +270,7 @@ template <class T, bool Pivots = false> class GlobalEngine : public SlotsInEvery
 
     // The trial vector's answer is never unscaled.
     BFLY_DEVICE int range(Round round, Norms<Real>) const {
-        const bool unscaled = !problem_.factoring && round.solves(slot());
+        const bool unscaled = !factoring() && round.solves(slot());
         return answer_outcome<Real>(answer_top_,
                                     unscaled ? scale_[own_vector(round)] : answer_top_);
     }

@@ -11,9 +11,12 @@ template <class T> struct GlobalInverse {
     Factors<T> factors;
     const int route;
     const bool transposed;
+    SolvingCrew<T> *const crew; // or null
 
-    BFLY_DEVICE GlobalInverse(const Problem &of, Factors<T> stored, int by_route, bool transpose)
-        : problem(of), factors(stored), route(by_route), transposed(transpose) {
+    BFLY_DEVICE GlobalInverse(const Problem &of, Factors<T> stored, int by_route, bool transpose,
+                              bool alone = false)
+        : problem(of), factors(stored), route(by_route), transposed(transpose),
+          crew(alone ? nullptr : SolvingCrew<T>::of(of)) {
         if (transposed)
             factors.transpose();
     }
@@ -54,7 +57,7 @@ template <class T> struct GlobalInverse {
     BFLY_DEVICE void solve(int width, bool half_done, Out out, int raised = 0) const {
         const Matrix<T> t = vectors(0);
         substitute_in_global(factors.lu, transposed, problem.order, t, width, half_done, raised,
-                             SharedSweep<T>{SolvingCrew<T>::of(problem)});
+                             SharedSweep<T>{crew});
         mix<true>(t, width);
         __syncthreads();
         for (int k = threadIdx.x; k < problem.order; k += blockDim.x)

@@ -1,30 +1,14 @@
-// One step of blocked forward substitution, by a thread block: with a panel of a lower triangle,
+// One step of blocked forward substitution, by a thread block: with a panel of L,
 //
 //     [ L11 ]   t1 = L11^-1 t1
 //     [ L21 ]   t2 = t2 - L21 t1
 //
-// The shared LU updates its columns with it, and the wide engine solves with it.
+// The shared LU updates its columns with it.
 #pragma once
 
 #include "cuda/engines/global/product.cuh"
 
 namespace bfly::cuda {
-
-// A right factor of panel_order rows and columns, in shared memory.
-template <class Wide> class RightPanel {
-    Wide at_[panel_order][panel_order + quad]; // by columns, in the order of a RightPatch
-
-  public:
-    BFLY_DEVICE Wide *column(int c) {
-        return at_[c - c % patch_cols + c % quad * 2 + c / quad % 2];
-    }
-
-    // The k-th from the top of the blocks whose first column is `first`.
-    BFLY_DEVICE Fragment<Wide> block(int k, int first) const {
-        const Wide *entry = &at_[first + lane_row()][k * patch_cols + lane_pair()];
-        return {{entry[0], entry[quad]}};
-    }
-};
 
 // For at most panel_order columns of the panel, and of t. It lies in shared memory.
 template <class T> class PanelStep {
@@ -32,25 +16,22 @@ template <class T> class PanelStep {
     using View = Matrix<T, int>;
     static constexpr int most_cols = panel_order;
 
-    RightPanel<Wide> solved_; // -t1
+    RightPanel<Wide, panel_order, most_cols> solved_; // -t1
     T triangle_[panel_order][panel_order + 1];
 
     // A warp takes a few columns at a time, with a lane for each row.
-    BFLY_DEVICE void divide(bool unit, int depth, View t, int cols) {
+    BFLY_DEVICE void divide(int depth, View t, int cols) {
         constexpr int batch = most_cols / (max_global_threads / warp_size);
         const int i = threadIdx.x % warp_size, row = min(i, depth - 1);
-        const T inverse = unit ? T(1) : reciprocal(triangle_[row][row]);
         for (int left = uniform_warp() * batch; left < cols;
              left += blockDim.x / warp_size * batch) {
             T own[batch];
 #pragma unroll
-            for (int c = 0; c < batch; c++) {
+            for (int c = 0; c < batch; c++)
                 own[c] = t(row, min(left + c, cols - 1));
-                own[c] = unit ? own[c] : mul(own[c], inverse);
-            }
 #pragma unroll 4
             for (int k = 0; k < depth - 1; k++) {
-                const T l = unit ? triangle_[k][row] : mul(triangle_[k][row], inverse);
+                const T l = triangle_[k][row];
 #pragma unroll
                 for (int c = 0; c < batch; c++) {
                     const T next = minus_product(own[c], l, shuffle(own[c], k));
@@ -114,9 +95,8 @@ template <class T> class PanelStep {
 
     // `rows` counts those of t1 too, and depth is at most Depth. It ends with a barrier.
     template <int Depth>
-    BFLY_DEVICE void take(bool fast_fp64, View lower, bool unit, int depth, View t, int rows,
-                          int cols) {
-        divide(unit, depth, t, cols);
+    BFLY_DEVICE void take(bool fast_fp64, View lower, int depth, View t, int rows, int cols) {
+        divide(depth, t, cols);
         __syncthreads();
         if constexpr (compiled_with_fp64)
             for (int top = depth + uniform_warp() * patch_rows; fast_fp64 && top < rows;

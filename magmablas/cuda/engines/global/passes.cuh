@@ -94,18 +94,17 @@ template <class T, class Lead> BFLY_DEVICE void with_crew(const Problem &problem
 }
 
 template <class T>
-BFLY_DEVICE ResidualMeasures residual_pass(const Problem &problem, const ScaledSystem<T> &system,
+BFLY_DEVICE ResidualMeasures residual_pass(SolvingCrew<T> *crew, const ScaledSystem<T> &system,
                                            int width, int own_column) {
-    if (SolvingCrew<T> *const crew = SolvingCrew<T>::of(problem); rarely(crew))
+    if (rarely(crew))
         return share_pass<T>(crew, {SharedPass<T>::residual, width, system}, system.n, own_column);
     return find_residuals(system, width, own_column);
 }
 
 template <class T>
-BFLY_DEVICE float wide_residual_pass(const Problem &problem, const ScaledSystem<T> &system, int c,
-                                     T *noise) {
-    const float eps = problem.rule.eps;
-    if (SolvingCrew<T> *const crew = SolvingCrew<T>::of(problem); rarely(crew))
+BFLY_DEVICE float wide_residual_pass(SolvingCrew<T> *crew, const ScaledSystem<T> &system, int c,
+                                     float eps, T *noise) {
+    if (rarely(crew))
         return share_pass<T>(crew, {SharedPass<T>::wide_residual, c, system, noise, eps}, system.n,
                              0)
             .error;

@@ -65,6 +65,20 @@ template <class T> struct alignas(sizeof(T) < 8 ? 8 : 16) RightPatch : Fragment<
     }
 };
 
+// A right factor of many patches in shared memory.
+template <class T, int Rows, int Cols> class RightPanel {
+    T at_[Cols][Rows + quad]; // by columns, in the order of a RightPatch
+
+  public:
+    BFLY_DEVICE T *column(int c) { return at_[c - c % patch_cols + c % quad * 2 + c / quad % 2]; }
+
+    // The k-th from the top of the patches whose first column is `first`.
+    BFLY_DEVICE Fragment<T> block(int k, int first) const {
+        const T *entry = &at_[first + lane_row()][k * patch_cols + lane_pair()];
+        return {{entry[0], entry[quad]}};
+    }
+};
+
 // A warp's right factor in shared memory. Real parts lie together, as the tensor cores want them.
 template <class T> struct SharedPatch {
     struct alignas(sizeof(Plane)) {

@@ -33,9 +33,9 @@ inline int most_crews(int sms) {
     return sms / 4;
 }
 
-// The shared LU's columns are this much further apart than they are long, which spreads a patch
-// over the banks of shared memory.
-__host__ __device__ constexpr int shared_lu_skew(size_t scalar_size) {
+// Columns in shared memory are this much further apart than they are long, which spreads a patch
+// over the banks.
+__host__ __device__ constexpr int column_skew(size_t scalar_size) {
     return static_cast<int>(32 / scalar_size);
 }
 

@@ -257,7 +257,7 @@ template <class T> class SharedLu {
         step().read(lower, panel_order);
         moves.apply(panel_order, t, cols_);
         __syncthreads();
-        step().template take<panel_order>(problem_.fast_fp64, lower, true, panel_order, t, n_ - top,
+        step().template take<panel_order>(problem_.fast_fp64, lower, panel_order, t, n_ - top,
                                           cols_);
     }
 
@@ -283,7 +283,7 @@ template <class T> class SharedLu {
                 break;
             step().read(place, cols);
             __syncthreads();
-            step().template take<patch_cols>(problem_.fast_fp64, place, true, cols,
+            step().template take<patch_cols>(problem_.fast_fp64, place, cols,
                                              corner(place, 0, cols), rows, cols_ - left - cols);
         }
         if (threadIdx.x < warp_size)
@@ -334,7 +334,7 @@ template <class T> class SharedLu {
 
     // The panel's rows from `shared_top` on go to shared memory, once those above are final.
     BFLY_DEVICE void factor() const {
-        constexpr int skew = shared_lu_skew(sizeof(T));
+        constexpr int skew = column_skew(sizeof(T));
         const int height = max(room_ / panel_order - skew, 0) / panel_order * panel_order;
         const int shared_top = max(panels_ * panel_order - height, 0);
         const View in_shared = {spare() - shared_top, 1, height + skew};

@@ -43,7 +43,7 @@ struct Counter {
         if (threadIdx.x == 0)
             result = get();
         __syncthreads();
-        return shuffle(result, 0);
+        return uniform(result);
     }
 };
 

@@ -4,12 +4,14 @@
 #pragma once
 
 #include "cuda/engines/global/sizes.cuh"
-#include "cuda/engines/global/wide_products.cuh"
+#include "cuda/engines/global/wide_residual.cuh"
+#include "cuda/engines/global/wide_solve.cuh"
 
 namespace bfly::cuda {
 
 template <class T> class WideEngine {
     using Real = real_t<T>;
+    static constexpr int slot_lanes = max_global_threads / wide_slots;
 
     const Problem &problem_;
     const GlobalInverse<T> inverse_;
@@ -97,7 +99,7 @@ template <class T> class WideEngine {
     }
 
     BFLY_DEVICE void solve(const GlobalInverse<T> &inverse, int count, int raised = 0) const {
-        solve_by_panels(inverse, vector(of_r, 0), vector(of_weights, 0), count, raised);
+        solve_by_products(inverse, vector(of_r, 0), vector(of_weights, 0), count, raised);
     }
 
   public:
@@ -160,10 +162,17 @@ template <class T> class WideEngine {
         for_rows(of_y, [&](int j, T y) {
             w[j] = T(weights.need_norms ? weight_of(known, y, top - col_exponent_[j]) : abs1(y));
         });
-        const ResidualMeasures measures = find_residuals_by_products<T>(
-            {problem_.given<T>(system_), row_exponent_, col_exponent_, vector(of_y, 0),
-             vector(of_weights, 0), vector(of_r, 0), n_, problem_.order},
-            width(round));
+        const ScaledSystem<T> system = {problem_.given<T>(system_),
+                                        row_exponent_,
+                                        col_exponent_,
+                                        vector(of_y, 0),
+                                        vector(of_weights, 0),
+                                        vector(of_r, 0),
+                                        n_,
+                                        problem_.order};
+        const ResidualMeasures measures =
+            problem_.hermitian ? find_residuals_by_products<true>(system, width(round), slot())
+                               : find_residuals_by_products<false>(system, width(round), slot());
         size_ = measures.norm;
         return measures.error;
     }
