@@ -62,7 +62,9 @@ enum {
     BFLY_ANY_MATRIX = 32,   /* unless they say this */
     BFLY_ONE_RHS = 64,      /* only for a checked solve with one column of B */
     BFLY_SEVERAL_RHS = 128, /* for any job but that */
+    BFLY_MANY_RHS = 256,    /* only for BFLY_MANY_COLUMNS or more */
     BFLY_FRAGMENTS = BFLY_FAST_FP64 | BFLY_NO_FACTORS,
+    BFLY_FOR_COLUMNS = BFLY_FRAGMENTS | BFLY_MANY_RHS,
     BFLY_FALLBACK = BFLY_NO_FACTORS | BFLY_NEVER_FIRST | BFLY_FINAL,
     BFLY_CROUT = BFLY_FAST_FP64 | BFLY_ANY_MATRIX,
     BFLY_DEFINITE = BFLY_HERMITIAN | BFLY_NO_FACTORS,
@@ -72,6 +74,8 @@ enum {
     BFLY_LAST = BFLY_FINAL | BFLY_ANY_MATRIX,
     BFLY_NEVER = INT_MAX
 };
+
+enum { BFLY_MANY_COLUMNS = 4 };
 
 typedef struct {
     bfly_step step;
@@ -92,6 +96,7 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     57,   64, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "z",     41,   64, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     65,   80, BFLY_NO_FACTORS,    4,          3},
+    {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "c",     89,   96, BFLY_NO_FACTORS,    4,          3},
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "z",     65,   96, BFLY_NO_FACTORS,    4,          3},
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_INVERSE,          "cz",    97,  128, BFLY_NO_FACTORS,    BFLY_NEVER, 1},
     {BFLY_STEP_AHEAD,     BFLY_ENGINE_WARP_FRAGMENTS,   "d",     17,   64, BFLY_MIRRORED,      BFLY_NEVER, 1},
@@ -110,6 +115,8 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "d",     17,   64, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "c",     17,   40, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",     13,   32, BFLY_FRAGMENTS,     BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "dc",    13,   16, BFLY_FOR_COLUMNS,   BFLY_NEVER, 1},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_WARP_FRAGMENTS,   "z",     11,   12, BFLY_FOR_COLUMNS,   BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "sdc",   33,  192, BFLY_FRAGMENTS,     4,          5},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_SHARED_FRAGMENTS, "z",     33,  160, BFLY_FRAGMENTS,     4,          3},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_STRIPS,           "s",      1,   16, 0,                  0,          1},
@@ -135,7 +142,8 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdc",    1,   16, BFLY_ONE_RHS,       BFLY_NEVER, 1},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_LANES,            "sdcz",   1,   12, 0,                  BFLY_NEVER, 1},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_TILES_AND_GLOBAL, "sdcz",   1,   32, BFLY_FALLBACK,      BFLY_NEVER, 1},
-    /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. */
+    /* Fragments pivot quickly, but hand down a matrix too ill-conditioned for their inverses. So
+     * where tiles serve, those take what an earlier stage has left. */
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "s",    129,  192, BFLY_FRAGMENTS,     4,          5},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "d",     65,  192, BFLY_FRAGMENTS,     4,          5},
     {BFLY_STEP_PIVOTED,   BFLY_ENGINE_SHARED_FRAGMENTS, "c",     81,  192, BFLY_FRAGMENTS,     4,          5},
@@ -291,7 +299,7 @@ BFLY_TABLE bfly_cholesky_shape bfly_cholesky_shapes[] = {
     {BFLY_S,  48, { 16,  8, 128}, { 32,  8, 128}, false},
     {BFLY_S,  64, { 32, 16, 128}, { 64,  8, 128}, true},
     {BFLY_S,  96, { 64, 32, 128}, { 64, 16, 128}, false},
-    {BFLY_S, 128, {128, 32, 128}, {128, 16, 128}, true},
+    {BFLY_S, 128, {128, 32, 128}, {128, 32, 128}, true},
     {BFLY_D,  16, {  8,  4, 128}, {  8,  4, 128}, true},
     {BFLY_D,  24, {  0,  0,   0}, { 16,  8, 168}, false},
     {BFLY_D,  32, {  0,  0,   0}, { 16,  8, 168}, true},
@@ -329,10 +337,11 @@ BFLY_TABLE bfly_inverse_shape bfly_inverse_shapes[] = {
     {BFLY_C,  48,  48, 4},
     {BFLY_C,  64,  64, 3},
     {BFLY_C,  80,  80, 2},
+    {BFLY_C,  96,  96, 2},
     {BFLY_C, 112, 112, 1},
     {BFLY_C, 128, 128, 1},
     {BFLY_Z,  48,  48, 4},
-    {BFLY_Z,  56,  56, 2},
+    {BFLY_Z,  56,  56, 3},
     {BFLY_Z,  64,  64, 2},
     {BFLY_Z,  80,  72, 2},
     {BFLY_Z,  96,  96, 1},
@@ -361,12 +370,14 @@ BFLY_TABLE bfly_warp_shape bfly_warp_shapes[] = {
     {BFLY_S, false, 48, 255, 255, true,  2},
     {BFLY_S, false, 56, 255, 255, true,  1},
     {BFLY_S, false, 64, 255, 255, true,  1},
+    {BFLY_D, false, 16,   0,  80, true,  4},
     {BFLY_D, false, 24,  96,  96, true,  4},
     {BFLY_D, false, 32, 168, 168, true,  4},
     {BFLY_D, false, 40, 168, 168, true,  2},
     {BFLY_D, false, 48, 255, 255, true,  2},
     {BFLY_D, false, 56, 255, 255, true,  1},
     {BFLY_D, false, 64, 255, 255, true,  1},
+    {BFLY_C, false, 16,   0,  96, true,  4},
     {BFLY_C, false, 24, 128, 128, true,  4},
     {BFLY_C, false, 32, 168, 255, true,  4},
     {BFLY_C, false, 40, 255, 255, false, 4},

@@ -133,6 +133,7 @@ bool suits_lanes(const Stage &stage, const Problem &problem) {
 bool serves(const Stage &stage, bfly_step step, const Problem &problem) {
     return stage.row->step == step && !(problem.factoring && stage.has(BFLY_NO_FACTORS)) &&
            !stage.has(has_one_rhs(problem) ? BFLY_SEVERAL_RHS : BFLY_ONE_RHS) &&
+           (!stage.has(BFLY_MANY_RHS) || problem.job.nrhs >= BFLY_MANY_COLUMNS) &&
            (!stage.is(BFLY_ENGINE_LANES) || suits_lanes(stage, problem));
 }
 
@@ -150,9 +151,10 @@ bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &pro
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {
     problem.route = BFLY_ROUTE_PARTIAL_PIVOTING;
     for (const Stage &stage : solver.stages) {
+        const bool takes_tiles = solver.tiled && problem.only_pending;
         if (!serves(stage, BFLY_STEP_PIVOTED, problem) ||
             (stage.has(BFLY_NEVER_FIRST) && !problem.only_pending) ||
-            (stage.has(BFLY_FRAGMENTS) && is_passed_over(solver, stage, problem)))
+            (stage.has(BFLY_FRAGMENTS) && (takes_tiles || is_passed_over(solver, stage, problem))))
             continue;
         if (problem.only_pending && problem.job.first_route_only)
             break;
