@@ -149,9 +149,11 @@ def utilities(rows: list[Row]) -> Table:
 def summary(rows: list[Row]) -> Table:
     sizes = (4, 8, 16, 32, 64, 128, 512)
     yield ["n", *map(str, sizes)]
-    for device, hardware in ("gpu", "H100"), ("cpu", "One CPU core"):
+    for device in "gpu", "cpu":
         found = [find(rows, is_headline=True, device=device, type="c", n=n) for n in sizes]
-        name = f"{hardware}, over {peers_of([row for row in found if row])}"
+        present = [row for row in found if row]
+        card = present[0].hardware if present else ABSENT
+        name = f"{card if device == 'gpu' else 'One CPU core'}, over {peers_of(present)}"
         yield [name, *(ratio([row] if row else []) for row in found)]
 
 

@@ -52,7 +52,7 @@ class TableTest(unittest.TestCase):
         page, _ = self.refresh([*rows, dict(n=8, ns=2, peer="cuSolverDx gesv")])
         self.assertRegex(page, r"\n\| 8 \| 800 [^|†]* \| 800 [^|†]* \| 2.00 \(3.0.†\) \|")
         summary = table.markdown("summary", read_rows([self.tsv]))
-        self.assertIn("| H100, over the best of cuBLAS and cuSolverDx | 3.0 |", summary)
+        self.assertIn("| card, over the best of cuBLAS and cuSolverDx | 3.0 |", summary)
 
     def test_a_missing_figure_leaves_the_page_alone(self):
         page, errors = self.refresh(GPU_SOLVES[1:])
