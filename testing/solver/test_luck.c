@@ -67,7 +67,7 @@ static void many_seeds(bfly_type type) {
 
 /* With these seeds, a block on the diagonal is so ill-conditioned that a GPU's block LU keeps about
  * five digits, and the probe sees a condition number as low as 2e4. */
-static void poor_blocks(void) {
+static void unlucky_seeds(void) {
     static const struct {
         test_family family;
         int n, seed, number;
@@ -86,8 +86,35 @@ static void poor_blocks(void) {
     }
 }
 
+/* Without butterflies such a block can be built: two of its rows all but agree. The last column of
+ * A is the sum of the rest. */
+static void poor_blocks(void) {
+    enum { BLOCK = 8, LEAST_BITS = 8, DRAWS = 4, COUNT = 24 * DRAWS };
+    for (int n = 3 * BLOCK; n <= 5 * BLOCK; n += BLOCK) {
+        trial t = trial_create(BFLY_D, TEST_GAUSSIAN, n, 1, COUNT);
+        for (int64_t k = 0; k < t.count; k++) {
+            double *a = trial_a(&t, k), *last = a + (ptrdiff_t)(n - 1) * n;
+            const double gap = ldexp(1, -(LEAST_BITS + (int)k / DRAWS));
+            for (ptrdiff_t j = 0; j < BLOCK; j++)
+                a[1 + j * n] = a[j * n] + gap * a[1 + j * n];
+            for (int i = 0; i < n; i++) {
+                last[i] = 0;
+                for (int j = 0; j < n - 1; j++)
+                    last[i] += a[i + j * n];
+            }
+        }
+        trial_draw_products(&t, n);
+        t.options.method = BFLY_METHOD_NOPIV;
+        trial_run(&t);
+        for (int64_t k = 0; k < t.count; k++)
+            CHECK(t.info[k] != BFLY_SOLVED, "n=%d: system %d is singular, but solved", n, (int)k);
+        trial_destroy(&t);
+    }
+}
+
 int main(int argc, char **argv) {
-    static const test_case cases[] = {{"poor_blocks", .once = poor_blocks},
+    static const test_case cases[] = {{"unlucky_seeds", .once = unlucky_seeds},
+                                      {"poor_blocks", .once = poor_blocks},
                                       {"many_seeds", .per_type = many_seeds}};
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }
