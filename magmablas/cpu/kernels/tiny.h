@@ -234,27 +234,27 @@ INLINE void store_tiny_columns(const worker *w, const group *g, int n, set membe
 /* Scales them as scale.h would, without asking whether they need it, which costs as much. Returns
  * the extreme systems. */
 INLINE set scale_tiny(int n, const vec *a, const factors *f, const equations *e) {
-    vreal total = splat(0), smallest = splat(1);
+    vreal total = splat(0), smallest = splat(1), sizes[TINY * TINY];
     UNROLLED_FOR (i, n) {
-        vreal size = magnitude(get(a + i));
+        vreal size = sizes[i] = magnitude(get(a + i));
         total += size;
         for (int j = 1; j < n; j++) {
-            size = larger(size, magnitude(get(a + j * n + i)));
-            total += magnitude(get(a + j * n + i));
+            total += sizes[j * n + i] = magnitude(get(a + j * n + i));
+            size = larger(size, sizes[j * n + i]);
         }
         smallest = smaller(smallest, size);
         f->rows.factor[i] = unit_scale(size);
     }
     UNROLLED_FOR (j, n) {
-        vreal size = splat(0);
+        vreal size = splat(0), by_row[TINY];
         UNROLLED_FOR (i, n)
-            size = larger(size, magnitude(get(a + j * n + i)) * f->rows.factor[i]);
+            size = larger(size, by_row[i] = sizes[j * n + i] * f->rows.factor[i]);
         smallest = smaller(smallest, size);
-        f->cols.factor[j] = unit_scale(size);
-        UNROLLED_FOR (i, n) {
-            const vec z = scaled(scaled(get(a + j * n + i), f->rows.factor[i]), f->cols.factor[j]);
-            put(e->a + j * n + i, z);
-            e->row_norms[i] = j ? e->row_norms[i] + magnitude(z) : magnitude(z);
+        const vreal factor = f->cols.factor[j] = unit_scale(size);
+        UNROLLED_FOR (i, n) { /* a product of scales that overflows fails every later test */
+            put(e->a + j * n + i, scaled(get(a + j * n + i), f->rows.factor[i] * factor));
+            e->row_norms[i] =
+                j ? plus_times(e->row_norms[i], by_row[i], factor) : by_row[i] * factor;
         }
     }
     return where(~((smallest >= splat(1 / SAFE_LIMIT)) & (total <= splat(SAFE_LIMIT))));
