@@ -13,7 +13,6 @@
 #include "bfly/device/engines/tile/lu.cuh"
 #include "bfly/device/engines/tile/residual.cuh"
 #include "bfly/device/engines/tile/scale.cuh"
-#include "bfly/device/wide_sum.cuh"
 
 namespace bfly::device::detail {
 
@@ -81,6 +80,28 @@ template <class G, TileFactors Kind, class Operand, bool SingleRhs = false> clas
         substitute(team_, t_, is_probe ? bfly_first_raised(pivots, operand_.order()) : G::N);
         if constexpr (!pivots)
             operand_.template mix<true>(t_, true, team_.p);
+    }
+
+    // The whole team makes pass(group) for each group that has a column. Then an entry of t is
+    // residual(that of b, what the pass has left in the vector, the row's scale).
+    template <class Pass, class Residual>
+    BFLY_DEVICE float measure_by(Round round, Weights weights, Pass pass, Residual residual) {
+        publish(weights);
+        team_.sync();
+        const int used = round.probing + round.width;
+        const int end = slots == 1 ? 1 : G::in_step ? warp_max(used) : used;
+#pragma unroll 1
+        for (int group = round.probing; group < end; group++)
+            pass(group);
+        team_.sync();
+        if (!warp_has_slot(round))
+            return 0;
+        return from_key<float>(team_.peak([&](int i) {
+            const int at = equation(i);
+            const Real scale = store_.row_scale[at];
+            t_[i] = residual(b_[i], store_.vector[team_.q][at], scale);
+            return error_ratio(abs1(t_[i]), store_.bound[team_.q][at] * scale + abs1(b_[i]));
+        }));
     }
 
     BFLY_DEVICE Norms<Real> norms(const Vector &v) const {
@@ -182,57 +203,21 @@ template <class G, TileFactors Kind, class Operand, bool SingleRhs = false> clas
     BFLY_DEVICE float measure(Round round, Weights weights) {
         if (!keeps_matrix)
             load_matrix();
-        publish(weights);
-        team_.sync();
-        const int used = round.probing + round.width;
-        const int end = slots == 1 ? 1 : G::in_step ? warp_max(used) : used;
-#pragma unroll 1
-        for (int group = round.probing; group < end; group++)
-            matrix_.multiply(group);
-        team_.sync();
-        if (!warp_has_slot(round))
-            return 0;
-        return from_key<float>(team_.peak([&](int i) {
-            const int at = equation(i);
-            const Real scale = store_.row_scale[at];
-            t_[i] = b_[i] - store_.vector[team_.q][at] * scale;
-            return error_ratio(abs1(t_[i]), store_.bound[team_.q][at] * scale + abs1(b_[i]));
-        }));
+        return measure_by(
+            round, weights, [&](int group) { matrix_.multiply(group); },
+            [](T b, T product, Real scale) { return b - product * scale; });
     }
 
-    // Each group reads A for itself, a few columns at a time, whose loads fly together.
     BFLY_DEVICE float measure_wide(Round round, Weights weights) {
-        if (!warp_has_slot(round))
-            return 0;
-        publish(weights);
-        team_.lanes.sync();
-        const auto a = operand_.matrix();
-        WideSum<T> sum[R];
-        Real bound[R] = {};
-        constexpr int batch = sizeof(Real) == sizeof(float) ? G::C : 1; // double seldom comes here
-        const int last = operand_.order() - 1;
-#pragma unroll 1
-        for (int first = 0; first <= last; first += batch) {
-            T entry[R][batch];
+        const auto subtract = [&](int group) {
+            matrix_.subtract_wide(operand_.matrix(), operand_.order(), group, [&] {
 #pragma unroll
-            for (int i = 0; i < R; i++)
-#pragma unroll
-                for (int k = 0; k < batch; k++)
-                    entry[i][k] = a(min(equation(i), last), min(first + k, last));
-#pragma unroll
-            for (int k = 0; k < batch; k++) // y is zero in the padding
-#pragma unroll
-                for (int i = 0; i < R; i++) {
-                    sum[i].add(entry[i][k], store_.vector[team_.q][first + k]);
-                    bound[i] += abs1(entry[i][k]) *
-                                (first + k <= last ? store_.bound[team_.q][first + k] : 0);
-                }
-        }
-        return from_key<float>(team_.peak([&](int i) {
-            const Real scale = store_.row_scale[equation(i)];
-            t_[i] = equation(i) <= last ? sum[i].taken_from(b_[i], scale) : T(0);
-            return error_ratio(abs1(t_[i]), bound[i] * scale + abs1(b_[i]));
-        }));
+                for (int i = 0; i < R; i++)
+                    if (slot() == group)
+                        store_.vector[group][equation(i)] = b_[i];
+            });
+        };
+        return measure_by(round, weights, subtract, [](T, T residual, Real) { return residual; });
     }
 
     BFLY_DEVICE Norms<Real> correct(Round round) {

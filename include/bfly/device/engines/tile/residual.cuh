@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bfly/device/engines/tile/team.cuh"
+#include "bfly/device/wide_sum.cuh"
 
 namespace bfly::device::detail {
 
@@ -83,6 +84,57 @@ template <class G> class HeldMatrix {
             if (const Real total = along_row(bound[i]); q_ == 0)
                 w[p_ + P * i] = total;
         }
+    }
+
+    // The same in twice the precision, but x becomes b - R A x. Once x has been read, give_rhs()
+    // must put b in its place. This is rare, so it spares registers: it reads A, of order n, a few
+    // entries at a time, and the threads of a row each finish some of their rows.
+    template <class Entries, class GiveRhs>
+    BFLY_DEVICE void subtract_wide(const Entries &a, int n, int group, GiveRhs give_rhs) const {
+        constexpr int own_rows = ceil_div(R, Q),
+                      batch = ceil_div(C, ceil_div<int>(C * sizeof(T), 64));
+        T *x = team_.store.vector[group];
+        Real *w = team_.store.bound[group];
+        WideSum<T> own_sum[own_rows];
+        Real own_bound[own_rows] = {};
+#pragma unroll 1
+        for (int i = 0; i < R; i++) {
+            const int row = p_ + P * i;
+            WideSum<T> sum;
+            Real bound = 0;
+#pragma unroll 1
+            for (int first = q_; first < n; first += Q * batch) {
+                T entry[batch];
+#pragma unroll
+                for (int k = 0, col = first; k < batch; k++, col += Q)
+                    entry[k] = row < n && col < n ? a(row, col) : T(0);
+#pragma unroll
+                for (int k = 0; k < batch; k++) {
+                    const int col = min(first + Q * k, n - 1);
+                    sum.add(entry[k], x[col]);
+                    bound += abs1(entry[k]) * w[col];
+                }
+            }
+#pragma unroll
+            for (int bits = warp_rows; bits < G::lanes; bits *= 2)
+                sum.join([&](double part) { return team_.lanes.across(part, bits); });
+            bound = along_row(bound);
+#pragma unroll
+            for (int k = 0; k < own_rows; k++)
+                if (i == q_ + Q * k) {
+                    own_sum[k] = sum;
+                    own_bound[k] = bound;
+                }
+        }
+        team_.sync();
+        give_rhs();
+        team_.sync();
+#pragma unroll
+        for (int k = 0; k < own_rows; k++)
+            if (const int row = p_ + P * (q_ + Q * k); row < G::N) {
+                x[row] = own_sum[k].taken_from(x[row], team_.store.row_scale[row]);
+                w[row] = own_bound[k];
+            }
     }
 };
 
