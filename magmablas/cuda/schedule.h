@@ -159,6 +159,25 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
 /* clang-format on */
 enum { BFLY_STAGES = sizeof bfly_stages / sizeof *bfly_stages };
 
+/* Double precision has so few suspects that the global engine's kernel for one column leaves them
+ * to the general one, and is a tenth faster for it. By type: */
+BFLY_TABLE bool bfly_global_single_rhs_has_wide_steps[] = {true, false, true, false};
+
+/* Crout's LU goes in sections of this many columns, or of half as many if all the matrices together
+ * have no more than these entries. */
+enum { BFLY_SECTION = 256, BFLY_NARROW_SECTION_ENTRIES = 1 << 24 };
+
+/* Pivoting spares many columns a step of refinement, but its LU takes longer. From this order on,
+ * that pays only if a job has this many columns in all for each SM. */
+enum { BFLY_SLOW_PIVOTING_ORDER = 512, BFLY_FILLING_COLUMNS = 16 };
+
+/* How far the prefetches of a job's first stage run ahead of its work. */
+enum { BFLY_PREFETCH_BYTES = 2 << 20 };
+
+/* Up to this order, a kernel of lanes or strips for one right-hand side takes the final routes
+ * itself. */
+enum { BFLY_ONE_LAUNCH_ORDER = 4 };
+
 /* ---- Lanes. A system is padded to the next order that has a kernel for its job. */
 
 typedef struct {

@@ -89,9 +89,10 @@ template <class Real> struct Norms {
 
     // Whether the x of this y is in range, where b was scaled by 2^-exponent and C has the unit 1.
     // The trial vector's answer is never unscaled.
+    template <class Stored = Real>
     BFLY_DEVICE int range(bool trial, int exponent, bool zero_column) const {
         const Real largest = trial ? plain : scaled * power_of_two<Real>(exponent);
-        return range_outcome<Real>(key(largest), zero_column);
+        return range_outcome<Stored>(key(static_cast<Stored>(largest)), zero_column);
     }
 };
 

@@ -92,7 +92,7 @@ bfly_status solve_with_factors(const Solver &solver, bfly_context context, Probl
     if (has_one_rhs(problem) && !may_have_crews(solver, problem, round)) {
         BFLY_TRY(
             run_solvers(solver, context, problem, round, solver.global->solve_single_rhs, origin));
-        if (single_rhs_takes_wide_steps(solver.spec.type))
+        if (bfly_global_single_rhs_has_wide_steps[solver.spec.type])
             return BFLY_SUCCESS;
         problem.only_pending = true;
         origin = origin == Origin::stored ? origin : Origin::fresh;

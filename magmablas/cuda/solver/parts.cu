@@ -187,6 +187,7 @@ Problem parts_of(Problem problem, const Cut &cut, int first, int parts, int widt
     };
     bfly_job &job = problem.job = cut.job;
     problem.parts = parts;
+    problem.ahead = 0;
     job.count *= parts;
     job.index = nullptr;
     job.nrhs = width;

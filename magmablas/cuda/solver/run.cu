@@ -20,10 +20,19 @@ size_t factor_bytes(const void *opaque, int64_t count) {
     return static_cast<size_t>(count) > SIZE_MAX / each ? SIZE_MAX : count * each;
 }
 
+// In systems. Only matrices that follow each other in memory are prefetched.
+int prefetch_distance(const Solver &solver, const bfly_job &job) {
+    const int64_t entries = solver.spec.n * solver.spec.n;
+    const int64_t bytes = entries * bfly_scalar_size(solver.spec.type);
+    const bool packed = job.a.data && !job.index && job.a.stride == entries && bytes >= 32;
+    return packed && !job.resumed ? static_cast<int>(BFLY_PREFETCH_BYTES / bytes) : 0;
+}
+
 Problem problem_for(const Solver &solver, const bfly_job &job) {
     Problem problem = solver.common;
     problem.job = job;
     problem.only_pending = job.resumed;
+    problem.ahead = prefetch_distance(solver, job);
     problem.check = solver.spec.check && bfly_view_present(&job.a);
     problem.scratch = static_cast<char *>(job.workspace);
     problem.spare_factors = job.workspace ? problem.scratch + solver.scratch_bytes : nullptr;
@@ -105,21 +114,11 @@ bfly_status launch_stage(const Solver &solver, const Stage &stage, const Problem
     }
 }
 
-// In systems. Only matrices that follow each other in memory are prefetched.
-int prefetch_distance(const Solver &solver, const Problem &problem) {
-    constexpr int64_t lead_bytes = 2 << 20;
-    const bfly_view &a = problem.job.a;
-    const int64_t entries = problem.n * problem.n;
-    const int64_t bytes = entries * bfly_scalar_size(solver.spec.type);
-    const bool packed = a.data && !problem.job.index && a.stride == entries && bytes >= 32;
-    return packed && !problem.only_pending ? static_cast<int>(lead_bytes / bytes) : 0;
-}
-
 // Queues a stage, after which the problem stands for the systems that it left.
 bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem) {
-    problem.ahead = prefetch_distance(solver, problem);
     BFLY_TRY(launch_stage(solver, stage, problem));
     problem.only_pending = true;
+    problem.ahead = 0;
     return BFLY_SUCCESS;
 }
 

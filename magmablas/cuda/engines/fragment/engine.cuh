@@ -323,7 +323,7 @@ template <class System> class FragmentEngine : public SlotsInEveryWarp<fragment_
     }
 
     BFLY_DEVICE int range(Round, Norms<Real> of_y) const {
-        return range_outcome<real_t<T>>(key(real_t<T>(unscaled(of_y.scaled))), zero_);
+        return of_y.template range<real_t<T>>(false, exponent_, zero_);
     }
 
     BFLY_DEVICE void store(Round round, bool wanted) const {

@@ -37,6 +37,7 @@ class SharedSystem {
     using Real = real_t<Work>;
     using Wide = wide_t<T>;
     static constexpr int f = fragment_order, partners = 1 << butterfly_levels;
+    static constexpr int least_fragments = 5;             // to a side, since a warp holds any fewer
     static constexpr int batch = is_complex_v<T> ? 4 : 8; // fragments of A in flight
 
     const Problem &problem_;
@@ -109,6 +110,8 @@ class SharedSystem {
     BFLY_DEVICE void eliminate() {
         Slot<Work> *const own = border(warp_);
         Slot<Wide> &in_transit = *reinterpret_cast<Slot<Wide> *>(vectors);
+        auto &scratch = *reinterpret_cast<InversionScratch<T> *>(vectors);
+        static_assert(sizeof scratch <= 2 * least_fragments * sizeof *vectors);
         diagonal_ = converted<Wide>(own[2 * warp_].load());
 #pragma unroll 1
         for (int k = 0; k < count_; k++) {
@@ -123,8 +126,7 @@ class SharedSystem {
             }
             if (warp_ == k) {
                 Fragment<Wide> turned;
-                pivots.invert(diagonal_, turned,
-                              *reinterpret_cast<InversionScratch<T> *>(&in_transit));
+                pivots.invert(diagonal_, turned, scratch);
                 in_transit.store(diagonal_);
             } else if constexpr (Hermitian) {
                 if (warp_ > k) {

@@ -5,6 +5,7 @@
 #include "cuda/device/problem.cuh"
 #include "cuda/device/slots.cuh"
 #include "cuda/engines/global/sizes.cuh"
+#include "cuda/schedule.h"
 
 namespace bfly::cuda {
 
@@ -155,7 +156,8 @@ class GlobalEngine : public SlotsInEveryWarp<global_slots> {
 
   public:
     static constexpr bool single_rhs = SingleRhs, has_rowwise = true;
-    static constexpr bool has_wide_steps = !SingleRhs || single_rhs_takes_wide_steps(type_of<T>);
+    static constexpr bool has_wide_steps =
+        !SingleRhs || bfly_global_single_rhs_has_wide_steps[type_of<T>];
     static constexpr bool has_adjoint = Pivots || std::is_same_v<T, float>;
 
     BFLY_DEVICE GlobalEngine(const Problem &problem, const GlobalInverse<T> &inverse,

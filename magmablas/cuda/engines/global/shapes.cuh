@@ -45,12 +45,6 @@ struct Determinant {
     int exponent = 0;
 };
 
-// Double precision has so few suspects that its kernel for one column leaves them to the general
-// one, and is a tenth faster for it.
-__host__ __device__ constexpr bool single_rhs_takes_wide_steps(bfly_type type) {
-    return type == BFLY_S || type == BFLY_C;
-}
-
 // The lanes that share the determinant of one matrix.
 __host__ __device__ inline int determinant_lanes(int order) {
     return order <= 16 ? 1 : order <= 64 ? 8 : warp_size;
