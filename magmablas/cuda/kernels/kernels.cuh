@@ -44,6 +44,7 @@ struct Kernel {
     int threads, systems; // of a thread block
     size_t shared_bytes;
     int blocks = 0; // on an SM, where the grid is only what the card holds at once
+    bool single_rhs_is_final = false; // it leaves no system
 };
 
 // The family's smallest kernel that holds order n.

@@ -17,15 +17,15 @@ template <bfly_type Type, Family F, int Row = 0> static Kernel search(int n) {
         if constexpr (row.type == Type && row.hermitian == hermitian && own.lanes > 0) {
             using Shape =
                 LaneShape<scalar_t<Type>, row.order, own.lanes, own.registers, hermitian, single>;
+            Kernel kernel = {};
+            kernel.solver = kernel.single_rhs = lane_solver<Shape>;
+            kernel.single_rhs_is_final = single && finishes_alone(row.order);
+            kernel.order = row.order;
+            kernel.threads = Shape::threads;
+            kernel.systems = Shape::systems;
+            kernel.shared_bytes = Shape::systems * Shape::stride;
             if (n <= row.order)
-                return {lane_solver<Shape>,
-                        lane_solver<Shape>,
-                        nullptr,
-                        row.order,
-                        0,
-                        Shape::threads,
-                        Shape::systems,
-                        Shape::systems * Shape::stride};
+                return kernel;
         }
         return search<Type, F, Row + 1>(n);
     }

@@ -3,6 +3,7 @@
 
 #include "bfly/device/checked.cuh"
 #include "cuda/engines/lane/store.cuh"
+#include "cuda/kernels/alone.cuh"
 
 namespace bfly::cuda {
 
@@ -71,7 +72,8 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
         if (storing)
             operand.save(factors, k, progress.status(route), progress.column > 0);
     if (taken && group.rank == 0)
-        problem.report(s, progress, route);
+        report_or_finish<typename Shape::T, Shape::N, Shape::single_rhs>(problem, s, progress,
+                                                                         route);
 }
 
 } // namespace bfly::cuda

@@ -3,6 +3,7 @@
 
 #include "cuda/engines/strip/engine.cuh"
 #include "cuda/engines/tile/raw.cuh"
+#include "cuda/kernels/alone.cuh"
 
 namespace bfly::cuda {
 
@@ -21,7 +22,7 @@ __global__ void __launch_bounds__(G::threads, G::resident_blocks)
     if (engine.attempt().storing && progress.column > 0)
         engine.save(problem.factors<typename G::T>(k), progress.status(problem.route));
     if (k == own && team.p == 0)
-        problem.report(s, progress, problem.route);
+        report_or_finish<typename G::T, G::N, SingleRhs>(problem, s, progress, problem.route);
 }
 
 template <class G, TileFactors Kind, bool SingleRhs>
@@ -73,7 +74,9 @@ template <bfly_type Type, Family F, int Row> static Kernel kernel_of_row() {
                                                                   : TileFactors::stored;
         if constexpr (F == Family::unpivoted && row.strip_lanes > 0) {
             using S = Strips<T, row.order, row.strip_lanes, row.p, row.strip_registers>;
-            return kernel_on<S>(strip_solver<S, false>, strip_solver<S, single>);
+            Kernel kernel = kernel_on<S>(strip_solver<S, false>, strip_solver<S, single>);
+            kernel.single_rhs_is_final = single && finishes_alone(row.order);
+            return kernel;
         } else if constexpr (F == Family::pivoted_tiles && row.order < least_pivoted) {
             return {};
         } else if constexpr (F <= Family::stored_tiles) {

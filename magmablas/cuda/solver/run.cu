@@ -124,6 +124,10 @@ bfly_status run_stage(const Solver &solver, const Stage &stage, Problem &problem
 
 // ---- A job's stages
 
+bool is_final(const Stage &stage, const Problem &problem) {
+    return stage.has(BFLY_FINAL) || (stage.kernel.single_rhs_is_final && has_one_rhs(problem));
+}
+
 // The systems of a warp go through their columns together, so lanes resume none.
 bool suits_lanes(const Stage &stage, const Problem &problem) {
     return problem.factoring ? stage.kernel.order == problem.order : !problem.only_pending;
@@ -158,7 +162,7 @@ bfly_status run_pivoted(const Solver &solver, Problem &problem) {
         if (problem.only_pending && problem.job.first_route_only)
             break;
         BFLY_TRY(run_stage(solver, stage, problem));
-        if (stage.has(BFLY_FINAL))
+        if (is_final(stage, problem))
             break;
         if (stage.is(BFLY_ENGINE_SHARED_LU))
             problem.route = BFLY_ROUTE_COMPLETE_PIVOTING;
@@ -193,8 +197,11 @@ bfly_status run_routes(const Solver &solver, Problem problem) {
         BFLY_TRY(run_stage(solver, *ahead, problem));
     const bool solves_more =
         problem.hermitian || (bfly_is_double(solver.spec.type) && first.has(BFLY_FRAGMENTS));
-    if (!pivot && !problem.job.resumed && (!ahead || solves_more))
+    if (!pivot && !problem.job.resumed && (!ahead || solves_more)) {
         BFLY_TRY(run_stage(solver, first, problem));
+        if (is_final(first, problem))
+            return BFLY_SUCCESS;
+    }
     return run_pivoted(solver, problem);
 }
 

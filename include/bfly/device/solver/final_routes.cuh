@@ -20,7 +20,7 @@ class FinalRoutes {
         outcome_ = lu.load(operand.matrix());
         if (outcome_ != BFLY_SOLVED || lu.factor(completely))
             return;
-        const bool grown = bfly_has_grown(bfly_norm_bound(Lu::N), lu.store.measures.largest_pivot);
+        const bool grown = bfly_has_grown(bfly_norm_bound(lu.n), lu.store.measures.largest_pivot);
         outcome_ = grown && !completely ? none : BFLY_SINGULAR;
     }
 

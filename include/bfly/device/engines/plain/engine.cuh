@@ -88,7 +88,7 @@ template <class Lu, class Operand> class PlainEngine {
             const Real of_b = abs1(store_.b[i]);
             Real bound = of_b, size = of_b;
 #pragma unroll 1
-            for (int j = 0; j < N; j++) {
+            for (int j = 0; j < lu_.n; j++) {
                 const T entry = lu_.scaled(operand_.a(i, j), i, j);
                 sum.add(entry, store_.y[j]);
                 bound += abs1(entry) * store_.weight[j];

@@ -21,6 +21,7 @@ template <class T, int N> struct PlainStore {
     BFLY_DEVICE T &lu(int i, int j) { return columns[j][i]; }
 };
 
+// The order n is at most Order.
 template <class Scalar, int Order, class Threads> class PlainLu {
   public:
     using T = Scalar;
@@ -30,9 +31,10 @@ template <class Scalar, int Order, class Threads> class PlainLu {
 
     const Group group;
     PlainStore<T, N> &store;
+    const int n;
 
-    BFLY_DEVICE PlainLu(const Group &threads, PlainStore<T, N> &memory)
-        : group(threads), store(memory) {}
+    BFLY_DEVICE PlainLu(const Group &threads, PlainStore<T, N> &memory, int order = Order)
+        : group(threads), store(memory), n(order) {}
 
     // Calls visit(i) for each i from `first` on. One thread can unroll that, and so index
     // registers.
@@ -40,7 +42,7 @@ template <class Scalar, int Order, class Threads> class PlainLu {
     BFLY_DEVICE void for_each(Visit visit, int first = 0) const {
         constexpr int unroll = Unrolled && Group::size == 1 ? N : 1;
 #pragma unroll unroll
-        for (int i = first + (Group::size == 1 ? 0 : group.rank); i < N; i += Group::size)
+        for (int i = first + (Group::size == 1 ? 0 : group.rank); i < n; i += Group::size)
             visit(i);
         group.sync();
     }
@@ -71,7 +73,7 @@ template <class Scalar, int Order, class Threads> class PlainLu {
         const int of_rows = peak([&](int i) -> unsigned {
             int largest = zero_exponent;
 #pragma unroll 1
-            for (int j = 0; j < N; j++)
+            for (int j = 0; j < n; j++)
                 largest = max(largest, exponent(store.lu(i, j) = a(i, j)));
             store.row_exponent[i] = scale_exponent(largest);
             store.row_origin[i] = store.col_origin[i] = i;
@@ -80,7 +82,7 @@ template <class Scalar, int Order, class Threads> class PlainLu {
         const int of_columns = peak([&](int j) -> unsigned {
             int largest = zero_exponent;
 #pragma unroll 1
-            for (int i = 0; i < N; i++)
+            for (int i = 0; i < n; i++)
                 largest = max(largest, exponent(store.lu(i, j)) + store.row_exponent[i]);
             store.col_exponent[j] = scale_exponent(largest);
             return line_outcome(largest);
@@ -93,13 +95,13 @@ template <class Scalar, int Order, class Threads> class PlainLu {
         const float size = norm([&](int i) {
             Real sum = 0;
 #pragma unroll 1
-            for (int j = 0; j < N; j++)
+            for (int j = 0; j < n; j++)
                 sum += abs1(store.lu(i, j) = scaled(store.lu(i, j), i, j));
             return sum;
         });
 #pragma unroll 1
-        for (int k = 0; k < N; k++) {
-            bring_pivot(k, completely ? N : k + 1);
+        for (int k = 0; k < n; k++) {
+            bring_pivot(k, completely ? n : k + 1);
             eliminate(k);
         }
         const auto pivot = [&](int k) { return key(abs1(store.lu(k, k))); };
@@ -160,7 +162,7 @@ template <class Scalar, int Order, class Threads> class PlainLu {
             [&](int i) {
                 const T l = store.lu(i, k) = mul(store.lu(i, k), inverse);
 #pragma unroll 1
-                for (int j = k + 1; j < N; j++)
+                for (int j = k + 1; j < n; j++)
                     store.lu(i, j) = minus_product(store.lu(i, j), l, store.lu(k, j));
             },
             k + 1);
@@ -169,8 +171,8 @@ template <class Scalar, int Order, class Threads> class PlainLu {
     // Divides `from`, which is lost, by the triangle that is lower if the sweep goes `forward`.
     BFLY_DEVICE void sweep(bool forward, bool transposed, T *from, T *to) const {
 #pragma unroll 1
-        for (int step = 0; step < N; step++) {
-            const int k = forward ? step : N - 1 - step;
+        for (int step = 0; step < n; step++) {
+            const int k = forward ? step : n - 1 - step;
             const T x = forward == transposed ? mul(from[k], reciprocal(store.lu(k, k))) : from[k];
             for_each([&](int i) {
                 if (i == k)
