@@ -369,6 +369,11 @@ BFLY_TABLE bfly_inverse_shape bfly_inverse_shapes[] = {
 /* clang-format on */
 enum { BFLY_INVERSE_SHAPES = sizeof bfly_inverse_shapes / sizeof *bfly_inverse_shapes };
 
+/* An inverse that fails has cost half of a solve, and in double precision one of a matrix with this
+ * condition number takes many passes. A thread block that meets such systems in a row hands down
+ * some more untried, and four times as many each time that it meets the next. */
+enum { BFLY_SLOW_CONDITION = 1 << 14, BFLY_SETBACKS_IN_A_ROW = 2, BFLY_FIRST_UNTRIED = 8 };
+
 /* ---- Fragments. A system is padded to a multiple of 8. */
 
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading

@@ -5,12 +5,23 @@
 
 namespace bfly::cuda {
 
+// Hands down some of the thread block's systems after the k-th, untried. Returns the last of them.
+BFLY_DEVICE int64_t pass_over(const Problem &problem, int64_t k, int setbacks) {
+    const int64_t passed = int64_t{BFLY_FIRST_UNTRIED} << 2 * (setbacks - BFLY_SETBACKS_IN_A_ROW);
+    const int64_t last = k + passed * gridDim.x, end = min(last + 1, problem.job.count);
+#pragma unroll 1
+    for (k += int64_t{threadIdx.x + 1} * gridDim.x; k < end; k += int64_t{blockDim.x} * gridDim.x)
+        problem.report(bfly_job_system(&problem.job, k), {}, problem.route);
+    return last;
+}
+
 // The grid is what the card holds at once, and a thread block fetches its next matrix meanwhile.
 template <class Layout, int Blocks, bool SingleRhs>
 __global__ void __launch_bounds__(Layout::threads, Blocks)
     inverse_solver(const __grid_constant__ Problem problem) {
     if constexpr (has_half_products(compiled_architecture)) {
         keep_tables<Layout>(problem);
+        int setbacks = 0; // in a row
 #pragma unroll 1
         for (int64_t k = blockIdx.x; k < problem.job.count; k += gridDim.x) {
             const int64_t s = bfly_job_system(&problem.job, k);
@@ -25,6 +36,11 @@ __global__ void __launch_bounds__(Layout::threads, Blocks)
             solve_checked(problem, engine, progress);
             if (threadIdx.x == 0)
                 problem.report(s, progress, problem.route);
+            const bool slow = sizeof(typename Layout::Real) == sizeof(double) &&
+                              progress.condition > BFLY_SLOW_CONDITION;
+            setbacks = progress.column == 0 || slow ? setbacks + 1 : 0;
+            if (rarely(setbacks >= BFLY_SETBACKS_IN_A_ROW))
+                k = pass_over(problem, k, setbacks);
         }
     }
 }
