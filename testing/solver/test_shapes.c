@@ -119,6 +119,40 @@ static void one_large_system(bfly_type type) {
     }
 }
 
+/* Large enough for a crew to share the products, whose last block of rows is not whole. Without A,
+ * no other engine can make up for them. */
+static void large_with_columns(bfly_type type) {
+    static const struct {
+        trial_call call;
+        bfly_op op;
+        bfly_method method;
+        int route, nrhs, count;
+    } jobs[] = {
+        {CALL_FACTORS_ONLY, BFLY_TRANS, BFLY_METHOD_PIVOT, BFLY_ROUTE_PARTIAL_PIVOTING, 9, 1},
+        {CALL_SOLVE, BFLY_NO_TRANS, BFLY_METHOD_RBT, BFLY_ROUTE_RBT, 4, 2},
+        {CALL_SOLVE, BFLY_NO_TRANS, BFLY_METHOD_AUTO, BFLY_ROUTE_CHOLESKY, 9, 1},
+        {CALL_FACTORED, BFLY_CONJ_TRANS, BFLY_METHOD_NOPIV, BFLY_ROUTE_NOPIV, 43, 1}};
+    const int n = test.quick ? 531 : 1099;
+    for (int i = 0; i < TEST_LENGTH(jobs) && test_wants(n); i++) {
+        if (test.quick && i != (int)type)
+            continue;
+        const bool definite = jobs[i].route == BFLY_ROUTE_CHOLESKY;
+        trial t = trial_create(type, definite ? TEST_DEFINITE : TEST_DOMINANT, n, jobs[i].nrhs,
+                               jobs[i].count);
+        t.call = jobs[i].call;
+        t.op = jobs[i].op;
+        t.options.method = jobs[i].method;
+        t.options.structure = definite ? BFLY_POSITIVE_DEFINITE : BFLY_GENERAL;
+        t.in_place = i % 2;
+        trial_check(&t);
+        CHECK(trial_error(&t, 0) <= test_error_bound(type, n), "eta is %g", trial_error(&t, 0));
+        CHECK(t.details[0].route == jobs[i].route ||
+                  (type == BFLY_S && jobs[i].route == BFLY_ROUTE_RBT),
+              "it took %s", bfly_route_name(t.details[0].route));
+        trial_destroy(&t);
+    }
+}
+
 int main(int argc, char **argv) {
     static const test_case cases[] = {
         {"calls", .per_type = calls},
@@ -127,6 +161,7 @@ int main(int argc, char **argv) {
         {"subnormal_column", .per_type = subnormal_column},
         {"hermitian", .per_type = hermitian},
         {"one_large_system", .per_type = one_large_system},
+        {"large_with_columns", .per_type = large_with_columns},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));
 }

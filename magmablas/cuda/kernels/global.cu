@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
     if constexpr (SingleRhs)
         for_each_system(problem, solve);
     else
-        with_crew<T>(problem, [&] { for_each_system(problem, solve); });
+        with_crew<SharedPass<T>>(problem, TakeTask<T>{}, [&] { for_each_system(problem, solve); });
 }
 
 // If the systems are `factored` by the shared LU, it takes that route alone. The parts of a system
@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(streaming_threads_in_all)
             problem, s, factored ? problem.factors<T>(k) : own_factors<T>(problem, k), ready);
         held = sound && problem.route == BFLY_ROUTE_COMPLETE_PIVOTING ? system : -1;
     };
-    with_crew<T>(problem, [&] { for_each_system(problem, solve); });
+    with_crew<SharedPass<T>>(problem, TakeTask<T>{}, [&] { for_each_system(problem, solve); });
 }
 
 template <> const GlobalKernels &global_kernels<BFLY_TYPE>() {

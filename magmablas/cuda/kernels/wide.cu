@@ -9,10 +9,10 @@
 namespace bfly::cuda {
 
 template <class T>
-__global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
+__global__ void __launch_bounds__(max_global_threads, wide_blocks_per_sm(type_of<T>))
     solve_wide(const __grid_constant__ Problem problem) {
-    if constexpr (compiled_with_fp64)
-        for_each_system(problem, [&](int64_t k, int64_t s) {
+    if constexpr (compiled_with_fp64) {
+        const auto solve = [&](int64_t k, int64_t s) {
             const Factors<T> factors = problem.factors<T>(k);
             const FactorStatus status = *factors.status;
             Progress progress = problem.resume(s);
@@ -23,13 +23,16 @@ __global__ void __launch_bounds__(max_global_threads, sizeof(T) > 8 ? 1 : 2)
                                     !has_positive_pivots(factors, problem.n);
             if (bfly_can_reuse(problem.check, status.outcome) && !indefinite) {
                 WideEngine<T> engine(problem,
-                                     {problem, factors, status.route, problem.job.transposed}, s,
-                                     !problem.reusing);
+                                     {problem, factors, status.route, problem.job.transposed, true},
+                                     s, !problem.reusing);
                 solve_checked(problem, engine, progress);
             }
             if (threadIdx.x == 0)
                 problem.report(s, progress, status.route);
-        });
+        };
+        with_crew<WidePass<T>>(problem, TakeWideTask<T>{},
+                               [&] { for_each_system(problem, solve); });
+    }
 }
 
 template <> Kernel kernel_for<BFLY_TYPE, Family::wide>(int n) {

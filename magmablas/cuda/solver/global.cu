@@ -13,20 +13,34 @@ Launch windows_of(Problem &problem, int64_t blocks, int threads, size_t shared_b
             dim3(threads), shared_bytes};
 }
 
+// In the global engine.
 bool may_have_crews(const Solver &solver, const Problem &problem, int64_t systems) {
-    return problem.order >= least_crew_order && systems <= most_crews(solver.card.sms);
+    constexpr int least_size = 4;
+    return problem.order >= least_crew_order && systems <= solver.card.sms / least_size;
 }
 
-// Gives each of a few large systems a crew, if each has a thread block.
-bfly_status call_crews(const Solver &solver, bfly_context context, int64_t systems,
-                       Problem &problem, Launch &shape) {
-    if (!may_have_crews(solver, problem, systems) || systems != shape.blocks.x)
+// Gives each thread block of a launch a crew of this size.
+bfly_status call_crews(const Solver &solver, bfly_context context, int size, Problem &problem,
+                       Launch &shape) {
+    if (size < 2)
         return BFLY_SUCCESS;
-    shape.blocks.y = solver.card.sms / systems;
+    shape.blocks.y = size;
     problem.crews = static_cast<char *>(problem.job.workspace) + solver.crews_offset;
     const OnDevice scope(context.device);
-    return check(cudaMemsetAsync(problem.crews, 0, systems * crew_bytes, stream_of(context)),
+    return check(cudaMemsetAsync(problem.crews, 0, shape.blocks.x * crew_bytes, stream_of(context)),
                  "clearing workspace");
+}
+
+// Its crews fill the card, as far as a pass has tasks.
+bfly_status run_wide(const Solver &solver, bfly_context context, Problem problem) {
+    const Kernel &kernel = solver.wide->kernel;
+    Launch shape = windows_of(problem, solver.wide_blocks, kernel.threads, kernel.shared_bytes);
+    const int held = solver.card.sms * wide_blocks_per_sm(solver.spec.type);
+    if (problem.order >= least_wide_crew_order)
+        BFLY_TRY(call_crews(solver, context,
+                            std::min<int>(held / shape.blocks.x, problem.order / wide_rows),
+                            problem, shape));
+    return launch(context, shape, kernel.solver, problem);
 }
 
 // Launches the wide engine where it serves, and then a kernel of the global one for what is left.
@@ -34,10 +48,7 @@ template <class Argument>
 bfly_status run_solvers(const Solver &solver, bfly_context context, Problem problem, int64_t round,
                         void (*kernel)(Problem, Argument), Argument argument) {
     if (goes_wide(solver, problem)) {
-        const Kernel &wide = solver.wide->kernel;
-        const Launch shape =
-            windows_of(problem, solver.wide_blocks, wide.threads, wide.shared_bytes);
-        BFLY_TRY(launch(context, shape, wide.solver, problem));
+        BFLY_TRY(run_wide(solver, context, problem));
         problem.only_pending = true;
     }
     // Even a thread block that finds nothing pending takes microseconds.
@@ -45,8 +56,8 @@ bfly_status run_solvers(const Solver &solver, bfly_context context, Problem prob
                                ? std::min<int64_t>(solver.narrow_blocks, 2 * solver.card.sms)
                                : solver.narrow_blocks;
     Launch shape = windows_of(problem, blocks, streaming_threads(round, solver.card.sms));
-    if (round <= most_crews(solver.card.sms))
-        BFLY_TRY(call_crews(solver, context, problem.job.count, problem, shape));
+    if (may_have_crews(solver, problem, round))
+        BFLY_TRY(call_crews(solver, context, solver.card.sms / shape.blocks.x, problem, shape));
     return launch(context, shape, kernel, problem, argument);
 }
 
@@ -70,20 +81,18 @@ bfly_status factor_shared(const Solver &solver, Kernel lu, Problem problem) {
 
 } // namespace
 
-// A wide thread block has no crew, so a few columns of large systems are done sooner without it.
+// Its crews are the quicker as soon as the global engine's would need a second round.
 bool goes_wide(const Solver &solver, const Problem &problem) {
-    constexpr int rows_per_column = 48;
-    const bool few = problem.order >= least_crew_order &&
-                     problem.job.count * problem.job.nrhs <= problem.order / rows_per_column;
-    return solver.wide && problem.job.nrhs >= solver.wide->row->columns && !few;
+    const bool crews = may_have_crews(solver, problem, problem.job.count);
+    return solver.wide && problem.job.nrhs >= (crews ? global_slots : solver.wide->row->columns);
 }
 
 bfly_status prepare(const Solver &solver, bfly_context context, Problem problem, Origin origin,
                     int64_t round) {
     const int64_t systems = problem.job.count / problem.parts;
     Launch shape = {dim3(systems), dim3(max_global_threads)};
-    if (!problem.hermitian && round <= most_crews(solver.card.sms))
-        BFLY_TRY(call_crews(solver, context, systems, problem, shape));
+    if (!problem.hermitian && may_have_crews(solver, problem, round))
+        BFLY_TRY(call_crews(solver, context, solver.card.sms / systems, problem, shape));
     return launch(context, shape, solver.global->prepare, problem, origin);
 }
 

@@ -105,35 +105,53 @@ int fixed_width(int n, int columns) {
     return columns >= 4 * width ? width : 0;
 }
 
-// Above that order, as many parts as fill the card. Each has room for the probe in its rounds.
-int filling_width(const Solver &solver, const bfly_job &job) {
+// The teams that work on parts at once. For large systems the wide engine's are crews of two or
+// more.
+int64_t teams_for_parts(const Solver &solver) {
     constexpr int64_t held_bytes = 128 << 10; // of matrices, by the registers of an SM
     const int64_t n = solver.spec.n, matrix = n * n * bfly_scalar_size(solver.spec.type);
-    const int64_t held = solver.card.sms * std::clamp<int64_t>(held_bytes / matrix, 1, 8);
-    const int64_t teams = solver.tiled  ? 2 * held
-                          : solver.wide ? solver.wide_blocks
-                                        : solver.narrow_blocks;
-    const int64_t share = ceil_div(job.nrhs * std::min(job.count, teams), teams);
-    const int64_t unit = share < wide_slots ? least_width + 1 : wide_slots;
-    const int64_t width = ceil_div(share + 1, unit) * unit - 1;
-    const bool full = job.count >= (solver.tiled ? held : teams / 2);
-    return !full && width < job.nrhs ? static_cast<int>(width) : 0;
+    if (solver.tiled)
+        return 2 * solver.card.sms * std::clamp<int64_t>(held_bytes / matrix, 1, 8);
+    if (!solver.wide)
+        return solver.narrow_blocks;
+    const int64_t pairs = solver.card.sms * wide_blocks_per_sm(solver.spec.type) / 2;
+    return n < least_crew_order ? solver.wide_blocks : std::min(solver.wide_blocks, pairs);
 }
 
-// A narrower last part takes launches of its own, so a width that leaves none is preferred.
+// A narrower last part takes launches of its own. So this is a width near the `best` that leaves
+// none, if there is one; and if it can be, no narrower than `least`.
+int dividing_width(int columns, int best, int least) {
+    const int narrowest = best / 2 + 1;
+    for (int width = best; width >= std::max(least, narrowest); width--)
+        if (columns % width == 0)
+            return width;
+    for (int width = best; width / 2 < best && width <= columns / 2; width++)
+        if (columns % width == 0)
+            return width;
+    for (int width = least; width >= narrowest; width--)
+        if (columns % width == 0)
+            return width;
+    return best;
+}
+
+// Above the repeatable order, as many parts as fill the card. Each has room for the probe in its
+// rounds. More parts than the wide engine has teams would take a second turn, while its crews make
+// up for fewer.
 int part_width(const Solver &solver, const bfly_job &job) {
-    int width = solver.spec.n <= BFLY_REPEATABLE_ORDER ? fixed_width(solver.spec.n, job.nrhs)
-                                                       : filling_width(solver, job);
-    if (width == 0)
+    if (solver.spec.n <= BFLY_REPEATABLE_ORDER) {
+        const int width = fixed_width(solver.spec.n, job.nrhs);
+        const int enough = static_cast<int>(job.nrhs / (max_parts / 4));
+        return width == 0 ? 0 : dividing_width(job.nrhs, std::max(width, enough), 0);
+    }
+    const int64_t teams = teams_for_parts(solver);
+    if (job.count >= teams / 2)
         return 0;
-    width = std::max(width, static_cast<int>(job.nrhs / (max_parts / 4)));
-    for (int other = width; other > width / 2; other--)
-        if (job.nrhs % other == 0)
-            return other;
-    for (int other = width; other / 2 < width && other <= job.nrhs / 2; other++)
-        if (job.nrhs % other == 0)
-            return other;
-    return width;
+    const int64_t share = ceil_div(job.nrhs * job.count, teams);
+    const int64_t unit = share < wide_slots ? least_width + 1 : wide_slots;
+    const int64_t width = ceil_div(share + 1, unit) * unit - 1;
+    return width < job.nrhs ? dividing_width(job.nrhs, static_cast<int>(width),
+                                             solver.wide ? static_cast<int>(share) : 0)
+                            : 0;
 }
 
 // ---- Running

@@ -48,7 +48,7 @@ size_t size_scratch(Solver &solver, size_t space) {
     });
     if (solver.wide)
         solver.wide_blocks =
-            std::min<int64_t>({teams, solver.card.sms * (spec.type == BFLY_Z ? 1 : 2),
+            std::min<int64_t>({teams, solver.card.sms * wide_blocks_per_sm(spec.type),
                                static_cast<int64_t>(space / wide)});
     return std::max(solver.narrow_blocks * narrow, solver.wide_blocks * wide);
 }
@@ -64,7 +64,7 @@ void size_workspace(Solver &solver) {
         solver.blocked_offset + (solver.tiled ? 0 : solver.blocked.workspace_bytes(solver.blocks));
     solver.parts_offset =
         solver.crews_offset +
-        (solver.common.order < least_crew_order ? 0 : most_crews(solver.card.sms) * crew_bytes);
+        (solver.common.order < least_wide_crew_order ? 0 : solver.card.sms * crew_bytes);
     solver.scratch_bytes = solver.parts_offset + parts_bytes(solver.most_parts);
     size_t spare = solver.blocks * solver.common.factor_size;
     for (const Stage &stage : solver.stages)

@@ -65,4 +65,16 @@ template <class Pass> class Crew {
     }
 };
 
+// Calls lead() in the block that is alone, or that leads its crew. The others call work(pass,
+// task).
+template <class Pass, class Work, class Lead>
+BFLY_DEVICE void with_crew(const Problem &problem, Work work, Lead lead) {
+    Crew<Pass> *const crew = Crew<Pass>::of(problem);
+    if (rarely(crew) && !crew->join(work))
+        return;
+    lead();
+    if (crew)
+        crew->dismiss();
+}
+
 } // namespace bfly::cuda

@@ -83,16 +83,6 @@ __device__ __noinline__ ResidualMeasures share_pass(SolvingCrew<T> *crew, const 
             from_key<float>(done.norm)};
 }
 
-// Calls lead() in the block that is alone, or that leads its crew.
-template <class T, class Lead> BFLY_DEVICE void with_crew(const Problem &problem, Lead lead) {
-    SolvingCrew<T> *const crew = SolvingCrew<T>::of(problem);
-    if (rarely(crew) && !crew->join(TakeTask<T>{}))
-        return;
-    lead();
-    if (crew)
-        crew->dismiss();
-}
-
 template <class T>
 BFLY_DEVICE ResidualMeasures residual_pass(SolvingCrew<T> *crew, const ScaledSystem<T> &system,
                                            int width, int own_column) {

@@ -26,12 +26,13 @@ constexpr size_t leaf_feed_bytes = 36 << 10;        // of shared memory for a le
 constexpr int panel_order = 32, panel_threads = 64; // of the LU on cuBLAS
 
 constexpr int wide_slots = 32, wide_arrays = 3; // as above, for the wide engine
-
-constexpr int least_crew_order = 528;
-constexpr size_t crew_bytes = 256;
-inline int most_crews(int sms) {
-    return sms / 4;
+constexpr int wide_rows = 64;                   // of one of its products
+__host__ __device__ constexpr int wide_blocks_per_sm(bfly_type type) {
+    return type == BFLY_Z ? 1 : 2;
 }
+
+constexpr int least_crew_order = 528, least_wide_crew_order = 4 * wide_rows;
+constexpr size_t crew_bytes = 512;
 
 // Columns in shared memory are this much further apart than they are long, which spreads a patch
 // over the banks.

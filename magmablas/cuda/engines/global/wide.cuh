@@ -4,8 +4,7 @@
 #pragma once
 
 #include "cuda/engines/global/sizes.cuh"
-#include "cuda/engines/global/wide_residual.cuh"
-#include "cuda/engines/global/wide_solve.cuh"
+#include "cuda/engines/global/wide_passes.cuh"
 
 namespace bfly::cuda {
 
@@ -15,6 +14,7 @@ template <class T> class WideEngine {
 
     const Problem &problem_;
     const GlobalInverse<T> inverse_;
+    WideCrew<T> *const crew_ = WideCrew<T>::of(problem_);
     const int64_t system_;
     const bool fresh_;
     const int n_ = problem_.n;
@@ -99,7 +99,7 @@ template <class T> class WideEngine {
     }
 
     BFLY_DEVICE void solve(const GlobalInverse<T> &inverse, int count, int raised = 0) const {
-        solve_by_products(inverse, vector(of_r, 0), vector(of_weights, 0), count, raised);
+        solve_by_products(crew_, inverse, vector(of_r, 0), vector(of_weights, 0), count, raised);
     }
 
   public:
@@ -171,8 +171,7 @@ template <class T> class WideEngine {
                                         n_,
                                         problem_.order};
         const ResidualMeasures measures =
-            problem_.hermitian ? find_residuals_by_products<true>(system, width(round), slot())
-                               : find_residuals_by_products<false>(system, width(round), slot());
+            find_residuals_by_products(crew_, system, width(round), slot());
         size_ = measures.norm;
         return measures.error;
     }
@@ -206,7 +205,7 @@ template <class T> class WideEngine {
     // The probe needs no residual, so its place is free.
     BFLY_DEVICE float inverse_row_norm() const {
         return row_norm_at_largest(n_, vector(of_y, 0), vector(of_r, 0), [&] {
-            solve({problem_, inverse_.factors, inverse_.route, true}, 1);
+            solve({problem_, inverse_.factors, inverse_.route, true, true}, 1);
         });
     }
 

@@ -10,7 +10,7 @@
 
 namespace bfly::cuda {
 
-constexpr int wide_rows = 64, wide_depth = 16; // of a stage's part of the matrix
+constexpr int wide_depth = 16; // columns of the matrix in a stage
 
 // Two neighbouring exponents, since a copy moves at least four bytes.
 struct alignas(4) ExponentPair {
@@ -26,7 +26,8 @@ template <class T> struct WideStage {
     ExponentPair exponents[wide_depth / 2];
 };
 
-struct Columns {
+// Of rows or of columns.
+struct Span {
     int begin, end;
 };
 
@@ -39,15 +40,15 @@ template <class T, class Index> class RowFeed {
     const int offset_ = down_ ? threadIdx.x / wide_rows : threadIdx.x % quad;
     const Index step_;
     const T *from_;
-    unsigned place_,
-        length_; // the thread's next column among those that it reads, and their number
+    // The thread's next column among those that it reads, and their number.
+    unsigned place_, length_;
 
   public:
     // From column `first` on. Of row i it reads the columns read(i), and gives zeros for the rest.
     template <class Read>
     BFLY_DEVICE RowFeed(Matrix<T, Index> m, int first, Read read)
         : down_(m.row == 1 || m.row == -1), step_(quad * m.col), from_(&m(row_, first + offset_)) {
-        const Columns own = read(row_);
+        const Span own = read(row_);
         place_ = first + offset_ - own.begin;
         length_ = max(own.end - own.begin, 0);
     }
@@ -97,7 +98,7 @@ template <class T> struct WideProduct {
     // asks for all but the entries, and in time use(stage, column). The vectors must be ready, and
     // it ends with a barrier.
     template <class Index, class Request, class Use>
-    BFLY_DEVICE void run(RowFeed<T, Index> &feed, Columns columns, Request request, Use use) const {
+    BFLY_DEVICE void run(RowFeed<T, Index> &feed, Span columns, Request request, Use use) const {
         constexpr int lead = (stages - 1) * wide_depth;
         Ring &ring = *dynamic_shared<Ring>();
         int turn = 0; // the stage to fill

@@ -27,10 +27,10 @@ template <class T, bool Hermitian> class WideResidual {
             const Matrix<T> a = upper ? system_.a.m.transposed() : system_.a.m;
             const auto read = [&](int i) {
                 const int end = top_ + i < n_ ? n_ : 0, past = min(top_ + i + 1, end);
-                return upper ? Columns{past, end} : Columns{0, Hermitian ? past : end};
+                return upper ? Span{past, end} : Span{0, Hermitian ? past : end};
             };
-            const Columns all = {upper ? top_ : 0,
-                                 Hermitian && !upper ? min(top_ + wide_rows, n_) : n_};
+            const Span all = {upper ? top_ : 0,
+                              Hermitian && !upper ? min(top_ + wide_rows, n_) : n_};
             RowFeed<T, int64_t> feed(corner(a, top_, 0), all.begin, read);
             product_.run(
                 feed, all, [&](WideStage<T> &stage, int first) { request(stage, first); },
@@ -129,30 +129,5 @@ template <class T, bool Hermitian> class WideResidual {
     Patch<double> bound_[patches] = {};
     double size_[2] = {}; // the lane's share of the sums of its rows of |A| C
 };
-
-// The error is that of vector `own`. It is a function, which has all the registers to itself, and
-// it begins and ends with a barrier.
-template <bool Hermitian, class T>
-__device__ __noinline__ ResidualMeasures find_residuals_by_products(const ScaledSystem<T> system,
-                                                                    int width, int own) {
-    __shared__ unsigned worst[wide_slots];
-    unsigned norm = 0;
-    bool unsafe = false;
-    for (int i = threadIdx.x; i < system.n; i += blockDim.x)
-        unsafe |= !is_safe_exponent<double>(system.row_exponent[i]) ||
-                  !is_safe_exponent<double>(system.col_exponent[i]);
-    if (block_any(unsafe))
-        return {NAN, NAN}; // which leaves the system to the global engine
-    if (threadIdx.x < wide_slots)
-        worst[threadIdx.x] = 0;
-#pragma unroll 1
-    for (int top = 0; top < uniform(system.n); top += wide_rows) {
-        WideResidual<T, Hermitian> rows(system, top, width);
-        rows.multiply();
-        norm = max(norm, rows.finish(worst));
-    }
-    norm = across_block(norm, Max{});
-    return {from_key<float>(worst[own]), static_cast<float>(from_key<real_t<T>>(norm))};
-}
 
 } // namespace bfly::cuda

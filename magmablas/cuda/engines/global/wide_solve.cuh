@@ -63,12 +63,15 @@ template <class T> class WideRows {
         : lower_(corner(lower, top, 0)), t_(t), top_(top),
           rows_(min(wide_rows, order - top)), product_{width} {}
 
-    // It ends with a barrier.
-    BFLY_DEVICE void solve(bool unit) const {
+    // `solved` counts the blocks above that are done, or is null if they all are. It ends with a
+    // barrier.
+    BFLY_DEVICE void solve(bool unit, const Counter *solved) const {
         RowFeed<T, int> feed(lower_, 0, [&](int i) {
-            return Columns{0, i < rows_ ? top_ + rows_ : 0};
+            return Span{0, i < rows_ ? top_ + rows_ : 0};
         });
-        update(feed);
+        if (solved)
+            prefetch_last_columns();
+        update(feed, solved);
 #pragma unroll 1
         for (int first = 0; first < rows_; first += wide_depth)
             feed.request(shared().triangle + first);
@@ -84,28 +87,45 @@ template <class T> class WideRows {
         return *dynamic_shared<Diagonal>();
     }
 
+    // In a crew, all later blocks wait for what is done with these.
+    BFLY_DEVICE void prefetch_last_columns() const {
+        constexpr int run = 64 / sizeof(T); // entries that one prefetch serves
+        const int first = max(top_ - wide_rows, 0);
+        const View last = corner(lower_, 0, first);
+        const bool down = last.row == 1 || last.row == -1;
+        const int cols = top_ + rows_ - first, runs = (down ? rows_ : cols) / run;
+        for (int e = threadIdx.x; e < rows_ * cols / run; e += blockDim.x)
+            prefetch(&(down ? last : last.transposed())(e % runs * run, e / runs));
+    }
+
     // Takes from the rows what the solved ones owe them, and leaves them in shared memory.
-    BFLY_DEVICE void update(RowFeed<T, int> &feed) const {
+    BFLY_DEVICE void update(RowFeed<T, int> &feed, const Counter *solved) const {
         const Product &p = product_;
         Patch<wide_t<T>> sum[Product::patches] = {};
         p.for_each_patch([&](int f, int c) {
             sum[f] =
                 Patch<T>::load(corner(t_, top_ + p.line, c), rows_ - p.line, p.width - c).wide();
         });
-        p.run(
-            feed, {0, top_},
-            [&](WideStage<T> &stage, int first) {
-                request_vectors(stage.vectors, {&t_(first, 0), t_.row, t_.col}, wide_depth,
-                                p.width);
-            },
-            [&](const WideStage<T> &stage, int) {
+#pragma unroll 1
+        for (Span ready = {0, 0}; ready.end < top_;) {
+            ready = {ready.end,
+                     solved ? solved->await(ready.end / wide_rows + 1) * wide_rows : top_};
+            p.run(
+                feed, ready,
+                [&](WideStage<T> &stage, int first) {
+                    request_vectors(stage.vectors, {&t_(first, 0), t_.row, t_.col}, wide_depth,
+                                    p.width);
+                },
+                [&](const WideStage<T> &stage, int) {
 #pragma unroll
-                for (int k = 0; k < wide_depth / patch_cols; k++) {
-                    const auto l = -p.entries(stage, k);
-                    p.for_each_patch(
-                        [&](int f, int c) { multiply_add(sum[f], l, stage.vectors.block(k, c)); });
-                }
-            });
+                    for (int k = 0; k < wide_depth / patch_cols; k++) {
+                        const auto l = -p.entries(stage, k);
+                        p.for_each_patch([&](int f, int c) {
+                            multiply_add(sum[f], l, stage.vectors.block(k, c));
+                        });
+                    }
+                });
+        }
         p.for_each_patch([&](int f, int c) {
             sum[f].store(View{&shared().t[c][p.line], 1, wide_rows + 1});
         });
@@ -152,34 +172,5 @@ template <class T> class WideRows {
     const int top_, rows_;
     const Product product_;
 };
-
-// v = A^-1 v for `width` vectors, by way of as many `spare` ones. If the first is the probe, that
-// many of its last entries are `raised` between the sweeps. It is a function, which has all the
-// registers to itself, and it begins and ends with a barrier.
-template <class T>
-__device__ __noinline__ void solve_by_products(const GlobalInverse<T> inverse, T *v, T *spare,
-                                               int width, int raised) {
-    T *const factors = inverse.factors.lu.data;
-    __builtin_assume(__isGlobal(factors));
-    __builtin_assume(__isGlobal(v));
-    __builtin_assume(__isGlobal(spare));
-    const int order = uniform(inverse.problem.order);
-    width = uniform(width);
-    Matrix<T, int> lu = {factors, 1, order}, t = {spare, 1, order};
-    lu = inverse.transposed ? lu.transposed() : lu;
-    carry_slots<false>(inverse, v, spare, width);
-#pragma unroll 1
-    for (int sweep = 0; sweep < 2; sweep++) {
-        for (int i = threadIdx.x; !is_complex_v<T> && sweep == 1 && i < raised; i += blockDim.x)
-            t(i, 0) = raised_if(true, t(i, 0));
-        __syncthreads();
-#pragma unroll 1
-        for (int top = 0; top < order; top += wide_rows)
-            WideRows<T>(lu, t, order, top, width).solve(inverse.transposed == (sweep == 1));
-        lu = {&lu(order - 1, order - 1), -lu.row, -lu.col};
-        t = {&t(order - 1, 0), -t.row, t.col};
-    }
-    carry_slots<true>(inverse, v, spare, width);
-}
 
 } // namespace bfly::cuda
