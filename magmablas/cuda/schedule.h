@@ -129,9 +129,9 @@ BFLY_TABLE bfly_stage bfly_stages[] = {
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "dc",    17,  128, 0,                  4,          5},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_TILES,            "z",      9,  128, 0,                  4,          5},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "s",      1, 8192, BFLY_CROUT,         0,          1},
-    /* Sums in double fall back less, so single precision never leaves these for cuBLAS's. */
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "c",      1, 8192, BFLY_CROUT,         64,         4},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",     1, 1024, BFLY_CROUT,         64,         4},
+    {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CROUT,     "dz",  1025, 8192, BFLY_CROUT,         BFLY_NEVER, 1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "s",      1, 8192, BFLY_ANY_MATRIX,    0,          1},
     {BFLY_STEP_UNPIVOTED, BFLY_ENGINE_GLOBAL_CUBLAS,    "dcz",    1, 8192, BFLY_ANY_MATRIX,    BFLY_NEVER, 1},
 

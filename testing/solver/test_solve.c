@@ -183,18 +183,40 @@ static void long_batch(void) {
     }
 }
 
-/* Double precision at this order has its products on cuBLAS, on any GPU. */
-static void library_products(bfly_type type) {
-    enum { N = 1043 };
-    if (test.quick || !test_wants(N)) {
+/* After ill-conditioned systems a GPU's inverse engine hands some others down untried. None may be
+ * lost, and it must take up its work again. */
+static void hard_start(bfly_type type) {
+    enum { N = 41 };
+    if (!test.gpu || !test_wants(N) || !has_rough_inverse(test_letter(type), N)) {
+        test_skip("no inverse engine serves");
+        return;
+    }
+    trial t = trial_create(type, TEST_DOMINANT, N, 1, test.quick ? 240 : 8192);
+    for (int64_t k = 0; k < t.count / 6; k++)
+        trial_draw(&t, k, TEST_HILBERT, k);
+    t.options.method = BFLY_METHOD_RBT;
+    trial_check(&t);
+    const int route = t.details[t.count - 1].route;
+    CHECK(route == BFLY_ROUTE_RBT, "the last system took %s", bfly_route_name(route));
+    trial_destroy(&t);
+}
+
+/* On a GPU the LU then goes in several sections, or panels of cuBLAS. It may divide the columns by
+ * L on the way, where refinement would hide a fault: so one solve has none. */
+static void many_sections(bfly_type type) {
+    const int n = test.quick ? 403 : 1043;
+    if (!test_wants(n)) {
         test_skip("too large for this run");
         return;
     }
-    trial t = trial_create(type, TEST_DOMINANT, N, 1, 2);
-    t.options.method = BFLY_METHOD_RBT;
-    trial_check(&t);
-    judge_first_route(&t);
-    trial_destroy(&t);
+    for (int mixed = 0; mixed < 2; mixed++) {
+        trial t = trial_create(type, TEST_DOMINANT, n, mixed ? 1 : 3, test.quick ? 1 : 2);
+        t.options.method = mixed ? BFLY_METHOD_RBT : BFLY_METHOD_NOPIV;
+        t.options.max_refinements = mixed ? t.options.max_refinements : 0;
+        trial_check(&t);
+        judge_first_route(&t);
+        trial_destroy(&t);
+    }
 }
 
 /* An operand, up to BFLY_MAX_N, is the order. */
@@ -222,7 +244,8 @@ int main(int argc, char **argv) {
         {"one_odd_line", .per_type = one_odd_line},
         {"large", .per_type = large},
         {"long_batch", .once = long_batch},
-        {"library_products", .per_type = library_products},
+        {"hard_start", .per_type = hard_start},
+        {"many_sections", .per_type = many_sections},
         {"very_large", .once = very_large},
     };
     return test_main(argc, argv, cases, TEST_LENGTH(cases));

@@ -3,6 +3,7 @@
 #include "cuda/engines/global/measures.cuh"
 #include "cuda/engines/global/panels.cuh"
 #include "cuda/engines/global/raw.cuh"
+#include "cuda/engines/global/trailing.cuh"
 #include "cuda/kernels/final_routes.cuh"
 #include "cuda/kernels/kernels.cuh"
 
@@ -49,6 +50,12 @@ template <class T>
 __global__ void __launch_bounds__(leaf_threads, 2) solve_leaves(const CroutStep step) {
     if constexpr (compiled_with_fp64)
         solve_leaf<T>(step);
+}
+
+template <class T>
+__global__ void __launch_bounds__(leaf_threads, 2) update_leaves(const CroutStep step) {
+    if constexpr (compiled_with_fp64)
+        update_trailing_leaf<T>(step);
 }
 
 // Without A no route can follow. The kernel for a single right-hand side takes no crew.
@@ -104,6 +111,7 @@ template <> const GlobalKernels &global_kernels<BFLY_TYPE>() {
     static const GlobalKernels kernels = {prepare<T>,
                                           factor_leaf<T>,
                                           solve_leaves<T>,
+                                          update_leaves<T>,
                                           solve_panels<T>,
                                           solve_factored<T, false>,
                                           solve_factored<T, true>,

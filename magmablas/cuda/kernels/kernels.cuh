@@ -65,6 +65,7 @@ struct GlobalKernels {
     void (*prepare)(Problem, Origin); // scales and transforms A into the job's factors
     void (*factor_leaf)(CroutStep);   // the two halves of a step of Crout's LU
     void (*solve_leaves)(CroutStep);
+    void (*update_leaves)(CroutStep); // those that are left after a section of it
     void (*solve_panels)(RawProblem); // beside a factored diagonal block, in the LU on cuBLAS
     void (*solve_factored)(Problem, Origin);
     void (*solve_single_rhs)(Problem, Origin); // the same, for a checked solve with no crew

@@ -147,9 +147,10 @@ bfly_status factor_on_cublas(const CublasLu &lu, void *workspace) {
     return lu.run();
 }
 
-bfly_status factor_by_leaves(bfly_context context, const GlobalKernels &kernels, CroutStep step,
-                             int count) {
-    for (; step.first < step.order; step.first += leaf_order) {
+// Takes the steps up to column `end`.
+bfly_status factor_section(bfly_context context, const GlobalKernels &kernels, CroutStep step,
+                           int end, int count) {
+    for (; step.first < end; step.first += leaf_order) {
         Launch shape = {dim3(1, count), dim3(leaf_threads), leaf_feed_bytes};
         BFLY_TRY(launch(context, shape, kernels.factor_leaf, step));
         shape.blocks.x = (step.leaves == Leaves::all ? 2 : 1) *
@@ -158,6 +159,24 @@ bfly_status factor_by_leaves(bfly_context context, const GlobalKernels &kernels,
             BFLY_TRY(launch(context, shape, kernels.solve_leaves, step));
     }
     return BFLY_SUCCESS;
+}
+
+bfly_status factor_by_leaves(bfly_context context, bfly_type type, CroutStep step, int section,
+                             int count) {
+    const GlobalKernels &kernels = global_kernels(type);
+    const size_t down = section * bfly_scalar_size(type);
+    while (step.order >= 2 * section) {
+        BFLY_TRY(factor_section(context, kernels, step, section, count));
+        CroutStep after = step;
+        after.first = section;
+        const int side = ceil_div(step.order - section, leaf_order);
+        BFLY_TRY(launch(context, {dim3(side * side, count), dim3(leaf_threads), leaf_feed_bytes},
+                        kernels.update_leaves, after));
+        step.lu = static_cast<char *>(step.lu) + down * (step.pitch + 1);
+        step.columns = static_cast<char *>(step.columns) + down;
+        step.order -= section;
+    }
+    return factor_section(context, kernels, step, step.order, count);
 }
 
 } // namespace
@@ -178,10 +197,12 @@ bfly_status BlockedLu::factor(bfly_context context, const Problem &problem, void
         return factor_on_cublas({context, type, order, {lu, nullptr, stride, 1, order}, count},
                                 workspace);
     const int width = round_width(global_slots, problem.job.nrhs, problem.check) + problem.check;
-    return factor_by_leaves(
-        context, global_kernels(type),
-        {lu, stride, workspace, problem.scratch, width, order, 0, leaves_for(problem, origin())},
-        count);
+    const bool few = int64_t{count} * order * order <= BFLY_NARROW_SECTION_ENTRIES;
+    const int section = few ? BFLY_SECTION / 2 : BFLY_SECTION;
+    return factor_by_leaves(context, type,
+                            {lu, stride, workspace, problem.scratch, width, order, order, 0,
+                             leaves_for(problem, origin())},
+                            section, count);
 }
 
 } // namespace bfly::cuda

@@ -147,8 +147,11 @@ bool is_passed_over(const Solver &solver, const Stage &stage, const Problem &pro
     const int64_t columns = int64_t{problem.job.nrhs} * (solver.tiled ? 1 : problem.parts);
     const bool many_columns =
         row.columns != BFLY_NEVER && columns >= std::max(row.columns, problem.order / row.divisor);
+    const bool pays =
+        problem.order < BFLY_SLOW_PIVOTING_ORDER ||
+        problem.job.count * problem.job.nrhs >= solver.card.sms * BFLY_FILLING_COLUMNS;
     return row.columns == 0 || (solver.tiled && problem.factoring) ||
-           (many_columns && (solver.tiled || goes_wide(solver, problem)));
+           (many_columns && (solver.tiled || (goes_wide(solver, problem) && pays)));
 }
 
 bfly_status run_pivoted(const Solver &solver, Problem &problem) {

@@ -1,5 +1,5 @@
-// The blocked LU on the FP64 tensor cores. It goes in Crout's order: a leaf takes all its
-// updates at once, in registers, and is written once. Only triangles of order 8 are inverted.
+// The blocked LU on the FP64 tensor cores. It goes in Crout's order: a leaf takes all of a
+// section's updates at once, in registers. Only triangles of order 8 are inverted.
 #pragma once
 
 #include "cuda/engines/global/diagonal.cuh"
@@ -47,7 +47,7 @@ template <class T> BFLY_DEVICE void solve_leaf(const CroutStep &step) {
     Divisor<T> &divisor = *dynamic_shared<Divisor<T>>();
     if (step.first == 0)
         divisor.request(m, step.first, of_u);
-    Leaf<T> leaf(m.lu, step.order, top, step.first);
+    Leaf<T> leaf(m.lu, step.order, top, step.first, step.first);
     if (step.first > 0) {
         leaf.take_updates([](auto, int) {});
         divisor.request(m, step.first, of_u);

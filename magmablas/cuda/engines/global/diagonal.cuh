@@ -119,18 +119,6 @@ template <class T> class DiagonalLeaf {
             columns_(i, c) = T(rows()(i, rhs_place + c));
     }
 
-    BFLY_DEVICE void take_updates(int first) {
-        rhs_ = Patch<T>::load(corner(columns_, first + line_, 0), leaf_.active ? patch_rows : 0,
-                              width_)
-                   .wide();
-        RightPatch<T> next = RightPatch<T>::load(columns_, slab, width_);
-        leaf_.take_updates([&](Patch<Wide> left, int) {
-            multiply_add(rhs_, left, next);
-            columns_ = corner(columns_, slab, 0);
-            next = RightPatch<T>::load(columns_, slab, width_);
-        });
-    }
-
     BFLY_DEVICE void update(Patch<Wide> l) {
         multiply_add(rhs_, -l, RightPatch<Wide>::load(corner(rows(), 0, rhs_place)));
 #pragma unroll
@@ -144,11 +132,10 @@ template <class T> class DiagonalLeaf {
 
   public:
     BFLY_DEVICE DiagonalLeaf(const CroutStep &step, CroutMatrix<T> m)
-        : leaf_(m.lu, step.order, step.first, step.first), a_(corner(m.lu, step.first, step.first)),
-          size_(min(leaf_order, step.order - step.first)), inverses_(m.inverses),
-          columns_(m.columns), width_(step.width) {
-        take_updates(step.first);
-    }
+        : leaf_(m.lu, step.order, step.first, step.first, step.first),
+          a_(corner(m.lu, step.first, step.first)), size_(min(leaf_order, step.order - step.first)),
+          inverses_(m.inverses), columns_(corner(m.columns, step.first, 0)), width_(step.width),
+          rhs_(leaf_.take_updates(m.columns, step.first, width_)) {}
 
     BFLY_DEVICE void factor() {
 #pragma unroll 1

@@ -25,11 +25,11 @@ template <class T> struct CroutMatrix {
 
     BFLY_DEVICE CroutMatrix(const CroutStep &step, bool backwards, bool transposed) {
         const unsigned k = backwards ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
-        lu = {static_cast<T *>(step.lu) + k * step.stride, transposed ? step.order : 1,
-              transposed ? 1 : step.order};
+        lu = {static_cast<T *>(step.lu) + k * step.stride, transposed ? step.pitch : 1,
+              transposed ? 1 : step.pitch};
         inverses = static_cast<Inverses<T> *>(step.inverses) + k * (leaf_order / slab);
-        columns = {static_cast<T *>(step.columns) + k * scratch_arrays * global_slots * step.order,
-                   1, step.order};
+        columns = {static_cast<T *>(step.columns) + k * scratch_arrays * global_slots * step.pitch,
+                   1, step.pitch};
     }
 };
 
@@ -92,9 +92,10 @@ template <class T> class Leaf {
     const Matrix<T, int> part;                    // the warp's
     Patch<Wide> sum[patches];
 
-    BFLY_DEVICE Leaf(Matrix<T, int> m, int order, int top, int first)
+    // Its updates are those of the first `depth` columns.
+    BFLY_DEVICE Leaf(Matrix<T, int> m, int order, int top, int first, int depth)
         : active(top + line < order), part(corner(m, active ? top + line : top, first)),
-          steps_(first / width), own_(corner(part, 0, -first), 0),
+          steps_(depth / width), own_(corner(part, 0, -first), 0),
           common_(corner(m.transposed(), first + line < order ? first + line : first, 0), 1) {
 #pragma unroll 1
         for (int step = 0; step < Feed<T>::stages; step++)
@@ -127,6 +128,20 @@ template <class T> class Leaf {
             also(left, step);
         }
         __syncthreads();
+    }
+
+    // The same, also for the warp's rows of `count` right-hand sides, which it returns. Those have
+    // the leaf's top at row `top`.
+    BFLY_DEVICE Patch<Wide> take_updates(Matrix<T, int> columns, int top, int count) {
+        Patch<Wide> rhs =
+            Patch<T>::load(corner(columns, top + line, 0), active ? patch_rows : 0, count).wide();
+        RightPatch<T> next = RightPatch<T>::load(columns, slab, count);
+        take_updates([&](Patch<Wide> left, int) {
+            multiply_add(rhs, left, next);
+            columns = corner(columns, slab, 0);
+            next = RightPatch<T>::load(columns, slab, count);
+        });
+        return rhs;
     }
 
   private:

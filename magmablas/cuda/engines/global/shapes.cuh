@@ -66,13 +66,14 @@ __host__ __device__ inline Leaves leaves_for(const Problem &problem, Origin orig
     return problem.job.a.row == 1 ? Leaves::of_l : Leaves::of_u;
 }
 
-// The step of Crout's LU whose diagonal leaf starts at row and column `first`.
+// The step of Crout's LU whose diagonal leaf starts at row and column `first`. The matrix is what
+// earlier sections have left: see trailing.cuh.
 struct CroutStep {
     void *lu;
     int64_t stride; // between matrices, in entries
     void *inverses; // for each matrix, what the step's first kernel leaves to its second
     void *columns;  // the blocks' scratch, with `width` right-hand sides for each matrix
-    int width, order, first;
+    int width, pitch, order, first;
     Leaves leaves;
 };
 
