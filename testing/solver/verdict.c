@@ -176,19 +176,21 @@ void judge_factoring(const trial *t, int64_t k, int info) {
           test_family_name(t->families[k]), trial_order(t, k), info, bfly_info_name(info));
 }
 
-void judge_first_route(const trial *t) {
-    int64_t left = 0, example = 0;
-    for (int64_t k = 0; k < t->count; k++) {
-        if (!starts_on(&t->options, t->details[k].route)) {
-            left++;
-            example = k;
-        }
-    }
+bool kept_first_route(const trial *t) {
+    int64_t left = 0;
+    for (int64_t k = 0; k < t->count; k++)
+        left += !starts_on(&t->options, t->details[k].route);
     /* Butterflies meet a small pivot by chance, most often in real single precision. */
     bool by_chance = t->options.method == BFLY_METHOD_RBT || t->options.method == BFLY_METHOD_AUTO;
-    int64_t most = !by_chance ? 0 : 1 + t->count / (t->type == BFLY_S ? 3 : 16);
-    CHECK(left <= most, "%lld systems left the first route, such as %lld (%s) for %s",
-          (long long)left, (long long)example, test_family_name(t->families[example]),
+    return left <= (!by_chance ? 0 : 1 + t->count / (t->type == BFLY_S ? 3 : 16));
+}
+
+void judge_first_route(const trial *t) {
+    int64_t example = 0;
+    while (example + 1 < t->count && starts_on(&t->options, t->details[example].route))
+        example++;
+    CHECK(kept_first_route(t), "too many systems left the first route, such as %lld (%s) for %s",
+          (long long)example, test_family_name(t->families[example]),
           bfly_route_name(t->details[example].route));
 }
 

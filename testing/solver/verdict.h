@@ -15,6 +15,7 @@ void judge_factoring(const trial *t, int64_t k, int info);
 
 /* Nearly all systems stayed on the method's first route, as Gaussian or dominant ones should.
  * Without this a broken fast kernel would hide behind the fallback. */
+bool kept_first_route(const trial *t);
 void judge_first_route(const trial *t);
 
 /* System k of one trial and system l of the other have the same bits in X, info, details and
