@@ -175,6 +175,17 @@ static void second_stream(void) {
     check_second_stream(CALL_FACTORED, N, 1, ONE_ROUND, 1);
 }
 
+/* On an H100, half of the first batch is few enough for narrow sections, and half of the second for
+ * crews. The whole of either is not. */
+static void halves_that_are_few(void) {
+    if (test.quick || !test_wants(531)) {
+        test_skip("too large for this run");
+        return;
+    }
+    check_second_stream(CALL_SOLVE, 400, 1, 121, 1);
+    check_second_stream(CALL_SOLVE, 531, 4, 67, 1);
+}
+
 static void managed_memory(void) {
     trial t = trial_create(BFLY_C, TEST_GAUSSIAN, 9, 1, batch_count(9));
     test_buffer *a = &t.staged.a.elements;
@@ -237,6 +248,7 @@ int main(int argc, char **argv) {
         {"graph_of_mixed_sizes", .once = graph_of_mixed_sizes},
         {"default_stream", .once = default_stream},
         {"second_stream", .once = second_stream},
+        {"halves_that_are_few", .once = halves_that_are_few},
         {"managed_memory", .once = managed_memory},
         {"current_device", .once = current_device},
         {"cuda_error", .once = cuda_error},

@@ -77,10 +77,13 @@ void end_blocked_route(const Solver &solver) {
 bfly_status run_blocked_route(const Solver &solver, const Problem &problem) {
     const int64_t count = problem.job.count / problem.parts;
     const int64_t round = ceil_div(count, ceil_div(count, solver.blocks));
-    const bool shared = has_own_scratch(solver, problem) && is_worth_sharing(solver, round) &&
-                        !is_being_captured(solver.context);
-    const Share own = {solver.context, 0, shared ? round / 2 : round};
-    const Share second = {{own.context.device, solver.second_stream}, own.size, round - own.size};
+    // A captured run takes the same halves, since their size chooses the LU's sections.
+    const bool halved = has_own_scratch(solver, problem) && is_worth_sharing(solver, round);
+    const bool shared = halved && !is_being_captured(solver.context);
+    const Share own = {solver.context, 0, halved ? round / 2 : round};
+    const Share second = {{own.context.device, shared ? solver.second_stream : own.context.stream},
+                          own.size,
+                          round - own.size};
     if (shared)
         BFLY_TRY(bfly_cuda_runtime.order(own.context, second.context));
     bfly_status status = BFLY_SUCCESS;

@@ -81,9 +81,10 @@ bfly_status factor_shared(const Solver &solver, Kernel lu, Problem problem) {
 
 } // namespace
 
-// Its crews are the quicker as soon as the global engine's would need a second round.
+// Its crews are the quicker as soon as the global engine's would need a second round. The plan's
+// count decides, since a job and each share of it must agree on whose scratch has the columns.
 bool goes_wide(const Solver &solver, const Problem &problem) {
-    const bool crews = may_have_crews(solver, problem, problem.job.count);
+    const bool crews = may_have_crews(solver, problem, solver.spec.count);
     return solver.wide && problem.job.nrhs >= (crews ? global_slots : solver.wide->row->columns);
 }
 
